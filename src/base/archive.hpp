@@ -1,0 +1,171 @@
+// The container of stored models, which docs/format.md describes. A stored type lists its members
+// once, for both directions, and checks there whatever later code will rely on:
+//
+//   template <class Self, class Archive>
+//   static void fields(Self& self, Archive& archive) {
+//     archive(self.k, self.weights);
+//     archive.require(self.k > 0);
+//   }
+//
+// Members may be numbers, bools, enums, strings, vectors, optionals, shared pointers (never null)
+// and such types. An enum is read unchecked: require its range.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && sizeof(size_t) == sizeof(uint64_t),
+              "odx needs a little-endian 64-bit machine");
+
+namespace odx {
+
+constexpr uint32_t format_version = 1;
+
+template <class T>
+constexpr bool is_stored_as_bytes =
+    (std::is_arithmetic_v<T> || std::is_enum_v<T>)&&!std::is_same_v<T, bool>;
+
+class Writer {
+ public:
+  using Sink = std::function<void(const char* bytes, size_t size)>;
+  explicit Writer(Sink sink);
+
+  template <class... Values>
+  void operator()(const Values&... values) {
+    (put(values), ...);
+  }
+  void require(bool /*holds*/) const {}
+  void bytes(const void* data, size_t size);
+  void finish();
+
+ private:
+  template <class T>
+  void put(const T& value) {
+    if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T>) {
+      bytes(&value, sizeof value);
+    } else {
+      T::fields(value, *this);
+    }
+  }
+  void put(const std::string& text) {
+    put(text.size());
+    bytes(text.data(), text.size());
+  }
+  template <class T, class Allocator>
+  void put(const std::vector<T, Allocator>& values) {
+    put(values.size());
+    if constexpr (is_stored_as_bytes<T>) {
+      bytes(values.data(), values.size() * sizeof(T));
+    } else {
+      for (const T& value : values) put(value);
+    }
+  }
+  template <class T>
+  void put(const std::optional<T>& value) {
+    put(value.has_value());
+    if (value) put(*value);
+  }
+  template <class T>
+  void put(const std::shared_ptr<T>& value) {
+    put(*value);
+  }
+  void flush();
+
+  Sink sink_;
+  std::string frame_;
+  uint64_t checksum_ = format_version;
+};
+
+class Reader {
+ public:
+  // Fills up to `size` bytes and returns how many; 0 at the end.
+  using Source = std::function<size_t(char* bytes, size_t size)>;
+  // `known_size` is how many bytes the source is known to hold, or 0.
+  Reader(Source source, size_t known_size);
+
+  template <class... Values>
+  void operator()(Values&... values) {
+    (get(values), ...);
+  }
+  // Refuses the model as damaged unless `holds`.
+  void require(bool holds) const;
+  // Checks that the model ends here.
+  void finish();
+
+ private:
+  template <class T>
+  void get(T& value) {
+    if constexpr (is_stored_as_bytes<T>) {
+      bytes(&value, sizeof value);
+    } else {
+      T::fields(value, *this);
+    }
+  }
+  void get(bool& value) {
+    uint8_t byte = 0;
+    get(byte);
+    require(byte <= 1);
+    value = byte == 1;
+  }
+  void get(std::string& text) { get_run(text); }
+  template <class T, class Allocator>
+  void get(std::vector<T, Allocator>& values) {
+    if constexpr (is_stored_as_bytes<T>) {
+      get_run(values);
+    } else {
+      size_t count = 0;
+      get(count);
+      values.clear();
+      while (values.size() < count) get(values.emplace_back());
+    }
+  }
+  template <class T>
+  void get(std::optional<T>& value) {
+    bool present = false;
+    get(present);
+    value.reset();
+    if (present) {
+      T read{};
+      get(read);
+      value = std::move(read);
+    }
+  }
+  template <class T>
+  void get(std::shared_ptr<const T>& value) {
+    auto read = std::make_shared<T>();
+    get(*read);
+    value = std::move(read);
+  }
+  // Grows only as far as the bytes that are really there, whatever length is claimed.
+  template <class Run>
+  void get_run(Run& run) {
+    constexpr size_t width = sizeof(typename Run::value_type);
+    size_t count = 0;
+    get(count);
+    run.clear();
+    while (run.size() < count) {
+      const size_t have = run.size();
+      const size_t more = std::min(count - have, std::max(have, trusted_size_ / width));
+      run.resize(have + more);
+      bytes(run.data() + have, more * width);
+    }
+  }
+  void bytes(void* data, size_t size);
+  size_t pull(void* data, size_t size);
+  void pull_all(void* data, size_t size);
+  void next_frame();
+
+  Source source_;
+  size_t trusted_size_;
+  std::string frame_;
+  size_t used_ = 0;
+  uint64_t checksum_ = format_version;
+};
+
+}  // namespace odx

@@ -1,0 +1,78 @@
+#include "base/context.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <exception>
+#include <system_error>
+#include <thread>
+
+#ifdef __linux__
+#include <sched.h>
+#endif
+
+#include "base/error.hpp"
+
+namespace odx {
+namespace {
+
+size_t available_cores() {
+#ifdef __linux__
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+#endif
+  return std::max(1U, std::thread::hardware_concurrency());
+}
+
+}  // namespace
+
+void Context::note(std::string text) {
+  if (std::find(notes.begin(), notes.end(), text) == notes.end()) notes.push_back(std::move(text));
+}
+
+void Context::progress(const char* stage, double done) const {
+  if (on_progress && on_progress(stage, done)) fail(Fault::cancelled, "the call was cancelled");
+}
+
+size_t worker_count(const Context& context, size_t chunks) {
+  if (chunks <= 1) return 1;
+  return std::min(chunks, context.threads > 0 ? context.threads : available_cores());
+}
+
+void parallel_for(const Context& context, const char* stage, size_t count, size_t grain,
+                  const std::function<void(size_t, size_t, size_t)>& work) {
+  grain = std::max<size_t>(grain, 1);
+  const size_t chunks = (count + grain - 1) / grain;
+  if (chunks <= 1) {
+    if (count > 0) work(0, count, 0);
+    return;
+  }
+  std::atomic<size_t> next{0};
+  std::atomic<bool> failed{false};
+  std::exception_ptr failure;
+  const auto run = [&](size_t worker) {
+    try {
+      for (size_t chunk = next++; chunk < chunks && !failed; chunk = next++) {
+        if (worker == 0) {
+          context.progress(stage, static_cast<double>(chunk) / static_cast<double>(chunks));
+        }
+        work(chunk * grain, std::min(count, (chunk + 1) * grain), worker);
+      }
+    } catch (...) {
+      if (!failed.exchange(true)) failure = std::current_exception();
+    }
+  };
+
+  const size_t workers = worker_count(context, chunks);
+  std::vector<std::thread> others;
+  others.reserve(workers - 1);
+  try {
+    for (size_t worker = 1; worker < workers; ++worker) others.emplace_back(run, worker);
+  } catch (const std::system_error&) {  // The system has no more threads: fewer do the same work.
+  } catch (const std::bad_alloc&) {
+  }
+  run(0);
+  for (std::thread& other : others) other.join();
+  if (failure) std::rethrow_exception(failure);
+}
+
+}  // namespace odx

@@ -1,0 +1,68 @@
+// The options of one call. Each part of the core reads the keys that it knows; finish() then
+// refuses any other key and lists those that were asked for. A JSON null counts as absent, and one
+// value may stand for a list of one.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/context.hpp"
+
+namespace odx {
+
+// The numbers that an option accepts.
+struct Interval {
+  double low;
+  double high;
+  const char* words;  // completes "must be ..."
+};
+constexpr Interval open_share{1e-300, 1 - 1e-16, "a number above 0 and below 1"};
+constexpr Interval closed_share{0, 1, "a number from 0 to 1"};
+constexpr Interval non_negative{0, 1e100, "a number that is 0 or more"};
+
+class Options {
+ public:
+  // Empty text means no options.
+  static Options parse(std::string_view json);
+  Options(Options&&) noexcept;
+  Options& operator=(Options&&) noexcept;
+  ~Options();
+
+  std::optional<bool> flag(std::string_view key);
+  std::optional<int64_t> integer(std::string_view key, int64_t low, int64_t high);
+  // A whole number from 1; one past `limit` is a Fault::limit.
+  std::optional<size_t> count(std::string_view key, size_t limit);
+  std::optional<double> number(std::string_view key, const Interval& interval);
+  std::optional<std::string> text(std::string_view key);
+  // The position of the value among `choices`.
+  std::optional<size_t> choice(std::string_view key, const std::vector<std::string>& choices);
+  std::optional<std::vector<int64_t>> integers(std::string_view key);
+  std::optional<std::vector<double>> numbers(std::string_view key, const Interval& interval);
+  std::optional<std::vector<std::string>> texts(std::string_view key);
+  // Strings, numbers or booleans, each as the text that Column::text gives such a cell.
+  std::optional<std::vector<std::string>> labels(std::string_view key);
+  // An object whose keys are the user's own, such as column names.
+  std::optional<Options> object(std::string_view key);
+
+  // Reads `threads` into the context.
+  void threads(Context& context);
+
+  std::vector<std::string> keys() const;
+  bool has(std::string_view key) const;
+  bool was_read(std::string_view key) const;
+  // `subject` completes "... is not an option of", as in `odx_score`.
+  void finish(std::string_view subject) const;
+  // As JSON with sorted keys, and without `threads`, which changes no result.
+  std::string canonical() const;
+
+ private:
+  struct State;
+  explicit Options(std::unique_ptr<State> state);
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace odx

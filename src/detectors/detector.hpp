@@ -1,0 +1,69 @@
+// What every method of finding outliers provides. To add one, write a file that defines its Method,
+// and name it in methods.cpp.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "base/archive.hpp"
+#include "base/options.hpp"
+#include "detectors/population.hpp"
+
+namespace odx {
+
+// What a detector says of one row. Each array has one element a feature, and is valid during the
+// call that receives it.
+struct Finding {
+  double score = 0;  // missing if the row has nothing to be compared with
+  // The score with nothing added to make up for missing cells.
+  double least_score = 0;
+  const double* contribution = nullptr;  // adds up to the score
+  const double* deviation = nullptr;     // missing where the cell is
+  // Only with Detail::expectations: the value in the user's units or the category's code, and the
+  // number of other patients that it rests on.
+  const double* expected = nullptr;
+  const double* support = nullptr;
+};
+
+enum class Detail : uint8_t { parts, expectations };
+
+// Called once for each row, in any order and from any thread.
+using Receive = std::function<void(size_t row, const Finding& finding)>;
+
+class Detector {
+ public:
+  virtual ~Detector() = default;
+  // A training row gets the same bits here as it got in the fit.
+  virtual void assess(const Queries& queries, Detail detail, const Context& context,
+                      const Receive& receive) const = 0;
+  virtual void save(Writer& writer) const = 0;
+
+  // How many neighbours odx_neighbours lists by default, and by which metric.
+  virtual size_t listed_neighbours() const = 0;
+  virtual Metric metric() const = 0;
+  // The index of all the training rows, if the method keeps one.
+  virtual const Index* index() const { return nullptr; }
+  // The score above which the method itself flags a row, if it has a rule of its own.
+  virtual std::optional<double> threshold() const { return std::nullopt; }
+};
+
+// Fits a detector, and gives `receive` the finding for each training row. The detector may keep a
+// reference to the population.
+using Fitter = std::function<std::unique_ptr<Detector>(const Population& population,
+                                                       const Context& context,
+                                                       const Receive& receive)>;
+
+struct Method {
+  const char* name;
+  bool uses_scale;
+  bool uses_alpha;
+  // Reads the method's own options.
+  Fitter (*configure)(Options& options);
+  std::unique_ptr<Detector> (*load)(Reader& reader, const Population& population);
+};
+
+// The default first.
+const std::vector<const Method*>& all_methods();
+
+}  // namespace odx

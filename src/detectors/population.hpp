@@ -1,0 +1,57 @@
+// The rows that one detector or classifier learns from, and the rows that it is asked about.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "features/scaling.hpp"
+#include "search/index.hpp"
+
+namespace odx {
+
+struct Population {
+  std::shared_ptr<const Matrix> values;  // in the user's units
+  std::vector<int32_t> owners;           // by row, shared by rows of one id, else -1; may be empty
+  Scaling scaling;
+
+  size_t size() const { return values->rows(); }
+  size_t width() const { return values->columns(); }
+  int32_t owner(size_t row) const { return owners.empty() ? -1 : owners[row]; }
+  // What a training row leaves out.
+  Exclusion self(size_t row) const { return {static_cast<int32_t>(row), owner(row)}; }
+
+  Population take(const Positions& rows) const;
+  Space space(Metric metric) const;
+  Index index(Metric metric, const Context& context) const;
+};
+
+struct Queries {
+  std::shared_ptr<const Matrix> values;  // in the user's units
+  std::vector<Exclusion> exclusions;     // one a row; `row` counts within the population
+
+  size_t size() const { return values->rows(); }
+  // Rows of the population itself.
+  static Queries of_training(const Population& population, const Positions& rows);
+};
+
+// Tells a row that has too few cells to judge: under half the observed weight of the median
+// training row, over all features or over the numeric ones.
+class Sufficiency {
+ public:
+  Sufficiency() = default;
+  Sufficiency(const Matrix& training, const Scaling& scaling);
+  bool is_thin(const double* row, const Scaling& scaling) const;
+
+  template <class Self, class Archive>
+  static void fields(Self& self, Archive& archive) {
+    archive(self.all_, self.numeric_);
+  }
+
+ private:
+  double all_ = 0;
+  double numeric_ = 0;
+};
+
+std::optional<Metric> read_metric(Options& options);
+
+}  // namespace odx

@@ -1,0 +1,82 @@
+// A fitted detector with its calibration: turns the rows of one population into verdicts.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+
+#include "base/lazy.hpp"
+#include "calibration/calibration.hpp"
+#include "detectors/detector.hpp"
+
+namespace odx {
+
+// The options of a fit that concern detection.
+struct ScreenOptions {
+  const Method* method = nullptr;
+  Fitter fitter;
+  ScaleKind scale = ScaleKind::robust;
+  double alpha = 0.01;
+  std::optional<double> contamination;
+  size_t fewest_rows = 2;  // that a fit with these options needs
+
+  // A case base measures distances, and so takes a scale, under every method.
+  static ScreenOptions read(Options& options, bool case_base);
+};
+
+struct Verdict {
+  double score = missing_real;  // missing, like the rest, for a row with too little data
+  double p_value = missing_real;
+  bool outlier = false;
+  int32_t feature = missing_code;  // of the largest contribution
+
+  bool is_judged() const { return !is_missing(score); }
+};
+
+// The two probabilities at which bands begin, and each feature's deviation at them.
+using Levels = std::array<double, 2>;
+constexpr Levels default_levels{0.90, 0.99};
+using Cutoffs = Matrix;  // one row a feature
+
+class Screen {
+ public:
+  static std::unique_ptr<const Screen> fit(Population population, const ScreenOptions& options,
+                                           const Context& context);
+  // `population` comes without its scaling.
+  static std::unique_ptr<const Screen> load(Reader& reader, Population population,
+                                            const std::vector<Feature>& features);
+  void save(Writer& writer) const;
+
+  const Population& population() const { return population_; }
+  const Detector& detector() const { return *detector_; }
+  const Index& index(const Context& context) const;
+
+  Verdict training_verdict(size_t row) const;
+  Verdict judge(const double* values, const Finding& finding) const;
+  // The default levels are stored; others cost one pass over the training rows, once.
+  Cutoffs cutoffs(const Levels& levels, const Context& context) const;
+
+ private:
+  template <class Self, class Archive>
+  static void fields(Self& self, Archive& archive);
+  int32_t leading_feature(const Finding& finding) const;
+  bool flags(double score) const;
+  Verdict verdict(double score, int32_t feature) const;
+
+  Population population_;
+  std::string method_;
+  std::unique_ptr<const Detector> detector_;
+  Sufficiency sufficiency_;
+  Calibration calibration_;
+  double alpha_ = 0;
+  std::optional<double> threshold_;  // the least score that is flagged, if alpha does not decide
+  Array<double> scores_;
+  Array<int32_t> leading_;
+  Cutoffs cutoffs_;
+
+  Lazy<Index> index_;
+  mutable std::mutex other_cutoffs_mutex_;
+  mutable std::vector<std::pair<Levels, Cutoffs>> other_cutoffs_;
+};
+
+}  // namespace odx

@@ -1,0 +1,54 @@
+// The figures behind the verdicts of some rows, and the words for them.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "detectors/screen.hpp"
+
+namespace odx {
+
+// An expected value that rests on fewer patients than this would give their data away.
+constexpr double fewest_patients_shown = 5;
+
+// One row a row, and one column a feature, as in Finding. A row that was not judged has missing
+// figures throughout.
+struct Explanations {
+  std::vector<Verdict> verdicts;
+  Matrix contribution;
+  Matrix deviation;
+  Matrix expected;
+  Matrix support;
+};
+
+enum class Band : uint8_t { normal, warning, extreme };
+// Nothing for a missing deviation. `cutoffs` are the feature's two.
+std::optional<Band> band_of(double deviation, const double* cutoffs);
+
+// The options `cutoffs` and `columns`.
+struct ExplainOptions {
+  Levels levels = default_levels;
+  Positions features;  // those to show
+
+  static ExplainOptions read(Options& options, const Schema& schema);
+};
+
+// `features` ordered by their contribution to one row, the largest first.
+void order_by_contribution(const double* contribution, Positions& features);
+
+// A cell, and an expected value, as a person would write them.
+std::string value_text(const Schema& schema, const Rows& rows, size_t feature, double value);
+std::string expected_text(const Schema& schema, const Rows& rows, size_t feature, double expected);
+
+struct Wording {
+  std::vector<std::string> names;  // to show for the features; empty for their own
+  bool discreet = false;           // withholds what rests on too few patients
+};
+
+// Why row `row` of `rows` and `explanations` stands out, in one sentence. `screen` is what it
+// was judged against.
+std::string reason(const Schema& schema, const Rows& rows, const Explanations& explanations,
+                   size_t row, const Screen& screen, const Wording& wording);
+
+}  // namespace odx

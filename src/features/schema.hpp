@@ -1,0 +1,147 @@
+// Each column's role, frozen at fit, and the reading of any table by those roles.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/context.hpp"
+#include "base/matrix.hpp"
+#include "base/options.hpp"
+#include "table/table.hpp"
+
+namespace odx {
+
+enum class Role : uint8_t { numeric, categorical, id, outcome, effect, by, ignored };
+
+// The options of a fit that concern columns.
+struct SchemaOptions {
+  std::optional<std::vector<std::string>> features;
+  std::optional<std::string> id;
+  std::optional<std::string> outcome;
+  std::optional<std::string> effect;
+  std::vector<std::string> by;
+  std::map<std::string, Role> types;
+  std::map<std::string, double> weights;
+  std::map<std::string, std::vector<std::string>> missing;
+
+  static SchemaOptions read(Options& options);
+};
+
+// The labels of a categorical column, in an order that does not depend on the order of the rows.
+struct Categories {
+  std::vector<std::string> labels;
+  ColumnType type = ColumnType::text;  // of the column that they came from
+
+  // A result column of that type. Codes may be missing_code.
+  Column column(std::string name, const Array<int32_t>& codes) const;
+
+  template <class Self, class Archive>
+  static void fields(Self& self, Archive& archive) {
+    archive(self.labels, self.type);
+    archive.require(self.type >= ColumnType::real && self.type <= ColumnType::date);
+  }
+};
+
+// A column that the detectors see.
+struct Feature {
+  std::string name;  // unique
+  bool categorical = false;
+  bool is_date = false;  // its values are days since 1970
+  double weight = 1;
+  Categories categories;
+  // The 2.5%, 50% and 97.5% quantiles of a numeric feature; `typical` is the commonest code of a
+  // categorical one.
+  double low = missing_real;
+  double typical = missing_real;
+  double high = missing_real;
+
+  template <class Self, class Archive>
+  static void fields(Self& self, Archive& archive) {
+    archive(self.name, self.categorical, self.is_date, self.weight, self.categories, self.low,
+            self.typical, self.high);
+  }
+};
+
+// A table as a schema reads it: one row for each of the table's, in order.
+struct Rows {
+  // One column a feature, in the user's units; a category is its code. A label that the schema has
+  // not seen has a code past the known ones, which indexes `unseen` once their number is taken off.
+  std::shared_ptr<const Matrix> values;
+  std::vector<std::vector<std::string>> unseen;  // by feature
+  std::optional<Column> id;                      // as given, if the table has it
+  std::vector<int32_t> group;  // with `by`: into Schema::groups, missing_code if unseen or missing
+  Array<int32_t> outcome;      // if read: into Schema::outcomes, then `unseen_outcomes`
+  std::vector<std::string> unseen_outcomes;
+  std::optional<Column> effect;
+  std::optional<Column> notes;  // text, if any row has one
+  std::vector<int64_t> keys;    // may be empty
+
+  size_t size() const { return values->rows(); }
+  Rows take(const Positions& rows) const;
+
+  template <class Self, class Archive>
+  static void fields(Self& self, Archive& archive) {
+    archive(self.values, self.unseen, self.id, self.group, self.outcome, self.unseen_outcomes,
+            self.effect, self.notes, self.keys);
+  }
+};
+
+// What a verb needs of a new table, beyond its features and, if it is there, its id.
+struct Needs {
+  bool group = true;     // the `by` columns
+  bool outcome = false;  // the outcome column, and the effect column if it is there
+};
+
+struct Schema {
+  std::vector<Feature> features;
+  std::optional<std::string> id;
+  std::optional<std::string> outcome;
+  std::optional<std::string> effect;
+  std::vector<std::string> by;
+  Categories outcomes;
+  std::vector<std::string> groups;  // a label for each subgroup, if there is `by`
+  // The notes of the fit, with no cell's text in them: for pages that are handed on.
+  std::vector<std::string> discreet_notes;
+
+  template <class Self, class Archive>
+  static void fields(Self& self, Archive& archive) {
+    archive(self.features, self.id, self.outcome, self.effect, self.by, self.outcomes, self.groups,
+            self.discreet_notes);
+  }
+};
+
+struct TrainingSet {
+  Schema schema;
+  Rows rows;
+};
+
+// Decides the roles, with notes. Rows that are blank throughout affect no decision.
+TrainingSet read_training_table(const Table& table, const SchemaOptions& options, Context& context);
+
+// A row's result never depends on the other rows of `table`.
+Rows read_new_table(const Schema& schema, const Table& table, Needs needs, Context& context);
+
+// `added` after the rows of `set`. Unseen categories and outcomes become known; codes keep their
+// meaning.
+TrainingSet extended(const Schema& schema, const Rows& rows, const Rows& added);
+
+// Whether stored rows agree with a stored schema in every size and code, with no unseen label.
+bool are_sound(const Schema& schema, const Rows& rows);
+
+// The columns, as the user's table names them, that the schema reads from a table that has them.
+std::vector<std::string> input_columns(const Schema& schema);
+
+// The result of odx_columns. `weights` has one element a feature.
+Table describe_columns(const Schema& schema, const std::vector<double>& weights);
+
+// The label of a category code of `rows`, seen or unseen.
+const std::string& category_label(const Schema& schema, const Rows& rows, size_t feature,
+                                  size_t code);
+
+// The text by which two ids match, or nothing for a missing id.
+std::optional<std::string> id_key(const Column& id, size_t row);
+
+}  // namespace odx

@@ -1,0 +1,43 @@
+// The rows that one call asks about: new or training rows, all of them or a selection.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/model.hpp"
+
+namespace odx {
+
+// The options `rows` and `id`.
+struct Selection {
+  std::optional<std::vector<int64_t>> rows;
+  std::optional<std::vector<std::string>> ids;
+
+  bool is_given() const { return rows || ids; }
+  static Selection read(Options& options);
+};
+
+struct Batch {
+  bool is_training = false;
+  Positions positions;  // of each row in the table that it came from
+  Rows rows;
+
+  // With `table` null, of the training rows.
+  static Batch read(const Model& model, const Table* table, const Selection& selection, Needs needs,
+                    Context& context);
+  // Some of these rows, counted within the batch.
+  Batch take(const Positions& chosen) const;
+  size_t size() const { return positions.size(); }
+
+  // Each row with what it leaves out among all the model's rows: itself if it is a training row,
+  // and the rows of its id. With `leave_twin_out`, a new row that has no id also leaves out one
+  // training row that equals it.
+  Queries queries(const Model& model, bool leave_twin_out) const;
+
+  // A result that begins with `row` and, if the model has one, `id`; it has a row for each element
+  // of `chosen`, which counts within the batch.
+  Table start_result(const Model& model, const Positions& chosen, const Context& context) const;
+};
+
+}  // namespace odx

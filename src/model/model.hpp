@@ -1,0 +1,56 @@
+// A fitted model: the training rows, a screen for each subgroup, and perhaps a case base.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/lazy.hpp"
+#include "cbr/case_base.hpp"
+#include "detectors/screen.hpp"
+#include "model/lookup.hpp"
+
+namespace odx {
+
+struct FitOptions {
+  SchemaOptions columns;
+  std::optional<CaseOptions> cases;
+  ScreenOptions screening;
+  std::string json;  // as given
+
+  // Refuses the keys that nothing reads.
+  static FitOptions read(Options& options);
+};
+
+// The rows that are judged against each other: all of them, unless there is `by`.
+struct Group {
+  Positions rows;                        // ascending; rows with no feature at all are in no group
+  std::unique_ptr<const Screen> screen;  // null if there are too few
+};
+
+struct Model {
+  std::string options;  // of the fit, as JSON
+  std::vector<std::string> notes;
+  size_t retained = 0;  // cases added since the fit
+  Schema schema;
+  Rows rows;
+  std::vector<Group> groups;
+  std::shared_ptr<const CaseBase> case_base;  // null without an outcome
+
+  // These follow from the rows.
+  Owners owners;
+  std::vector<int32_t> place;  // each row's position in its group, or -1
+  Lazy<RowFinder> finder;
+
+  Cases cases() const { return {schema, rows, owners.by_row()}; }
+  FitOptions fit_options() const;
+};
+
+Model fit(const Table& table, Options& options, Context& context);
+// A model of other rows, with the options, scales and weights of `frozen`.
+Model refit(const Model& frozen, TrainingSet set, Context& context);
+
+void save(const Model& model, const Writer::Sink& sink);
+Model load(const Reader::Source& source, size_t known_size);
+
+}  // namespace odx
