@@ -1,0 +1,25 @@
+# One program for each file: tests/c sees only the public API, tests/core also the internals.
+enable_testing()
+find_library(ODX_CMOCKA cmocka)
+if(NOT ODX_CMOCKA)
+  message(FATAL_ERROR "The tests need cmocka. On Debian or Ubuntu:\n  apt-get install libcmocka-dev")
+endif()
+
+function(odx_add_tests folder prefix)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c ${folder}/*.cpp)
+  foreach(source ${sources})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(test_${prefix}${name} ${source})
+    target_link_libraries(test_${prefix}${name} PRIVATE ${ARGN} ${ODX_CMOCKA} m Threads::Threads)
+    add_test(NAME ${prefix}${name} COMMAND test_${prefix}${name})
+  endforeach()
+endfunction()
+
+file(GLOB support_sources CONFIGURE_DEPENDS tests/c/support/*.c)
+if(support_sources)
+  add_library(odx_test_support OBJECT ${support_sources})
+  target_include_directories(odx_test_support PUBLIC include)
+endif()
+
+odx_add_tests(tests/c "" odx odx_test_support)
+odx_add_tests(tests/core core_ odx_core)
