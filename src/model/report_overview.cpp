@@ -1,0 +1,120 @@
+// What a page says of a batch as a whole: counts, and nothing of any one row.
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.hpp"
+#include "features/check.hpp"
+#include "model/report.hpp"
+
+namespace odx {
+namespace {
+
+constexpr double spread_bins = 16;
+constexpr size_t fewest_spread_rows = 20;
+
+// The least of 1, 2, 5, 10, 20 and so on, or their tenths, that is not below `width`.
+double round_width(double width) {
+  const double unit = std::pow(10, std::floor(std::log10(width)));
+  for (const double step : {1, 2, 5}) {
+    if (step * unit >= width) return step * unit;
+  }
+  return 10 * unit;
+}
+
+// The bins end soon after the flags begin, and the last is open and holds several rows. So no wild
+// score squeezes the others into one bin, and none can be read off the axis.
+std::vector<page::Bin> score_spread(const std::vector<Verdict>& verdicts) {
+  std::vector<double> scores;
+  double highest_ordinary = 0;
+  for (const Verdict& verdict : verdicts) {
+    if (!verdict.is_judged()) continue;
+    scores.push_back(verdict.score);
+    if (!verdict.outlier) highest_ordinary = std::max(highest_ordinary, verdict.score);
+  }
+  if (scores.size() < fewest_spread_rows) return {};
+  const auto high = scores.end() - static_cast<ptrdiff_t>(fewest_patients_shown);
+  std::nth_element(scores.begin(), high, scores.end());
+  const double lowest = *std::min_element(scores.begin(), high);
+  const double end = std::min(*high, std::max(1.5 * highest_ordinary, 2 * lowest));
+  if (!(end - lowest > 1e-4 * end) || !std::isnormal(end)) return {};
+
+  const double width = round_width((end - lowest) / (2 * spread_bins));
+  const double first = std::floor(lowest / width);
+  const double last = std::floor(end / width) - first;
+  std::vector<page::Bin> bins(static_cast<size_t>(last) + 1);
+  for (size_t i = 0; i < bins.size(); ++i) bins[i].from = (first + static_cast<double>(i)) * width;
+  for (const Verdict& verdict : verdicts) {
+    if (!verdict.is_judged()) continue;
+    const double place = std::min(std::floor(verdict.score / width) - first, last);
+    page::Bin& bin = bins[static_cast<size_t>(place)];
+    ++(verdict.outlier ? bin.flagged : bin.ordinary);
+  }
+  return bins;
+}
+
+std::vector<page::Share> flags_by_column(const std::vector<Verdict>& verdicts,
+                                         const std::vector<std::string>& names) {
+  std::vector<size_t> flags(names.size());
+  for (const Verdict& verdict : verdicts) {
+    if (verdict.outlier && verdict.feature != missing_code) ++flags[verdict.feature];
+  }
+  std::vector<page::Share> columns;
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (flags[i] > 0) columns.push_back({names[i], static_cast<double>(flags[i])});
+  }
+  std::stable_sort(columns.begin(), columns.end(),
+                   [](const auto& a, const auto& b) { return a.amount > b.amount; });
+  return columns;
+}
+
+// A chosen row's flags are as doubtful as its batch's, but its page has no figure of that batch.
+std::vector<std::string> batch_warnings(const ReportRequest& request, Context& context) {
+  if (request.table == nullptr) return {};
+  const Table problems =
+      check_table(request.model.schema, request.model.rows, *request.table, context);
+  std::vector<std::string> warnings;
+  for (size_t i = 0; i < problems.rows; ++i) {
+    const std::string name = request.label(problems.find("name")->text(i));
+    warnings.push_back(request.page.selection.is_given()
+                           ? concat(name, " is not as it was in the earlier rows.")
+                           : concat(name, ": ", problems.find("detail")->text(i)));
+  }
+  return warnings;
+}
+
+std::vector<page::Fact> columns_set_aside(const ReportRequest& request) {
+  const Schema& schema = request.model.schema;
+  const Table roles = describe_columns(schema, std::vector<double>(schema.features.size(), 1));
+  std::vector<page::Fact> columns;
+  for (size_t i = 0; i < roles.rows; ++i) {
+    if (roles.find("role")->text(i) != "ignored") continue;
+    columns.push_back({request.label(roles.find("name")->text(i)), roles.find("note")->text(i)});
+  }
+  return columns;
+}
+
+}  // namespace
+
+page::Overview report_overview(const ReportRequest& request, const Batch& batch,
+                               const std::vector<Verdict>& verdicts, Context& context) {
+  page::Overview overview;
+  overview.rows = batch.size();
+  for (const Verdict& verdict : verdicts) {
+    if (verdict.outlier) ++overview.flagged;
+    if (!verdict.is_judged()) ++overview.unjudged;
+  }
+  const ScreenOptions screening = request.model.fit_options().screening;
+  overview.contamination = screening.contamination;
+  if (!screening.contamination && screening.method->uses_alpha) overview.alpha = screening.alpha;
+  if (overview.rows > 1) {
+    overview.flags_by_column = flags_by_column(verdicts, request.wording.names);
+  }
+  overview.spread = score_spread(verdicts);
+  overview.warnings = batch_warnings(request, context);
+  overview.notes = request.model.schema.discreet_notes;
+  overview.used = request.wording.names;
+  overview.set_aside = columns_set_aside(request);
+  return overview;
+}
+
+}  // namespace odx

@@ -1,0 +1,16 @@
+// The files of assets/ and the plotly.js bundle, which embed.sh compiles in.
+#pragma once
+
+#include <string_view>
+
+namespace odx::page::assets {
+
+extern const std::string_view frame;
+extern const std::string_view style;
+extern const std::string_view script;
+extern const std::string_view plotly;
+extern const std::string_view plotly_licence;
+// Of the two scripts, as sources of a Content-Security-Policy.
+extern const std::string_view script_hashes;
+
+}  // namespace odx::page::assets

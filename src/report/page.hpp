@@ -1,0 +1,145 @@
+// What a page shows. The renderer writes all that it is given, so whatever must stay private is
+// left out before it gets here.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "explain/explanations.hpp"
+
+namespace odx::page {
+
+// One column of one row.
+struct Bar {
+  size_t feature = 0;
+  std::string name;
+  std::optional<std::string> value;  // nothing for a missing cell
+  std::string expected;              // empty if there is none
+  std::optional<Band> band;          // nothing if the cell was not compared
+  // Too few patients are behind the expected value. It is then empty, and the figures missing.
+  bool withheld = false;
+  double deviation = missing_real;
+  double cutoff_warning = missing_real;
+  double cutoff_extreme = missing_real;
+  double share = missing_real;  // of the row's score
+};
+
+struct Fact {
+  std::string name;
+  std::string value;
+};
+
+struct Share {
+  std::string label;
+  double amount = 0;
+};
+
+enum class Decision : uint8_t { no_precedent, ambiguous, insufficient_data, ok };
+
+struct Proposal {
+  Decision decision = Decision::ok;
+  std::string outcome;  // only if it is proposed
+  double confidence = missing_real;
+  std::vector<Share> vote;  // the largest first
+};
+
+struct TextTable {
+  std::vector<std::string> headings;
+  std::vector<std::vector<std::string>> lines;
+};
+
+// A row's name on the page.
+struct Label {
+  int64_t row = 0;
+  std::string id;  // empty if it has none
+};
+
+struct Card {
+  Label label;
+  std::vector<Fact> facts;  // its subgroup, its recorded outcome
+  Verdict verdict;
+  std::string reason;
+  std::vector<std::string> notes;
+  std::vector<Bar> bars;  // the largest contribution first
+  std::optional<Proposal> proposal;
+  TextTable precedents;
+};
+
+// Scores from `from` up to the next bin's; the last bin has no end.
+struct Bin {
+  double from = 0;
+  size_t ordinary = 0;
+  size_t flagged = 0;
+};
+
+struct Overview {
+  size_t rows = 0;
+  size_t flagged = 0;
+  size_t unjudged = 0;
+  std::optional<double> alpha;          // if it decides the flags
+  std::optional<double> contamination;  // if that does
+  std::vector<Decision> decisions;      // of each row, if all were classified
+  std::vector<Share> flags_by_column;   // the most first
+  std::vector<Bin> spread;
+  std::vector<std::string> warnings;  // about this batch
+  std::vector<std::string> notes;     // of the fit
+  std::vector<std::string> used;
+  std::vector<Fact> set_aside;  // each with its reason
+};
+
+// Which rows get a card.
+enum class Scope : uint8_t { flagged, chosen, cases };
+
+struct Report {
+  std::string title;
+  std::string method;
+  size_t training_rows = 0;
+  bool of_training_rows = false;
+  std::vector<std::string> by;
+  std::string id_name;
+  std::string outcome_name;
+  Levels levels = default_levels;
+  bool discreet = true;
+  bool columns_chosen = false;
+  Scope scope = Scope::flagged;
+  Overview overview;
+  std::vector<Card> cards;
+  size_t left_off = 0;
+};
+
+std::string render(const Report& report);
+
+struct InfluentialRow {
+  Label label;
+  std::optional<bool> flagged;  // nothing for an incomplete row
+  double cooks_d = missing_real;
+  double residual = missing_real;
+  double leverage = missing_real;
+  double dffits = missing_real;
+  double dfbetas = missing_real;
+};
+
+// The largest Cook's distance among some consecutive rows.
+struct Peak {
+  int64_t row = 0;
+  double cooks_d = 0;
+  bool flagged = false;
+};
+
+struct InfluenceReport {
+  std::string title;
+  bool rows_chosen = false;
+  size_t rows = 0;
+  size_t flagged = 0;
+  size_t unjudged = 0;
+  double cutoff = 1;
+  std::vector<Peak> peaks;
+  size_t rows_per_peak = 1;
+  std::vector<InfluentialRow> listed;
+  size_t left_off = 0;
+};
+
+std::string render(const InfluenceReport& report);
+
+}  // namespace odx::page
