@@ -124,7 +124,7 @@ void add_key(Html& html, const Report& report) {
   if (any_withheld(report)) {
     html.add("<p>An expected value is <b>withheld</b> when fewer than ",
              exact_text(fewest_patients_shown), " patients are behind it, since it would give ",
-             "their data away. Its bar is striped, and shows only which marks it has passed.</p>");
+             "their data away. Its bar is hollow, and shows only which marks it has passed.</p>");
   }
   html.add("</div>\n");
 }

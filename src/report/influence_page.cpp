@@ -12,7 +12,7 @@ void add_peaks(Html& html, const InfluenceReport& report) {
            "'><h2>Cook’s distance by row</h2><p class='aside'>How far the fitted line would move ",
            "if the row were left out. The cutoff is ", figure_text(report.cutoff), ".");
   if (report.rows_per_peak > 1) {
-    html.add(" Each stem is the largest of ", count_text(report.rows_per_peak), " rows.");
+    html.add(" Each point is the largest of ", count_text(report.rows_per_peak), " rows.");
   }
   html.add("</p>");
   begin_figure(html, "cooks");

@@ -136,13 +136,10 @@ function barsChart(lines, width) {
     y,
     width: 14,
     marker: {
-      color: drawn.map((bar) => colour(bar.band)),
-      pattern: {
-        shape: drawn.map((bar) => (bar.withheld ? "/" : "")),
-        fillmode: "overlay",
-        fgcolor: "white",
-        fgopacity: 0.7,
-        size: 6,
+      color: drawn.map((bar) => (bar.withheld ? "white" : colour(bar.band))),
+      line: {
+        color: drawn.map((bar) => colour(bar.band)),
+        width: drawn.map((bar) => (bar.withheld ? 2 : 0)),
       },
     },
   };
@@ -206,17 +203,35 @@ function spreadChart(lines) {
     width: 0.9 * step,
     marker,
   });
-  const stripes = { shape: "/", fillmode: "overlay", fgcolor: "white", size: 5 };
+  // Among many rows the flagged ones make bars too low to see, so a line shows where they begin.
+  const x = starts[lines.findIndex((line) => numberOf(cellsOf(line)[2]) > 0)];
+  const border = {
+    type: "line",
+    yref: "paper",
+    x0: x,
+    x1: x,
+    y0: 0,
+    y1: 1,
+    line: { color: colour("extreme"), width: 1, dash: "dot" },
+  };
+  const word = {
+    x,
+    y: 0.9,
+    yref: "paper",
+    text: "flagged →",
+    xanchor: x > median(starts) ? "right" : "left",
+    showarrow: false,
+    font: { color: colour("extreme") },
+  };
   return {
     height: 165,
     data: [
       counts(1, "not flagged", { color: colour("normal") }),
-      counts(2, "flagged", { color: colour("extreme"), pattern: stripes }),
+      counts(2, "flagged", { color: colour("extreme") }),
     ],
     layout: {
       barmode: "stack",
-      showlegend: true,
-      legend: { x: 1, xanchor: "right", y: 1, traceorder: "normal", bgcolor: "rgba(0,0,0,0)" },
+      ...(x === undefined ? {} : { shapes: [border], annotations: [word] }),
       margin: { l: 44, r: 4, t: 4, b: 38 },
       xaxis: { title: { text: "score (the last bar holds all higher ones)", font: { size: 12 } } },
       yaxis: { title: { text: "rows", font: { size: 12 } }, gridcolor: colour("rule") },

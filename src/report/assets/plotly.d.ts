@@ -1,0 +1,4 @@
+// The part of plotly.js that charts.js uses.
+declare const Plotly: {
+  newPlot(element: Element, data: object[], layout: object, config: object): Promise<unknown>;
+};
