@@ -21,6 +21,8 @@ struct Context {
   void progress(const char* stage, double done) const;  // throws Fault::cancelled
 };
 
+inline Context single_threaded() { return {{}, nullptr, 0, 1}; }
+
 // How many workers parallel_for would use for so many chunks.
 size_t worker_count(const Context& context, size_t chunks);
 

@@ -11,7 +11,7 @@ constexpr size_t categories = 100'000;  // in one feature
 constexpr size_t k = 10'000;
 constexpr size_t threads = 1'024;
 constexpr size_t option_bytes = size_t{32} << 20U;
-constexpr int option_depth = 8;
+constexpr size_t option_depth = 8;
 constexpr double magnitude = 1e100;  // of a cell, so that sums of squares stay finite
 
 }  // namespace odx::limits

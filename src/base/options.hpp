@@ -65,4 +65,7 @@ class Options {
   std::unique_ptr<State> state_;
 };
 
+// `text` as a JSON string, quotes included.
+std::string json_string(std::string_view text);
+
 }  // namespace odx

@@ -10,10 +10,11 @@ namespace odx {
 double sorted_quantile(const std::vector<double>& sorted, double probability);
 
 // Of values in any order, none of them NaN, in linear time. May reorder them.
-std::vector<double> quantiles(std::vector<double>& values, const std::vector<double>& probabilities);
+std::vector<double> quantiles(std::vector<double>& values,
+                              const std::vector<double>& probabilities);
 double quantile(std::vector<double>& values, double probability);
 
-// Ascending, in linear time. None may be NaN.
+// Ascending, and several times as fast as std::sort. None may be NaN.
 void sort_values(std::vector<double>& values);
 
 }  // namespace odx

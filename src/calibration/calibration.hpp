@@ -16,6 +16,8 @@ class Calibration {
   // Minus the log of the p-value: continuous, and rising with the score however large that is.
   double surprise(double score) const;
   double p_value(double score) const;
+  // The least score whose p-value is at most `alpha`.
+  double least_score_within(double alpha) const;
 
   template <class Self, class Archive>
   static void fields(Self& self, Archive& archive) {

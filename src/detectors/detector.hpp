@@ -50,20 +50,19 @@ class Detector {
 
 // Fits a detector, and gives `receive` the finding for each training row. The detector may keep a
 // reference to the population.
-using Fitter = std::function<std::unique_ptr<Detector>(const Population& population,
-                                                       const Context& context,
-                                                       const Receive& receive)>;
+using Fitter = std::function<std::unique_ptr<Detector>(
+    const Population& population, const Context& context, const Receive& receive)>;
 
 struct Method {
   const char* name;
   bool uses_scale;
-  bool uses_alpha;
+  bool uses_alpha;  // even when given a radius
   // Reads the method's own options.
   Fitter (*configure)(Options& options);
   std::unique_ptr<Detector> (*load)(Reader& reader, const Population& population);
 };
 
 // The default first.
-const std::vector<const Method*>& all_methods();
+std::vector<const Method*> all_methods();
 
 }  // namespace odx

@@ -18,7 +18,6 @@ struct ScreenOptions {
   ScaleKind scale = ScaleKind::robust;
   double alpha = 0.01;
   std::optional<double> contamination;
-  size_t fewest_rows = 2;  // that a fit with these options needs
 
   // A case base measures distances, and so takes a scale, under every method.
   static ScreenOptions read(Options& options, bool case_base);
@@ -38,8 +37,21 @@ using Levels = std::array<double, 2>;
 constexpr Levels default_levels{0.90, 0.99};
 using Cutoffs = Matrix;  // one row a feature
 
+// Where the middle 95% of a feature's `count` values lie.
+struct UsualRange {
+  double low;
+  double high;
+  size_t count;
+};
+
+struct Tally {
+  size_t judged = 0;
+  size_t flagged = 0;
+};
+
 class Screen {
  public:
+  // The population has at least two rows. Fails with Fault::option if they are too few for a k.
   static std::unique_ptr<const Screen> fit(Population population, const ScreenOptions& options,
                                            const Context& context);
   // `population` comes without its scaling.
@@ -49,18 +61,28 @@ class Screen {
 
   const Population& population() const { return population_; }
   const Detector& detector() const { return *detector_; }
+  const std::string& method() const { return method_; }
+  // The false-alarm rate, if that is what decides the flags.
+  std::optional<double> alpha() const { return alpha_; }
   const Index& index(const Context& context) const;
 
+  // Of the training rows.
+  Tally tally() const { return tally_; }
   Verdict training_verdict(size_t row) const;
   Verdict judge(const double* values, const Finding& finding) const;
   // The default levels are stored; others cost one pass over the training rows, once.
   Cutoffs cutoffs(const Levels& levels, const Context& context) const;
+  UsualRange usual_range(size_t feature) const;
 
  private:
   template <class Self, class Archive>
   static void fields(Self& self, Archive& archive);
+  void learn(const ScreenOptions& options, const Context& context);
+  bool is_thin(const double* values) const {
+    return sufficiency_.is_thin(values, population_.scaling);
+  }
   int32_t leading_feature(const Finding& finding) const;
-  bool flags(double score) const;
+  bool flags(double score) const { return score >= threshold_; }
   Verdict verdict(double score, int32_t feature) const;
 
   Population population_;
@@ -68,13 +90,15 @@ class Screen {
   std::unique_ptr<const Detector> detector_;
   Sufficiency sufficiency_;
   Calibration calibration_;
-  double alpha_ = 0;
-  std::optional<double> threshold_;  // the least score that is flagged, if alpha does not decide
+  std::optional<double> alpha_;
+  double threshold_ = 0;  // the least score that is flagged
+  Tally tally_;
   Array<double> scores_;
   Array<int32_t> leading_;
   Cutoffs cutoffs_;
 
   Lazy<Index> index_;
+  Lazy<std::vector<UsualRange>> ranges_;
   mutable std::mutex other_cutoffs_mutex_;
   mutable std::vector<std::pair<Levels, Cutoffs>> other_cutoffs_;
 };

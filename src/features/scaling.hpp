@@ -20,12 +20,14 @@ struct FeatureScale {
   double median = 0;
   double spread = 1;
 
+  double apply(double value) const;
+
   template <class Self, class Archive>
   static void fields(Self& self, Archive& archive) {
     archive(self.categorical, self.centre, self.unit, self.weight, self.median, self.spread);
-    archive.require(std::isfinite(self.centre + self.unit + self.weight + self.median +
-                                  self.spread) &&
-                    self.unit > 0 && self.weight >= 0 && self.spread > 0);
+    archive.require(
+        std::isfinite(self.centre + self.unit + self.weight + self.median + self.spread) &&
+        self.unit > 0 && self.weight >= 0 && self.spread > 0);
   }
 };
 

@@ -8,6 +8,14 @@
 
 namespace odx {
 
+// The rows of a batch that belong to one fitted group, and have values.
+struct GroupQueries {
+  const Group* group;
+  Positions rows;  // within the batch
+  Queries queries;
+};
+std::vector<GroupQueries> queries_by_group(const Model& model, const Batch& batch);
+
 // One verdict a row. Training rows cost nothing.
 std::vector<Verdict> judge(const Model& model, const Batch& batch, const Context& context);
 
@@ -17,10 +25,5 @@ Explanations explain_rows(const Model& model, const Batch& batch, const Context&
 // Each group's cutoffs; empty for a group with no screen.
 std::vector<Cutoffs> group_cutoffs(const Model& model, const Levels& levels,
                                    const Context& context);
-
-// The group of a row of the batch, or -1.
-inline int32_t group_of(const Rows& rows, size_t row) {
-  return rows.group.empty() ? 0 : rows.group[row];
-}
 
 }  // namespace odx

@@ -26,6 +26,8 @@ struct Batch {
   // With `table` null, of the training rows.
   static Batch read(const Model& model, const Table* table, const Selection& selection, Needs needs,
                     Context& context);
+  // Of a batch that is a whole table.
+  Batch select(const Model& model, const Selection& selection, const Context& context) const;
   // Some of these rows, counted within the batch.
   Batch take(const Positions& chosen) const;
   size_t size() const { return positions.size(); }

@@ -46,6 +46,14 @@ struct Model {
   FitOptions fit_options() const;
 };
 
+// The group of a row, or -1.
+inline int32_t group_of(const Rows& rows, size_t row) {
+  return rows.group.empty() ? 0 : rows.group[row];
+}
+
+// Whether a row has a value in any feature that has weight.
+bool has_cells(const Schema& schema, const double* row);
+
 Model fit(const Table& table, Options& options, Context& context);
 // A model of other rows, with the options, scales and weights of `frozen`.
 Model refit(const Model& frozen, TrainingSet set, Context& context);

@@ -22,6 +22,7 @@ class Strings {
  public:
   Strings() = default;
   explicit Strings(const std::vector<std::string>& texts);
+  Strings(std::initializer_list<const char*> texts);
 
   size_t size() const { return ends_.size(); }
   std::string_view operator[](size_t i) const {
@@ -69,6 +70,8 @@ struct Column {
   std::string text(size_t row) const;
   // The cells at `rows`, with no label that they do not use.
   Column take(const Positions& rows, std::string new_name) const;
+  // A column of this type with every cell missing.
+  Column nulls(size_t count, std::string new_name) const;
   // Adds the cells of `other`. Columns of different types are joined as text.
   void append(const Column& other);
 
@@ -85,6 +88,7 @@ struct Table {
   std::vector<Column> columns;
   std::vector<int64_t> keys;  // the host's own row numbers; may be empty
 
+  void add(Column column) { columns.push_back(std::move(column)); }
   // The first column of this name, or null.
   const Column* find(std::string_view name) const;
   // "row 12", as the host counts.

@@ -1,0 +1,44 @@
+// Files, for stored models. Every failure is a Fault::io that names the path and the cause.
+#pragma once
+
+#include <cstdio>
+#include <memory>
+#include <string>
+
+namespace odx {
+
+struct FileCloser {
+  void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
+};
+using File = std::unique_ptr<std::FILE, FileCloser>;
+
+class InputFile {
+ public:
+  explicit InputFile(std::string path);
+  size_t size() const;
+  size_t read(char* bytes, size_t size);
+
+ private:
+  std::string path_;
+  File file_;
+};
+
+// Writes beside `path`, and takes its place only on commit. A model holds patient data, so a new
+// file is for its owner alone; one that replaces another keeps that one's permissions.
+class ReplacedFile {
+ public:
+  explicit ReplacedFile(const std::string& path);
+  ReplacedFile(const ReplacedFile&) = delete;
+  ReplacedFile& operator=(const ReplacedFile&) = delete;
+  ~ReplacedFile();
+
+  void write(const char* bytes, size_t size);
+  void commit();
+
+ private:
+  std::string path_;
+  std::string draft_;  // empty once committed
+  int descriptor_;
+};
+
+}  // namespace odx

@@ -1,0 +1,284 @@
+#include "base/options.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "base/error.hpp"
+#include "base/limits.hpp"
+
+namespace odx {
+
+using Json = nlohmann::json;
+
+struct Options::State {
+  Json values = Json::object();
+  std::string parent;  // the option that holds these, if any
+  std::vector<std::string> asked;
+
+  const Json* find(std::string_view key) const {
+    const auto found = values.find(key);
+    return found == values.end() || found->is_null() ? nullptr : &*found;
+  }
+
+  [[noreturn]] void refuse(std::string_view key, const Json& value, std::string_view wanted) const {
+    constexpr size_t longest_shown = 60;
+    std::string shown = value.dump(-1, ' ', true);
+    if (shown.size() > longest_shown) shown = shown.substr(0, longest_shown) + "...";
+    const std::string place = parent.empty() ? "" : concat(in_quotes(parent), " for ");
+    fail(Fault::option, "the option ", place, in_quotes(key), " must be ", wanted, ", not ", shown);
+  }
+
+  // `convert` gives nothing for a value that it does not accept.
+  template <class Convert>
+  auto list(std::string_view key, std::string_view wanted, const Convert& convert) {
+    std::optional<std::vector<typename decltype(convert(values))::value_type>> converted;
+    if (parent.empty()) asked.emplace_back(key);
+    const Json* value = find(key);
+    if (value == nullptr) return converted;
+    if (value->is_object()) refuse(key, *value, wanted);
+    converted.emplace();
+    for (const Json& element : *value) {  // A scalar iterates as itself.
+      auto one = convert(element);
+      if (!one) refuse(key, element, wanted);
+      converted->push_back(std::move(*one));
+    }
+    return converted;
+  }
+
+  template <class Convert>
+  auto one(std::string_view key, std::string_view wanted, const Convert& convert) {
+    const auto converted = list(key, wanted, convert);
+    if (converted && converted->size() != 1) refuse(key, *find(key), wanted);
+    return converted ? decltype(convert(values))(converted->front()) : std::nullopt;
+  }
+};
+
+namespace {
+
+std::optional<int64_t> json_integer(const Json& value) {
+  if (value.is_number_integer() && !value.is_number_unsigned()) return value.get<int64_t>();
+  if (!value.is_number()) return std::nullopt;
+  const auto real = value.get<double>();
+  if (real != std::floor(real)) return std::nullopt;
+  if (std::abs(real) >= 0x1p63) return real > 0 ? INT64_MAX : INT64_MIN;
+  return value.get<int64_t>();
+}
+
+std::optional<std::string> json_text(const Json& value) {
+  return value.is_string() ? std::optional(value.get<std::string>()) : std::nullopt;
+}
+
+auto json_number_in(const Interval& interval) {
+  return [&interval](const Json& value) -> std::optional<double> {
+    if (!value.is_number()) return std::nullopt;
+    const auto real = value.get<double>();
+    return real >= interval.low && real <= interval.high ? std::optional(real) : std::nullopt;
+  };
+}
+
+// Builds the document as the library does, but refuses deep nesting, and a key given twice, of
+// which the library would keep the last.
+class StrictJsonBuilder : public nlohmann::json_sax<Json> {
+ public:
+  explicit StrictJsonBuilder(Json& root) : next_(&root) {}
+
+  bool null() override { return place(nullptr) != nullptr; }
+  bool boolean(bool value) override { return place(value) != nullptr; }
+  bool number_integer(int64_t value) override { return place(value) != nullptr; }
+  bool number_unsigned(uint64_t value) override { return place(value) != nullptr; }
+  bool number_float(double value, const std::string& /*text*/) override {
+    return place(value) != nullptr;
+  }
+  bool string(std::string& value) override { return place(std::move(value)) != nullptr; }
+  bool binary(binary_t& /*value*/) override { return false; }
+  bool start_object(size_t /*size*/) override { return open(Json::object()); }
+  bool start_array(size_t /*size*/) override { return open(Json::array()); }
+  bool end_object() override { return end_array(); }
+  bool end_array() override {
+    open_.pop_back();
+    return true;
+  }
+  bool key(std::string& name) override {
+    if (open_.back()->contains(name)) {
+      fail(Fault::option, "the options give ", in_quotes(name), " twice; keep one");
+    }
+    next_ = &(*open_.back())[name];
+    return true;
+  }
+  bool parse_error(size_t position, const std::string& /*token*/,
+                   const Json::exception& /*error*/) override {
+    fail(Fault::option, "the options are not valid JSON near character ", position,
+         R"(; write them as in {"id": "patient", "k": 10})");
+  }
+
+ private:
+  Json* place(Json value) {
+    if (!open_.empty() && open_.back()->is_array()) next_ = &open_.back()->emplace_back();
+    *next_ = std::move(value);
+    return next_;
+  }
+  bool open(Json container) {
+    if (open_.size() >= limits::option_depth) {
+      fail(Fault::limit, "the options are nested deeper than the limit of ", limits::option_depth);
+    }
+    open_.push_back(place(std::move(container)));
+    return true;
+  }
+
+  Json* next_;
+  std::vector<Json*> open_;
+};
+
+// The library's destructor allocates to take a filled container apart, and would end the process if
+// that failed. Emptying from the leaves up allocates nothing.
+void dismantle(Json& value) {
+  if (!value.is_structured()) return;
+  for (Json& element : value) dismantle(element);
+  value.clear();
+}
+
+}  // namespace
+
+Options::Options(std::unique_ptr<State> state) : state_(std::move(state)) {}
+Options::Options(Options&&) noexcept = default;
+Options& Options::operator=(Options&& other) noexcept {
+  state_.swap(other.state_);
+  return *this;
+}
+Options::~Options() {
+  if (state_) dismantle(state_->values);
+}
+
+Options Options::parse(std::string_view json) {
+  Options options(std::make_unique<State>());
+  if (json.empty()) return options;
+  if (json.size() > limits::option_bytes) {
+    fail(Fault::limit, "the options are longer than the limit of ", limits::option_bytes, " bytes");
+  }
+  StrictJsonBuilder builder(options.state_->values);
+  Json::sax_parse(json, &builder);
+  if (!options.state_->values.is_object()) {
+    fail(Fault::option, R"(the options must be a JSON object, such as {"id": "patient"})");
+  }
+  return options;
+}
+
+std::optional<bool> Options::flag(std::string_view key) {
+  return state_->one(key, "true or false", [](const Json& value) -> std::optional<bool> {
+    if (value.is_boolean()) return value.get<bool>();
+    if (value == 0 || value == 1) return value == 1;  // as SQLite's json_object writes TRUE
+    return std::nullopt;
+  });
+}
+
+std::optional<int64_t> Options::integer(std::string_view key, int64_t low, int64_t high) {
+  const std::string wanted = !has(key) ? ""
+                             : high == INT64_MAX
+                                 ? concat("a whole number that is ", low, " or more")
+                                 : concat("a whole number from ", low, " to ", high);
+  return state_->one(key, wanted, [&](const Json& value) {
+    const auto whole = json_integer(value);
+    return whole && *whole >= low && *whole <= high ? whole : std::nullopt;
+  });
+}
+
+std::optional<size_t> Options::count(std::string_view key, size_t limit) {
+  const std::optional<size_t> value = integer(key, 1, INT64_MAX);
+  if (value > limit) fail(Fault::limit, key, " = ", *value, " is past the limit of ", limit);
+  return value;
+}
+
+std::optional<double> Options::number(std::string_view key, const Interval& interval) {
+  return state_->one(key, interval.words, json_number_in(interval));
+}
+
+std::optional<std::string> Options::text(std::string_view key) {
+  return state_->one(key, "one string", json_text);
+}
+
+std::optional<size_t> Options::choice(std::string_view key,
+                                      const std::vector<std::string>& choices) {
+  const std::string wanted = has(key) ? "one of " + quoted_list(choices) : "";
+  return state_->one(key, wanted, [&](const Json& value) -> std::optional<size_t> {
+    const auto found = std::find(choices.begin(), choices.end(), json_text(value));
+    return found == choices.end() ? std::nullopt : std::optional(found - choices.begin());
+  });
+}
+
+std::optional<std::vector<int64_t>> Options::integers(std::string_view key) {
+  return state_->list(key, "whole numbers", json_integer);
+}
+
+std::optional<std::vector<double>> Options::numbers(std::string_view key,
+                                                    const Interval& interval) {
+  const std::string wanted = has(key) ? concat("a list in which each is ", interval.words) : "";
+  return state_->list(key, wanted, json_number_in(interval));
+}
+
+std::optional<std::vector<std::string>> Options::texts(std::string_view key) {
+  return state_->list(key, "a list of strings", json_text);
+}
+
+std::optional<std::vector<std::string>> Options::labels(std::string_view key) {
+  return state_->list(key, "strings or numbers", [](const Json& value) {
+    if (value.is_boolean()) return std::optional<std::string>(value == true ? "TRUE" : "FALSE");
+    if (value.is_number_integer()) return std::optional(value.dump());
+    return value.is_number() ? exact_text(value.get<double>()) : json_text(value);
+  });
+}
+
+std::optional<Options> Options::object(std::string_view key) {
+  state_->asked.emplace_back(key);
+  const Json* value = state_->find(key);
+  if (value == nullptr || (value->is_array() && value->empty())) return std::nullopt;
+  if (!value->is_object()) state_->refuse(key, *value, R"(given by name, as in {"name": value})");
+  Options inner = parse(value->dump());
+  inner.state_->parent = key;
+  return inner;
+}
+
+void Options::threads(Context& context) {
+  context.threads = count("threads", limits::threads).value_or(context.threads);
+}
+
+std::vector<std::string> Options::keys() const {
+  std::vector<std::string> names;
+  for (auto item = state_->values.cbegin(); item != state_->values.cend(); ++item) {
+    if (!item->is_null()) names.push_back(item.key());
+  }
+  return names;
+}
+
+bool Options::has(std::string_view key) const { return state_->find(key) != nullptr; }
+
+bool Options::was_read(std::string_view key) const {
+  return std::find(state_->asked.begin(), state_->asked.end(), key) != state_->asked.end();
+}
+
+void Options::finish(std::string_view subject) const {
+  for (const std::string& key : keys()) {
+    if (was_read(key)) continue;
+    std::vector<std::string> valid = state_->asked;
+    std::sort(valid.begin(), valid.end());
+    valid.erase(std::unique(valid.begin(), valid.end()), valid.end());
+    fail(Fault::option, in_quotes(key), " is not an option of ", subject,
+         valid.empty() ? ", which has none" : "; the options are ",
+         quoted_list(valid, valid.size()));
+  }
+}
+
+std::string Options::canonical() const {
+  std::string members;
+  for (const std::string& key : keys()) {
+    if (key == "threads") continue;
+    members += concat(members.empty() ? "" : ",", json_string(key), ":", state_->find(key)->dump());
+  }
+  return concat("{", members, "}");
+}
+
+std::string json_string(std::string_view text) {
+  return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace odx

@@ -1,0 +1,68 @@
+// Saving and loading.
+#include "base/files.hpp"
+#include "capi/handles.hpp"
+
+using namespace odx;
+using namespace odx::capi;
+
+odx_status odx_save(odx_context* context, const odx_model* model, odx_buffer** bytes) {
+  return produce(context, bytes, [&] {
+    const Matrix& values = *model_of(model).rows.values;
+    std::string stored;
+    constexpr size_t room_for_the_rest = 1 << 19;  // and for six more figures a row
+    stored.reserve(values.rows() * (values.columns() + 6) * sizeof(double) + room_for_the_rest);
+    save(model_of(model), [&](const char* data, size_t size) { stored.append(data, size); });
+    return stored;
+  });
+}
+
+odx_status odx_load(odx_context* context, const void* bytes, size_t size, odx_model** model) {
+  return produce(context, model, [&] {
+    const auto* next = static_cast<const char*>(bytes);
+    std::string_view rest(size > 0 ? &required(next, "bytes") : "", size);
+    const auto source = [&rest](char* data, size_t wanted) {
+      const size_t part = rest.copy(data, wanted);
+      rest.remove_prefix(part);
+      return part;
+    };
+    return load(source, size);
+  });
+}
+
+odx_status odx_save_stream(odx_context* context, const odx_model* model, odx_write_fn write,
+                           void* user) {
+  return guarded(context, [&] {
+    required(write, "write");
+    save(model_of(model), [&](const char* data, size_t size) {
+      if (write(user, data, size) != 0) fail(Fault::io, "the model could not be written");
+    });
+  });
+}
+
+odx_status odx_load_stream(odx_context* context, odx_read_fn read, void* user, odx_model** model) {
+  return produce(context, model, [&] {
+    required(read, "read");
+    const auto source = [&](char* data, size_t size) {
+      const auto got = static_cast<size_t>(read(user, data, size));
+      if (got > size) fail(Fault::io, "the model could not be read");
+      return got;
+    };
+    return load(source, 0);
+  });
+}
+
+odx_status odx_save_file(odx_context* context, const odx_model* model, const char* path) {
+  return guarded(context, [&] {
+    const Model& saved = model_of(model);
+    ReplacedFile file(&required(path, "path"));
+    save(saved, [&file](const char* data, size_t size) { file.write(data, size); });
+    file.commit();
+  });
+}
+
+odx_status odx_load_file(odx_context* context, const char* path, odx_model** model) {
+  return produce(context, model, [&] {
+    InputFile file(&required(path, "path"));
+    return load([&file](char* data, size_t size) { return file.read(data, size); }, file.size());
+  });
+}

@@ -1,0 +1,70 @@
+// Distance-based outliers (Knorr and Ng, 1998): a row with at most k others within `radius`. The
+// score is the distance to neighbour k + 1; one tied with the radius is within it.
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/limits.hpp"
+#include "detectors/neighbour_parts.hpp"
+
+namespace odx {
+namespace {
+
+class DistanceBased : public NeighbourDetector {
+ public:
+  DistanceBased(const Population& population, Metric metric, size_t k, double radius,
+                const Context& context)
+      : NeighbourDetector(population, metric, context), k_(k), radius_(radius) {}
+
+  void run(const Queries* queries, Detail detail, const Context& context,
+           const Receive& receive) const {
+    each_row(queries, {Reach::Kind::rows, k_ + 1}, detail, context, receive,
+             [&](const Neighbourhood& found, NeighbourParts& parts) -> const Finding& {
+               return parts.find(found, k_ + 1, Aggregate::largest);
+             });
+  }
+  void assess(const Queries& queries, Detail detail, const Context& context,
+              const Receive& receive) const override {
+    run(&queries, detail, context, receive);
+  }
+  void save(Writer& writer) const override { writer(metric(), k_, radius_); }
+  size_t listed_neighbours() const override { return std::max<size_t>(k_, 1); }
+  std::optional<double> threshold() const override {
+    return is_missing(radius_) ? std::nullopt : std::optional(radius_);
+  }
+
+ private:
+  size_t k_;
+  double radius_;  // missing: the distance at which the p-value is alpha
+};
+
+Fitter configure_db(Options& options) {
+  const std::optional<size_t> k = options.integer("k", 0, limits::k);
+  const double radius = options.number("radius", non_negative).value_or(missing_real);
+  const Metric metric = read_metric(options).value_or(Metric::euclidean);
+  return [=](const Population& population, const Context& context, const Receive& receive) {
+    const size_t rows = population.size();
+    if (k > rows - 2) {
+      fail(Fault::option, "k = ", *k, " needs at least ", *k + 2,
+           " rows under method \"db\", but the table has ", rows, "; choose a smaller k");
+    }
+    auto detector = std::make_unique<DistanceBased>(
+        population, metric, k.value_or(std::min<size_t>(5, rows - 2)), radius, context);
+    detector->run(nullptr, Detail::parts, context, receive);
+    return detector;
+  };
+}
+
+std::unique_ptr<Detector> load_db(Reader& reader, const Population& population) {
+  const Metric metric = load_metric(reader);
+  size_t k = 0;
+  double radius = 0;
+  reader(k, radius);
+  reader.require(k < population.size());
+  return std::make_unique<DistanceBased>(population, metric, k, radius, single_threaded());
+}
+
+}  // namespace
+
+extern const Method db_method{"db", true, false, configure_db, load_db};
+
+}  // namespace odx

@@ -1,0 +1,60 @@
+// The largest, mean or median distance to the k nearest rows (Ramaswamy, Rastogi and Shim, 2000;
+// Angiulli and Pizzuti, 2002). Tied rows share their places; a duplicate is a neighbour at 0.
+#include "base/limits.hpp"
+#include "detectors/neighbour_parts.hpp"
+
+namespace odx {
+namespace {
+
+class Knn : public NeighbourDetector {
+ public:
+  Knn(const Population& population, Metric metric, size_t k, Aggregate aggregate,
+      const Context& context)
+      : NeighbourDetector(population, metric, context), k_(k), aggregate_(aggregate) {}
+
+  void run(const Queries* queries, Detail detail, const Context& context,
+           const Receive& receive) const {
+    each_row(queries, {Reach::Kind::rows, k_}, detail, context, receive,
+             [&](const Neighbourhood& found, NeighbourParts& parts) -> const Finding& {
+               return parts.find(found, k_, aggregate_);
+             });
+  }
+  void assess(const Queries& queries, Detail detail, const Context& context,
+              const Receive& receive) const override {
+    run(&queries, detail, context, receive);
+  }
+  void save(Writer& writer) const override { writer(metric(), k_, aggregate_); }
+  size_t listed_neighbours() const override { return k_; }
+
+ private:
+  size_t k_;
+  Aggregate aggregate_;
+};
+
+Fitter configure_knn(Options& options) {
+  const auto k = options.count("k", limits::k);
+  const auto aggregate = static_cast<Aggregate>(
+      options.choice("aggregate", {"mean", "largest", "median"}).value_or(0));
+  const Metric metric = read_metric(options).value_or(Metric::euclidean);
+  return [=](const Population& population, const Context& context, const Receive& receive) {
+    auto knn = std::make_unique<Knn>(population, metric, settle_k(k, 5, population.size()),
+                                     aggregate, context);
+    knn->run(nullptr, Detail::parts, context, receive);
+    return knn;
+  };
+}
+
+std::unique_ptr<Detector> load_knn(Reader& reader, const Population& population) {
+  const Metric metric = load_metric(reader);
+  size_t k = 0;
+  Aggregate aggregate{};
+  reader(k, aggregate);
+  reader.require(k > 0 && k < population.size() && aggregate <= Aggregate::median);
+  return std::make_unique<Knn>(population, metric, k, aggregate, single_threaded());
+}
+
+}  // namespace
+
+extern const Method knn_method{"knn", true, true, configure_knn, load_knn};
+
+}  // namespace odx

@@ -1,0 +1,133 @@
+// The local outlier factor (Breunig, Kriegel, Ng and Sander, 2000). A neighbourhood reaches to the
+// k-th distinct point other than the row's own, and takes in every row tied with it, so duplicates
+// never make a density infinite.
+#include <algorithm>
+
+#include "base/limits.hpp"
+#include "base/row_slots.hpp"
+#include "detectors/neighbour_parts.hpp"
+
+namespace odx {
+namespace {
+
+// The mean over a neighbourhood's rows of `figure(neighbour)`.
+template <class Figure>
+double mean_over(const Neighbourhood& found, const Figure& figure) {
+  double sum = 0;
+  double rows = 0;
+  for (const Neighbour& neighbour : found) {
+    sum += neighbour.count * figure(neighbour);
+    rows += neighbour.count;
+  }
+  return rows > 0 ? sum / rows : 0;
+}
+
+class Lof : public NeighbourDetector {
+ public:
+  Lof(const Population& population, Metric metric, size_t k, const Context& context)
+      : NeighbourDetector(population, metric, context), k_(k) {}
+
+  void fit(const Context& context, const Receive& receive);
+  void load(Reader& reader) {
+    reader(reach_, sparseness_);
+    reader.require(reach_.size() == population_.size() && sparseness_.size() == reach_.size());
+  }
+  void assess(const Queries& queries, Detail detail, const Context& context,
+              const Receive& receive) const override {
+    each_row(&queries, {Reach::Kind::points, k_}, detail, context, receive,
+             [&](const Neighbourhood& found, NeighbourParts& parts) -> const Finding& {
+               return factor(found, parts);
+             });
+  }
+  void save(Writer& writer) const override { writer(metric(), k_, reach_, sparseness_); }
+  size_t listed_neighbours() const override { return k_; }
+
+ private:
+  double sparseness(const Neighbourhood& found) const {
+    return mean_over(found,
+                     [&](const Neighbour& n) { return std::max(n.distance, reach_[n.row]); });
+  }
+  const Finding& factor(const Neighbourhood& found, NeighbourParts& parts) const {
+    const double own = sparseness(found);
+    // Only where all rows are equal is there no density to compare with.
+    const double ratio = mean_over(found, [&](const Neighbour& n) {
+      return sparseness_[n.row] > 0 ? std::min(own / sparseness_[n.row], 1e290) : 1 + own;
+    });
+    // The whole neighbourhood explains the factor: beside many duplicates, k rows would show none
+    // of the distances behind it.
+    parts.find(found, SIZE_MAX, Aggregate::mean);
+    return parts.rescore(ratio);
+  }
+  // Equal rows stand in for each other, but with ids their neighbourhoods differ. Giving them all
+  // the largest figure keeps the choice among them out of the result.
+  void level_among_equals(Array<double>& figures) const;
+
+  size_t k_;
+  Array<double> reach_;       // each training row's k-distance
+  Array<double> sparseness_;  // its mean reachability distance: one over its density
+};
+
+void Lof::level_among_equals(Array<double>& figures) const {
+  if (population_.owners.empty()) return;
+  const Positions firsts = earliest_equal_rows(index_.points());
+  for (size_t row = 0; row < figures.size(); ++row) {
+    figures[firsts[row]] = std::max(figures[firsts[row]], figures[row]);
+  }
+}
+
+void Lof::fit(const Context& context, const Receive& receive) {
+  const size_t rows = population_.size();
+  std::vector<std::vector<Neighbour>> kept(rows);
+  reach_.resize(rows);
+  index_.search_self({Reach::Kind::points, k_}, context,
+                     [&](size_t row, const Neighbourhood& found, size_t) {
+                       kept[row].assign(found.begin(), found.end());
+                       reach_[row] = kept[row].empty() ? 0 : kept[row].back().distance;
+                     });
+  level_among_equals(reach_);
+
+  const auto each_kept = [&](const auto& use) {
+    parallel_for(context, "densities", rows, 2048, [&](size_t begin, size_t end, size_t worker) {
+      for (size_t row = begin; row < end; ++row) {
+        use(row, Neighbourhood{index_.points()[row], kept[row].data(), kept[row].size()}, worker);
+      }
+    });
+  };
+  sparseness_.resize(rows);
+  each_kept([&](size_t row, const Neighbourhood& found, size_t) {
+    sparseness_[row] = sparseness(found);
+  });
+  level_among_equals(sparseness_);
+
+  auto workers = parts_for_workers(population_, index_, rows, context);
+  each_kept([&](size_t row, const Neighbourhood& found, size_t worker) {
+    receive(row, factor(found, workers[worker]));
+  });
+}
+
+Fitter configure_lof(Options& options) {
+  const auto k = options.count("k", limits::k);
+  const Metric metric = read_metric(options).value_or(Metric::euclidean);
+  return [=](const Population& population, const Context& context, const Receive& receive) {
+    auto lof =
+        std::make_unique<Lof>(population, metric, settle_k(k, 20, population.size()), context);
+    lof->fit(context, receive);
+    return lof;
+  };
+}
+
+std::unique_ptr<Detector> load_lof(Reader& reader, const Population& population) {
+  const Metric metric = load_metric(reader);
+  size_t k = 0;
+  reader(k);
+  reader.require(k > 0 && k < population.size());
+  auto lof = std::make_unique<Lof>(population, metric, k, single_threaded());
+  lof->load(reader);
+  return lof;
+}
+
+}  // namespace
+
+extern const Method lof_method{"lof", true, true, configure_lof, load_lof};
+
+}  // namespace odx

@@ -1,0 +1,118 @@
+#include "detectors/neighbour_parts.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace odx {
+
+NeighbourParts::NeighbourParts(const Population& population, const Index& index)
+    : population_(population), index_(index), figures_(4 * population.width()) {}
+
+const Finding& NeighbourParts::find(const Neighbourhood& found, size_t k, Aggregate aggregate) {
+  const size_t width = population_.width();
+  double* contribution = figures_.data();
+  double* deviation = contribution + width;
+  finding_ = {missing_real, missing_real, contribution, deviation, nullptr, nullptr};
+  query_ = found.query;
+  if (found.size == 0) return finding_;
+
+  share_places(found, k, Aggregate::mean, shares_);
+  if (aggregate != Aggregate::mean) share_places(found, k, aggregate, weights_);
+  const std::vector<double>& weights = aggregate == Aggregate::mean ? shares_ : weights_;
+  index_.attribute(found, shares_.data(), weights.data(), deviation, contribution);
+  finding_.score = 0;
+  for (size_t i = 0; i < found.size; ++i) finding_.score += weights[i] * found[i].distance;
+  finding_.least_score = finding_.score / index_.space().stretch(found.query);
+  return finding_;
+}
+
+const Finding& NeighbourParts::rescore(double score) {
+  if (is_missing(finding_.score)) return finding_;
+  const size_t width = population_.width();
+  double* contribution = figures_.data();
+  double total = finding_.score;
+  if (total == 0) {  // No column stands out, so those that the row has share equally.
+    for (size_t j = 0; j < width; ++j) contribution[j] = is_missing(query_[j]) ? 0 : 1;
+    total = std::max(1.0, std::accumulate(contribution, contribution + width, 0.0));
+  }
+  for (size_t j = 0; j < width; ++j) contribution[j] = contribution[j] / total * score;
+  finding_.score = score;
+  finding_.least_score = score / index_.space().stretch(query_);
+  return finding_;
+}
+
+void NeighbourParts::expect_feature(const Neighbourhood& found, size_t feature) {
+  const Matrix& values = *population_.values;
+  const size_t width = population_.width();
+  double& expected = figures_[2 * width + feature];
+  votes_.clear();
+  for (size_t i = 0; i < found.size; ++i) {
+    const double value = values[found[i].row][feature];
+    if (shares_[i] > 0 && !is_missing(value)) votes_.emplace_back(value, shares_[i]);
+  }
+  expected = missing_real;
+  if (population_.scaling.features[feature].categorical) {
+    std::sort(votes_.begin(), votes_.end());
+    double most = 0;
+    double run = 0;
+    for (size_t i = 0; i < votes_.size(); ++i) {
+      run = (i > 0 && votes_[i].first == votes_[i - 1].first ? run : 0) + votes_[i].second;
+      if (run > most + tie_tolerance) std::tie(most, expected) = std::pair(run, votes_[i].first);
+    }
+  } else if (!votes_.empty()) {
+    double sum = 0;
+    double weight = 0;
+    for (const auto& [value, share] : votes_) {
+      sum += share * (value - votes_.front().first);  // so that equal values give that value
+      weight += share;
+    }
+    expected = votes_.front().first + sum / weight;
+  }
+
+  size_t support = 0;
+  int64_t counted = INT64_MIN;
+  for (const auto& [patient, row] : patients_) {
+    if (patient == counted || is_missing(values[row][feature])) continue;
+    counted = patient;
+    ++support;
+  }
+  figures_[3 * width + feature] = static_cast<double>(support);
+}
+
+const Finding& NeighbourParts::expect(const Neighbourhood& found, const Exclusion& exclusion) {
+  if (is_missing(finding_.score)) return finding_;
+  patients_.clear();
+  for (size_t i = 0; i < found.size; ++i) {
+    if (shares_[i] == 0) continue;
+    members_.assign(1, found[i].row);
+    if (!population_.owners.empty() || found[i].count > 1) {
+      constexpr size_t enough_copies = 32;  // Counting too few patients errs on the safe side.
+      members_.clear();
+      index_.members(found[i], exclusion, enough_copies, members_);
+    }
+    for (const uint32_t row : members_) {
+      const int32_t owner = population_.owner(row);
+      patients_.emplace_back(owner >= 0 ? owner : -1 - int64_t{row}, row);
+    }
+  }
+  if (!population_.owners.empty()) std::sort(patients_.begin(), patients_.end());
+  const size_t width = population_.width();
+  for (size_t j = 0; j < width; ++j) expect_feature(found, j);
+  finding_.expected = figures_.data() + 2 * width;
+  finding_.support = figures_.data() + 3 * width;
+  return finding_;
+}
+
+std::vector<NeighbourParts> parts_for_workers(const Population& population, const Index& index,
+                                              size_t queries, const Context& context) {
+  return {worker_count(context, queries), NeighbourParts(population, index)};
+}
+
+Metric load_metric(Reader& reader) {
+  Metric metric{};
+  reader(metric);
+  reader.require(metric <= Metric::manhattan);
+  return metric;
+}
+
+}  // namespace odx

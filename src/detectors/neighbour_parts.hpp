@@ -1,0 +1,74 @@
+// A finding from a row's nearest rows: what knn, lof, db and auto share.
+#pragma once
+
+#include <vector>
+
+#include "detectors/detector.hpp"
+#include "detectors/places.hpp"
+
+namespace odx {
+
+// One worker's scratch space. `index` holds the rows of `population`.
+class alignas(64) NeighbourParts {
+ public:
+  NeighbourParts(const Population& population, const Index& index);
+
+  // The score is the aggregate of the k nearest distances.
+  const Finding& find(const Neighbourhood& found, size_t k, Aggregate aggregate);
+  // Adds to the finding what those k rows hold: their mean, or their commonest category.
+  const Finding& expect(const Neighbourhood& found, const Exclusion& exclusion);
+  // Gives the finding another score, split in the same proportions.
+  const Finding& rescore(double score);
+
+ private:
+  void expect_feature(const Neighbourhood& found, size_t feature);
+
+  const Population& population_;
+  const Index& index_;
+  Finding finding_;
+  const double* query_ = nullptr;
+  std::vector<double> shares_;
+  std::vector<double> weights_;
+  std::vector<double> figures_;
+  std::vector<std::pair<double, double>> votes_;
+  Positions members_;
+  std::vector<std::pair<int64_t, uint32_t>> patients_;  // each with one of their rows
+};
+
+std::vector<NeighbourParts> parts_for_workers(const Population& population, const Index& index,
+                                              size_t queries, const Context& context);
+
+// The part of a detector that searches all the training rows.
+class NeighbourDetector : public Detector {
+ public:
+  NeighbourDetector(const Population& population, Metric metric, const Context& context)
+      : population_(population), index_(population.index(metric, context)) {}
+  Metric metric() const override { return index_.space().metric; }
+  const Index* index() const override { return &index_; }
+
+ protected:
+  // Calls `find(found, parts)` for each query, or with `queries` null for each training row, and
+  // hands on the finding that it returns.
+  template <class Find>
+  void each_row(const Queries* queries, const Reach& reach, Detail detail, const Context& context,
+                const Receive& receive, const Find& find) const {
+    auto workers = parts_for_workers(
+        population_, index_, queries != nullptr ? queries->size() : population_.size(), context);
+    const Visit visit = [&](size_t row, const Neighbourhood& found, size_t worker) {
+      const Finding& finding = find(found, workers[worker]);
+      if (detail == Detail::expectations) workers[worker].expect(found, queries->exclusions[row]);
+      receive(row, finding);
+    };
+    if (queries == nullptr) return index_.search_self(reach, context, visit);
+    index_.search(population_.scaling.apply(*queries->values, context), queries->exclusions, reach,
+                  context, visit);
+  }
+
+  const Population& population_;
+  Index index_;
+};
+
+// Reads a stored metric.
+Metric load_metric(Reader& reader);
+
+}  // namespace odx

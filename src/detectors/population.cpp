@@ -1,0 +1,82 @@
+#include "detectors/population.hpp"
+
+#include <algorithm>
+
+#include "base/quantiles.hpp"
+
+namespace odx {
+namespace {
+
+struct ObservedWeight {
+  double all = 0;
+  double numeric = 0;
+};
+
+ObservedWeight observed_weight(const double* row, const Scaling& scaling) {
+  ObservedWeight weight;
+  for (size_t j = 0; j < scaling.features.size(); ++j) {
+    if (is_missing(row[j])) continue;
+    weight.all += scaling.features[j].weight;
+    if (!scaling.features[j].categorical) weight.numeric += scaling.features[j].weight;
+  }
+  return weight;
+}
+
+}  // namespace
+
+Population Population::take(const Positions& rows) const {
+  return {std::make_shared<const Matrix>(values->take(rows)),
+          owners.empty() ? owners : odx::take(owners, rows), scaling};
+}
+
+Space Population::space(Metric metric) const {
+  Space space{metric, {}};
+  for (const FeatureScale& scale : scaling.features) {
+    const double step = std::min(scale.weight / scale.unit, largest_coordinate);
+    const double gap = std::min(scale.spread / scale.unit * scale.weight, largest_coordinate);
+    space.axes.push_back(scale.categorical ? Axis{true, step, 0, step, step}
+                                           : Axis{false, 1, scale.apply(scale.median), gap, gap});
+  }
+  return space;
+}
+
+Index Population::index(Metric metric, const Context& context) const {
+  return {space(metric), scaling.apply(*values, context), owners};
+}
+
+Queries Queries::of_training(const Population& population, const Positions& rows) {
+  const bool is_whole =
+      rows.size() == population.size() && std::is_sorted(rows.begin(), rows.end());
+  Queries queries{
+      is_whole ? population.values : std::make_shared<const Matrix>(population.values->take(rows)),
+      {}};
+  queries.exclusions.reserve(rows.size());
+  for (const uint32_t row : rows) queries.exclusions.push_back(population.self(row));
+  return queries;
+}
+
+Sufficiency::Sufficiency(const Matrix& training, const Scaling& scaling) {
+  std::vector<double> all(training.rows());
+  std::vector<double> numeric(training.rows());
+  for (size_t row = 0; row < training.rows(); ++row) {
+    const ObservedWeight weight = observed_weight(training[row], scaling);
+    all[row] = weight.all;
+    numeric[row] = weight.numeric;
+  }
+  // The slack keeps a row with exactly half from depending on the order of a sum.
+  constexpr double half = 0.5 - 1e-12;
+  all_ = half * quantile(all, 0.5);
+  numeric_ = half * quantile(numeric, 0.5);
+}
+
+bool Sufficiency::is_thin(const double* row, const Scaling& scaling) const {
+  const ObservedWeight weight = observed_weight(row, scaling);
+  return weight.all == 0 || weight.all < all_ || weight.numeric < numeric_;
+}
+
+std::optional<Metric> read_metric(Options& options) {
+  const auto chosen = options.choice("metric", {"euclidean", "manhattan"});
+  return chosen ? std::optional(static_cast<Metric>(*chosen)) : std::nullopt;
+}
+
+}  // namespace odx

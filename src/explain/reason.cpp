@@ -1,0 +1,119 @@
+// The sentence that says why a row stands out.
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.hpp"
+#include "explain/explanations.hpp"
+
+namespace odx {
+namespace {
+
+// A column is the reason when it has this share of the score, or twice the share of the next.
+constexpr double deciding_share = 0.4;
+constexpr double mentioned_share = 0.25;
+// With fewer values, fewer than five lie beyond each end of their 95% range.
+constexpr size_t fewest_values_for_range = 200;
+
+class Sentence {
+ public:
+  Sentence(const Schema& schema, const Rows& rows, const Explanations& explanations, size_t row,
+           const Wording& wording)
+      : schema_(schema), rows_(rows), explanations_(explanations), row_(row), wording_(wording) {}
+
+  // "potassium is 47"
+  std::string cell(size_t feature) const {
+    return concat(wording_.names.empty() ? schema_.features[feature].name : wording_.names[feature],
+                  " is ", value_text(schema_, rows_, feature, (*rows_.values)[row_][feature]));
+  }
+  // Empty if there is none to give.
+  std::string expected(size_t feature) const {
+    const double value = explanations_.expected[row_][feature];
+    const bool withheld =
+        wording_.discreet && !(explanations_.support[row_][feature] >= fewest_patients_shown);
+    if (is_missing(value) || withheld) return "";
+    std::string text = expected_text(schema_, rows_, feature, value);
+    return text == value_text(schema_, rows_, feature, (*rows_.values)[row_][feature]) ? "" : text;
+  }
+  // "potassium is 47 (expected 4.6)"
+  std::string brief(size_t feature) const {
+    const std::string text = expected(feature);
+    return text.empty() ? cell(feature) : concat(cell(feature), " (expected ", text, ")");
+  }
+  std::string range(size_t feature, const Screen& screen) const {
+    const Feature& column = schema_.features[feature];
+    if (column.categorical) return "";
+    UsualRange usual{column.low, column.high, 0};
+    if (!schema_.by.empty() || wording_.discreet) usual = screen.usual_range(feature);
+    if (is_missing(usual.low) || (wording_.discreet && usual.count < fewest_values_for_range)) {
+      return "";
+    }
+    const std::string low = expected_text(schema_, rows_, feature, usual.low);
+    const std::string high = expected_text(schema_, rows_, feature, usual.high);
+    return concat("95% of rows", schema_.by.empty() ? "" : " in its group",
+                  low == high ? " have " + low : concat(" lie between ", low, " and ", high));
+  }
+  std::string full(size_t feature, const Screen& screen) const {
+    const std::string suggested = expected(feature);
+    const std::string usual = range(feature, screen);
+    std::string text = cell(feature);
+    if (!suggested.empty()) {
+      text += concat("; the other ", schema_.features.size() > 1 ? "values" : "rows", " suggest ",
+                     suggested);
+    }
+    if (!usual.empty()) text += concat(suggested.empty() ? "; " : ", and ", usual);
+    return text;
+  }
+
+ private:
+  const Schema& schema_;
+  const Rows& rows_;
+  const Explanations& explanations_;
+  size_t row_;
+  const Wording& wording_;
+};
+
+}  // namespace
+
+std::string value_text(const Schema& schema, const Rows& rows, size_t feature, double value) {
+  if (is_missing(value)) return "missing";
+  const Feature& column = schema.features[feature];
+  if (column.categorical) return category_label(schema, rows, feature, static_cast<size_t>(value));
+  return column.is_date ? date_text(value) : rounded_text(value, 7);
+}
+
+std::string expected_text(const Schema& schema, const Rows& rows, size_t feature, double expected) {
+  const Feature& column = schema.features[feature];
+  if (column.categorical || is_missing(expected))
+    return value_text(schema, rows, feature, expected);
+  if (column.is_date) return date_text(std::round(expected));
+  // Enough digits to tell a twentieth of the usual range, as a pH of 7.38 needs.
+  const double steps = 20 * std::abs(expected) / (column.high - column.low);
+  const double digits = steps > 1 && steps < 1e9 ? std::ceil(std::log10(steps)) : 3;
+  return rounded_text(expected, std::max(2, static_cast<int>(digits)));
+}
+
+std::string reason(const Schema& schema, const Rows& rows, const Explanations& explanations,
+                   size_t row, const Screen& screen, const Wording& wording) {
+  const Verdict& verdict = explanations.verdicts[row];
+  if (!verdict.is_judged()) return "too few values are present to judge this row";
+  if (verdict.feature < 0) return "no column differs from the rows most like this one";
+
+  const double* contribution = explanations.contribution[row];
+  Positions order = all_positions(schema.features.size());
+  order_by_contribution(contribution, order);
+  const auto share = [&](size_t rank) {
+    return rank < order.size() ? contribution[order[rank]] / verdict.score : 0;
+  };
+  const Sentence sentence(schema, rows, explanations, row, wording);
+  if (share(0) >= deciding_share || (share(0) >= mentioned_share && share(0) >= 2 * share(1))) {
+    const std::string text = sentence.full(order[0], screen);
+    return share(1) < mentioned_share ? text : concat(text, "; also ", sentence.brief(order[1]));
+  }
+  std::string text = "no single column explains this row; together, " + sentence.brief(order[0]);
+  for (size_t rank = 1; rank < 3 && share(rank) > 0; ++rank) {
+    text += concat(rank == 1 && share(2) > 0 ? ", " : " and ", sentence.brief(order[rank]));
+  }
+  return text;
+}
+
+}  // namespace odx

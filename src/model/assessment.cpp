@@ -1,0 +1,95 @@
+#include "model/assessment.hpp"
+
+#include <algorithm>
+#include <map>
+
+namespace odx {
+namespace {
+
+const Screen* screen_of(const Model& model, const Rows& rows, size_t row) {
+  const int32_t group = group_of(rows, row);
+  return group < 0 ? nullptr : model.groups[group].screen.get();
+}
+
+// Calls use(row, finding, verdict), from any thread, for each row that a detector can look at.
+template <class Use>
+void assess_batch(const Model& model, const Batch& batch, Detail detail, const Context& context,
+                  const Use& use) {
+  for (const GroupQueries& part : queries_by_group(model, batch)) {
+    const Screen& screen = *part.group->screen;
+    screen.detector().assess(part.queries, detail, context, [&](size_t i, const Finding& finding) {
+      use(part.rows[i], finding, screen.judge((*part.queries.values)[i], finding));
+    });
+  }
+}
+
+}  // namespace
+
+std::vector<GroupQueries> queries_by_group(const Model& model, const Batch& batch) {
+  std::map<int32_t, Positions> members;
+  for (uint32_t row = 0; row < batch.size(); ++row) {
+    if (screen_of(model, batch.rows, row) != nullptr &&
+        has_cells(model.schema, (*batch.rows.values)[row])) {
+      members[group_of(batch.rows, row)].push_back(row);
+    }
+  }
+  const Queries all = batch.queries(model, true);
+  std::vector<GroupQueries> parts;
+  for (auto& [group, rows] : members) {
+    Queries queries{rows.size() == batch.size()
+                        ? all.values
+                        : std::make_shared<const Matrix>(all.values->take(rows)),
+                    take(all.exclusions, rows)};
+    for (Exclusion& exclusion : queries.exclusions) {
+      if (exclusion.row >= 0) exclusion.row = model.place[exclusion.row];
+    }
+    parts.push_back({&model.groups[group], std::move(rows), std::move(queries)});
+  }
+  return parts;
+}
+
+std::vector<Verdict> judge(const Model& model, const Batch& batch, const Context& context) {
+  std::vector<Verdict> verdicts(batch.size());
+  if (!batch.is_training) {
+    assess_batch(
+        model, batch, Detail::parts, context,
+        [&](size_t row, const Finding&, const Verdict& verdict) { verdicts[row] = verdict; });
+    return verdicts;
+  }
+  parallel_for(context, "scoring", batch.size(), 50'000, [&](size_t begin, size_t end, size_t) {
+    for (size_t row = begin; row < end; ++row) {
+      const Screen* screen = screen_of(model, batch.rows, row);
+      const int32_t place = model.place[batch.positions[row]];
+      if (screen != nullptr && place >= 0) verdicts[row] = screen->training_verdict(place);
+    }
+  });
+  return verdicts;
+}
+
+Explanations explain_rows(const Model& model, const Batch& batch, const Context& context) {
+  const size_t width = model.schema.features.size();
+  const auto blank = [&] { return Matrix(batch.size(), width, missing_real); };
+  Explanations found{std::vector<Verdict>(batch.size()), blank(), blank(), blank(), blank()};
+  assess_batch(model, batch, Detail::expectations, context,
+               [&](size_t row, const Finding& finding, const Verdict& verdict) {
+                 if (!verdict.is_judged()) return;
+                 found.verdicts[row] = verdict;
+                 std::copy_n(finding.contribution, width, found.contribution[row]);
+                 std::copy_n(finding.deviation, width, found.deviation[row]);
+                 std::copy_n(finding.expected, width, found.expected[row]);
+                 std::copy_n(finding.support, width, found.support[row]);
+               });
+  return found;
+}
+
+std::vector<Cutoffs> group_cutoffs(const Model& model, const Levels& levels,
+                                   const Context& context) {
+  std::vector<Cutoffs> cutoffs;
+  cutoffs.reserve(model.groups.size());
+  for (const Group& group : model.groups) {
+    cutoffs.push_back(group.screen ? group.screen->cutoffs(levels, context) : Cutoffs());
+  }
+  return cutoffs;
+}
+
+}  // namespace odx

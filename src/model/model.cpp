@@ -1,0 +1,183 @@
+#include "model/model.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+
+namespace odx {
+namespace {
+
+constexpr size_t smallest_group = 5;
+
+// Works out what follows from the model's rows.
+void arrange(Model& model) {
+  model.owners = Owners(model.rows.id);
+  model.groups.resize(model.schema.by.empty() ? 1 : model.schema.groups.size());
+  if (model.schema.by.empty()) model.groups.front().rows.reserve(model.rows.size());
+  model.place.assign(model.rows.size(), -1);
+  for (uint32_t row = 0; row < model.rows.size(); ++row) {
+    const int32_t group = group_of(model.rows, row);
+    if (group < 0 || !has_cells(model.schema, (*model.rows.values)[row])) continue;
+    Positions& members = model.groups[group].rows;
+    model.place[row] = static_cast<int32_t>(members.size());
+    members.push_back(row);
+  }
+}
+
+// Without its scaling.
+Population population_of(const Model& model, const Group& group) {
+  const auto& owners = model.owners.by_row();
+  if (group.rows.size() == model.rows.size()) return {model.rows.values, owners, {}};
+  return {std::make_shared<const Matrix>(model.rows.values->take(group.rows)),
+          owners.empty() ? owners : take(owners, group.rows),
+          {}};
+}
+
+std::unique_ptr<const Screen> fit_screen(const Model& model, size_t group,
+                                         const ScreenOptions& options, const Model* frozen,
+                                         const Context& context) {
+  const size_t rows = model.groups[group].rows.size();
+  const size_t fewest = model.schema.by.empty() ? 2 : smallest_group;
+  if (rows < fewest) {
+    fail(Fault::data, "a fit needs at least ", fewest, " rows with values, but the table has ",
+         rows);
+  }
+  Population population = population_of(model, model.groups[group]);
+  const bool is_frozen =
+      frozen != nullptr && group < frozen->groups.size() && frozen->groups[group].screen;
+  population.scaling =
+      is_frozen ? frozen->groups[group].screen->population().scaling
+                : Scaling::fit(model.schema.features, *population.values, options.scale, context);
+  return Screen::fit(std::move(population), options, context);
+}
+
+// A subgroup that is too small for a fit goes without one, as long as some other has one.
+void fit_subgroups(Model& model, const ScreenOptions& options, const Model* frozen,
+                   Context& context) {
+  size_t left_groups = 0;
+  size_t left_rows = 0;
+  std::string cause = "the table has no row with a value in it";
+  for (size_t group = 0; group < model.groups.size(); ++group) {
+    context.progress("groups",
+                     static_cast<double>(group) / static_cast<double>(model.groups.size()));
+    try {
+      model.groups[group].screen = fit_screen(model, group, options, frozen, context);
+    } catch (const Error& error) {
+      if (error.fault() != Fault::data && error.fault() != Fault::option) throw;
+      cause = error.what();
+      ++left_groups;
+      left_rows += model.groups[group].rows.size();
+    }
+  }
+  const std::string by = quoted_list(model.schema.by);
+  if (left_groups == model.groups.size()) {
+    fail(Fault::data, "every group of ", by, " is too small to be fitted as a table of its own (",
+         cause, "); use a column with fewer values for \"by\"");
+  }
+  if (left_groups > 0) {
+    std::string note =
+        concat("Too small to judge: ", counted(left_groups, "group"), " of ", by, " with ",
+               counted(left_rows, "row"), " in all. Their status is insufficient_data.");
+    auto& kept = model.schema.discreet_notes;
+    if (std::find(kept.begin(), kept.end(), note) == kept.end()) kept.push_back(note);
+    context.note(std::move(note));
+  }
+}
+
+Model build(TrainingSet set, const FitOptions& options, const Model* frozen, Context& context) {
+  Model model;
+  model.options = options.json;
+  model.schema = std::move(set.schema);
+  model.rows = std::move(set.rows);
+  arrange(model);
+  if (model.schema.by.empty()) {
+    model.groups.front().screen = fit_screen(model, 0, options.screening, frozen, context);
+  } else {
+    fit_subgroups(model, options.screening, frozen, context);
+  }
+  if (options.cases) {
+    model.case_base = CaseBase::fit(model.cases(), *options.cases, options.screening,
+                                    frozen != nullptr ? frozen->case_base.get() : nullptr, context);
+  }
+  model.notes = frozen != nullptr ? frozen->notes : context.notes;
+  model.retained = frozen != nullptr ? frozen->retained : 0;
+  return model;
+}
+
+template <class Self, class Archive>
+void model_fields(Self& model, Archive& archive) {
+  archive(model.options, model.notes, model.retained, model.schema, model.rows);
+}
+
+}  // namespace
+
+bool has_cells(const Schema& schema, const double* row) {
+  for (size_t j = 0; j < schema.features.size(); ++j) {
+    if (!is_missing(row[j]) && schema.features[j].weight > 0) return true;
+  }
+  return false;
+}
+
+FitOptions FitOptions::read(Options& options) {
+  FitOptions read;
+  read.columns = SchemaOptions::read(options);
+  if (read.columns.outcome) read.cases = CaseOptions::read(options);
+  read.screening = ScreenOptions::read(options, read.cases.has_value());
+  options.finish(concat("odx_fit with method ", in_quotes(read.screening.method->name),
+                        read.cases ? " and this classifier" : " and no outcome"));
+  read.json = options.canonical();
+  return read;
+}
+
+FitOptions Model::fit_options() const {
+  Options stored = Options::parse(options);
+  FitOptions read = FitOptions::read(stored);
+  if (read.cases.has_value() != schema.outcome.has_value()) {
+    fail(Fault::model, "the model is damaged: its options do not agree with its columns");
+  }
+  return read;
+}
+
+Model fit(const Table& table, Options& options, Context& context) {
+  options.threads(context);
+  const FitOptions read = FitOptions::read(options);
+  return build(read_training_table(table, read.columns, context), read, nullptr, context);
+}
+
+Model refit(const Model& frozen, TrainingSet set, Context& context) {
+  return build(std::move(set), frozen.fit_options(), &frozen, context);
+}
+
+void save(const Model& model, const Writer::Sink& sink) {
+  Writer writer(sink);
+  model_fields(model, writer);
+  for (const Group& group : model.groups) {
+    writer(group.screen != nullptr);
+    if (group.screen) group.screen->save(writer);
+  }
+  if (model.case_base) model.case_base->save(writer);
+  writer.finish();
+}
+
+Model load(const Reader::Source& source, size_t known_size) {
+  Reader reader(source, known_size);
+  Model model;
+  model_fields(model, reader);
+  reader.require(are_sound(model.schema, model.rows));
+  arrange(model);
+  bool any_screen = false;
+  for (Group& group : model.groups) {
+    bool has_screen = false;
+    reader(has_screen);
+    if (has_screen) {
+      group.screen = Screen::load(reader, population_of(model, group), model.schema.features);
+    }
+    any_screen = any_screen || has_screen;
+  }
+  reader.require(any_screen);
+  if (model.schema.outcome) model.case_base = CaseBase::load(reader, model.cases());
+  reader.finish();
+  return model;
+}
+
+}  // namespace odx
