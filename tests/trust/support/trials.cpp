@@ -1,0 +1,46 @@
+#include "trials.hpp"
+
+#include <cstdlib>
+#include <stdexcept>
+
+#include "patients.hpp"
+
+namespace trust {
+
+std::string Trial::answer(const odx_model* model) const {
+  const Owned<odx_context> context(odx_context_new());
+  Outputs outputs;
+  if (call(context.get(), model, outputs) != ODX_OK) {
+    throw std::runtime_error(name + ": " + odx_context_error(context.get()));
+  }
+  return outputs.bits();
+}
+
+void for_each_trial(size_t rows, int threads, const std::function<void(const Trial&)>& run) {
+  const Owned<odx_table> training = patients(rows, 1);
+  const Owned<odx_table> fresh = patients(rows, 2);
+  for (size_t kind = 0; kind < model_kinds().size(); ++kind) {
+    const std::string& fit_options = model_kinds()[kind];
+    const std::string stored = stored_bytes(fitted(training.get(), fit_options).get());
+    for (const Verb& verb : verbs()) {
+      if (verb.needs_outcome && fit_options.find("outcome") == std::string::npos) continue;
+      if (verb.name == "influence" && kind > 0) continue;  // It takes no model.
+      const std::string name = verb.name + " with model " + std::to_string(kind);
+      const std::string options =
+          with_threads(verb.name == "fit" ? fit_options : verb.options, threads);
+      run({name, verb, options, fresh.get(), stored});
+      if (verb.reads == Reads::model_and_any_rows) {
+        run({name + " on its own rows", verb, options, nullptr, stored});
+      }
+    }
+  }
+}
+
+std::vector<size_t> fault_steps(size_t count, size_t most) {
+  if (most > count || std::getenv("ODX_EVERY_FAULT")) most = count;
+  std::vector<size_t> steps(most);
+  for (size_t i = 0; i < most; ++i) steps[i] = (2 * i + 1) * count / (2 * most);
+  return steps;
+}
+
+}  // namespace trust
