@@ -1,0 +1,99 @@
+"""Runs the examples of README.md and docs/*.md, and reports in TAP.
+
+The blocks of one language on one page run in order as one session, in a scratch folder that holds
+patients.csv and build/. With --compare, each line of a text block that directly follows an example
+must also be in the session's output, unless it has an ellipsis.
+"""
+
+import argparse
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import textwrap
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BLOCK = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
+COMMANDS = {
+    "r": "Rscript --vanilla example.r",
+    "sql": "sqlite3 -bail -batch -init /dev/null < example.sql",
+    "c": 'cc -std=c99 -Wall -Werror example.c -I"$ODX_INCLUDE" -Lbuild -lodx -lm && ./a.out',
+    "python": '"$ODX_PYTHON" example.python',
+}
+
+
+def sessions(page):
+    """For each language on the page: its code, and the output that the page shows for it."""
+    text = page.read_text(encoding="utf-8")
+    found = {}
+    language, end = None, 0
+    for block in BLOCK.finditer(text):
+        body = textwrap.dedent(block[3])
+        if block[2] in COMMANDS:
+            found.setdefault(block[2], {"code": "", "shown": ""})["code"] += body
+        elif block[2] == "text" and language in COMMANDS and not text[end : block.start()].strip():
+            found[language]["shown"] += body
+        language, end = block[2], block.end()
+    return found
+
+
+def run_session(language, code):
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        shutil.copy(ROOT / "demo/patients.csv", folder)
+        (folder / "build").mkdir()
+        for library in (ROOT / "build").glob("*odx.so*"):
+            (folder / "build" / library.name).symlink_to(library)
+        (folder / f"example.{language}").write_text(code, encoding="utf-8")
+        settings = {
+            "LC_ALL": "C.UTF-8",
+            "LD_LIBRARY_PATH": str(folder / "build"),
+            "ODX_INCLUDE": str(ROOT / "include"),
+            "ODX_PYTHON": sys.executable,
+        }
+        return subprocess.run(
+            COMMANDS[language],
+            shell=True,
+            cwd=folder,
+            env=os.environ | settings,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
+        )
+
+
+def stale_lines(shown, output):
+    printed = " ".join(output.split())
+    lines = [line for line in shown.splitlines() if "..." not in line and "…" not in line]
+    return [line for line in lines if " ".join(line.split()) not in printed]
+
+
+def fault_of(language, session, compare):
+    result = run_session(language, session["code"])
+    if result.returncode != 0:
+        return result.stdout or f"exit status {result.returncode}"
+    stale = stale_lines(session["shown"], result.stdout) if compare else []
+    return "\n".join(["The page shows:", *stale, "The output:", result.stdout]) if stale else ""
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--compare", action="store_true")
+    parser.add_argument("pages", nargs="*", type=Path)
+    arguments = parser.parse_args()
+    faults = []
+    for page in arguments.pages or [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/*.md"))]:
+        for language, session in sessions(page).items():
+            faults.append(fault_of(language, session, arguments.compare))
+            print("not ok" if faults[-1] else "ok", len(faults), f"- {page.name}, {language}")
+            if faults[-1]:
+                print(textwrap.indent(faults[-1], "# "))
+    return 1 if any(faults) or not faults else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
