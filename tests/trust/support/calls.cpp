@@ -90,15 +90,15 @@ std::string Outputs::bits() const {
 const std::vector<Verb>& verbs() {
   static const std::vector<Verb> all = {
       {"fit", Reads::table, false, "{}", call_fit},
-      {"describe", Reads::model, false, "{}", call_describe},
-      {"columns", Reads::model, false, "{}", call_columns},
+      {"describe", Reads::model, false, "", call_describe},
+      {"columns", Reads::model, false, "", call_columns},
       {"score", Reads::model_and_any_rows, false, "{}", to_table<odx_score>},
       {"explain", Reads::model_and_any_rows, false, R"({"cutoffs": [0.8, 0.95]})",
        to_table<odx_explain>},
       {"assess", Reads::model_and_any_rows, false, R"({"rows": [1, 3]})", call_assess},
       {"neighbours", Reads::model_and_any_rows, false, R"({"k": 3})", to_table<odx_neighbours>},
       {"check", Reads::model_and_rows, false, "{}", to_table<odx_check>},
-      {"identify", Reads::model_and_any_rows, false, "{}", to_table<odx_identify>},
+      {"identify", Reads::model_and_any_rows, false, "", to_table<odx_identify>},
       {"report", Reads::model_and_any_rows, false, R"({"title": "Labs", "rows": [0, 3]})",
        call_report},
       {"classify", Reads::model_and_any_rows, true, "{}", to_table<odx_cbr_classify>},
@@ -108,8 +108,8 @@ const std::vector<Verb>& verbs() {
       {"evaluate", Reads::model_and_any_rows, true, "{}", to_table<odx_evaluate>},
       {"influence", Reads::table, false, R"({"response": "hgb", "features": ["hct", "sex"]})",
        call_influence_and_report},
-      {"save", Reads::model, false, "{}", call_save},
-      {"load", Reads::bytes, false, "{}", call_load},
+      {"save", Reads::model, false, "", call_save},
+      {"load", Reads::bytes, false, "", call_load},
   };
   return all;
 }
@@ -155,6 +155,7 @@ std::string stored_bytes(const odx_model* model) {
 }
 
 std::string with_threads(const std::string& options, int threads) {
+  if (options.empty()) return options;
   return "{\"threads\": " + std::to_string(threads) + (options == "{}" ? "" : ", ") +
          options.substr(1);
 }

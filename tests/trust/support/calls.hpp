@@ -48,7 +48,7 @@ struct Verb {
   std::string name;
   Reads reads;
   bool needs_outcome;
-  std::string options;  // that suit the tables of patients.hpp
+  std::string options;  // for the tables of patients.hpp; empty if it has no `threads` either
   odx_status (*call)(const Inputs&, Outputs&);
 };
 const std::vector<Verb>& verbs();
