@@ -1,6 +1,7 @@
 // Each column's role, frozen at fit, and the reading of any table by those roles.
 #pragma once
 
+#include <array>
 #include <map>
 #include <memory>
 #include <optional>
@@ -10,6 +11,7 @@
 #include "base/context.hpp"
 #include "base/matrix.hpp"
 #include "base/options.hpp"
+#include "features/cells.hpp"
 #include "table/table.hpp"
 
 namespace odx {
@@ -26,24 +28,32 @@ struct SchemaOptions {
   std::map<std::string, Role> types;
   std::map<std::string, double> weights;
   std::map<std::string, std::vector<std::string>> missing;
+  std::optional<char> decimal;  // the mark, for numbers such as 1,234 that do not tell
 
   static SchemaOptions read(Options& options);
 };
 
-// The labels of a categorical column, in an order that does not depend on the order of the rows.
-struct Categories {
-  std::vector<std::string> labels;
-  ColumnType type = ColumnType::text;  // of the column that they came from
-
-  // A result column of that type. Codes may be missing_code.
-  Column column(std::string name, const Array<int32_t>& codes) const;
+// One column of the training table, whatever its role.
+struct Source {
+  std::string name;         // unique
+  std::string heading;      // as the table has it
+  uint32_t occurrence = 0;  // how many earlier columns have that heading
+  Role role = Role::ignored;
+  std::string note;    // the reason for the role; it quotes no cell
+  size_t missing = 0;  // cells, outside blank rows
+  CellRules rules;
+  std::optional<uint64_t> constant;  // if set aside as constant, a hash of its one value
 
   template <class Self, class Archive>
   static void fields(Self& self, Archive& archive) {
-    archive(self.labels, self.type);
-    archive.require(self.type >= ColumnType::real && self.type <= ColumnType::date);
+    archive(self.name, self.heading, self.occurrence, self.role, self.note, self.missing,
+            self.rules, self.constant);
+    archive.require(self.role <= Role::ignored);
   }
 };
+
+// Where a numeric feature's training values are marked, for later batches to be held against.
+constexpr std::array<double, 7> landmark_shares = {0.025, 0.1, 0.25, 0.5, 0.75, 0.9, 0.975};
 
 // A column that the detectors see.
 struct Feature {
@@ -57,11 +67,14 @@ struct Feature {
   double low = missing_real;
   double typical = missing_real;
   double high = missing_real;
+  uint32_t source = 0;            // into Schema::sources
+  std::vector<double> landmarks;  // if numeric: the quantiles at landmark_shares, then the largest
+  std::vector<size_t> counts;     // if categorical: the training rows of each label
 
   template <class Self, class Archive>
   static void fields(Self& self, Archive& archive) {
     archive(self.name, self.categorical, self.is_date, self.weight, self.categories, self.low,
-            self.typical, self.high);
+            self.typical, self.high, self.source, self.landmarks, self.counts);
   }
 };
 
@@ -95,6 +108,17 @@ struct Needs {
   bool outcome = false;  // the outcome column, and the effect column if it is there
 };
 
+// One of the `by` columns.
+struct Grouping {
+  uint32_t source = 0;
+  Categories categories;
+
+  template <class Self, class Archive>
+  static void fields(Self& self, Archive& archive) {
+    archive(self.source, self.categories);
+  }
+};
+
 struct Schema {
   std::vector<Feature> features;
   std::optional<std::string> id;
@@ -106,10 +130,15 @@ struct Schema {
   // The notes of the fit, with no cell's text in them: for pages that are handed on.
   std::vector<std::string> discreet_notes;
 
+  std::vector<Source> sources;  // in the table's order
+  size_t filled_rows = 0;       // of the training table: those that are not blank
+  std::vector<Grouping> groupings;
+  std::vector<std::vector<int32_t>> group_codes;  // each group's code in each grouping, ascending
+
   template <class Self, class Archive>
   static void fields(Self& self, Archive& archive) {
     archive(self.features, self.id, self.outcome, self.effect, self.by, self.outcomes, self.groups,
-            self.discreet_notes);
+            self.discreet_notes, self.sources, self.filled_rows, self.groupings, self.group_codes);
   }
 };
 

@@ -1,0 +1,115 @@
+// Reads the cells of one column as numbers or category codes, by rules that a fit froze.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/context.hpp"
+#include "features/categories.hpp"
+#include "table/numbers.hpp"
+
+namespace odx {
+
+// What one mark before three digits stands for, as in 1,234.
+enum class Mark : uint8_t { unknown, decimal, thousands };
+// Which comes first in 01/02/2024.
+enum class DateOrder : uint8_t { none, unknown, day_first, month_first };
+
+struct CellRules {
+  std::vector<double> missing_numbers;
+  std::vector<std::string> missing_keys;
+  Mark point = Mark::decimal;
+  Mark comma = Mark::unknown;
+  std::string unit;                   // that a number may carry
+  DateOrder dates = DateOrder::none;  // none: the column holds no dates
+  bool is_flag = false;               // it held only 0 and 1, so TRUE and FALSE are those
+
+  void set_missing_codes(const std::vector<std::string>& codes);
+  // Of a trimmed label: whether it is a word for missing, or one of the user's codes.
+  bool is_missing_label(std::string_view label) const;
+
+  template <class Self, class Archive>
+  static void fields(Self& self, Archive& archive) {
+    archive(self.missing_numbers, self.missing_keys, self.point, self.comma, self.unit, self.dates,
+            self.is_flag);
+    archive.require(self.point <= Mark::thousands && self.comma <= Mark::thousands &&
+                    self.dates <= DateOrder::month_first);
+  }
+};
+
+enum class Remark : uint8_t {
+  none,
+  limit,   // "<0.5", read as 0.5
+  stray,   // a word among numbers, read as missing
+  unseen,  // a new category
+  // The rest are errors.
+  ambiguous_number,
+  ambiguous_date,
+  not_utf8
+};
+
+struct Cell {
+  double value = missing_real;
+  Remark remark = Remark::none;
+};
+
+// `number` is what parse_number makes of the trimmed `label`.
+Cell read_number(std::string_view label, const NumberText& number, const CellRules& rules);
+
+// A column of any type as codes into labels.
+class Labelled {
+ public:
+  explicit Labelled(const Column& column);
+  const Column& column() const { return converted_ ? *converted_ : *given_; }
+  size_t size() const { return counts_.size(); }
+  std::string_view label(size_t code) const;  // trimmed
+  size_t count(size_t code) const { return counts_[code]; }
+
+ private:
+  const Column* given_;
+  std::unique_ptr<Column> converted_;
+  std::vector<uint32_t> counts_;
+};
+
+// The values of a column. It refers to the column and the rules, which must outlive it.
+class Cells {
+ public:
+  Cells() = default;
+  // With the cell that each label stands for.
+  Cells(Labelled labelled, std::vector<Cell> by_label);
+  static Cells of_numbers(const Column& column, const CellRules& rules);
+  // Codes past the known ones index `unseen`, which this fills.
+  static Cells of_categories(const Column& column, const CellRules& rules, const Categories& known,
+                             std::vector<std::string>& unseen);
+
+  // Writes the values of rows [begin, end), `stride` apart. Returns whether all are within limits.
+  bool copy(size_t begin, size_t end, double* out, size_t stride) const;
+  // The values that are not missing.
+  std::vector<double> observed() const;
+  // With missing_code for a missing value.
+  Array<int32_t> codes() const;
+
+  // Whether some row has a stray word or an unseen category.
+  bool has_surprises() const;
+  Remark remark(size_t row) const;
+  // The cell as it was given, in quotes.
+  std::string quoted(size_t row) const;
+  // Fails on the first cell that is infinite, ambiguous or not UTF-8, if there is one.
+  void require_readable(const std::string& name, const Table& table, const Context& context) const;
+
+ private:
+  const Column& column() const { return labelled_ ? labelled_->column() : *typed_; }
+  double recoded(double value) const;
+
+  const Column* typed_ = nullptr;
+  const CellRules* rules_ = nullptr;
+  std::optional<Labelled> labelled_;
+  std::vector<Cell> by_label_;
+  Remark gravest_ = Remark::none;
+};
+
+// The error for text that is not UTF-8; `place` is as in `row 3 of "ward"`.
+[[noreturn]] void fail_on_encoding(const std::string& place);
+
+}  // namespace odx

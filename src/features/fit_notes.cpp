@@ -1,0 +1,144 @@
+#include "features/fit_notes.hpp"
+
+#include <map>
+
+#include "base/error.hpp"
+
+namespace odx {
+namespace {
+
+constexpr size_t most_columns_in_a_note = 8;
+
+std::string joined_by(const std::vector<std::string>& pieces, std::string_view separator) {
+  std::string text;
+  for (const std::string& piece : pieces) text.append(text.empty() ? "" : separator).append(piece);
+  return text;
+}
+
+std::string first_few(std::vector<std::string> pieces) {
+  if (pieces.size() > most_columns_in_a_note) {
+    const size_t more = pieces.size() - most_columns_in_a_note;
+    pieces.resize(most_columns_in_a_note);
+    pieces.push_back("and in " + counted(more, "more column"));
+  }
+  return joined_by(pieces, "; ");
+}
+
+std::string code_list(const Sentinels& sentinels, std::string_view separator) {
+  std::vector<std::string> codes;
+  for (const double code : sentinels.codes) codes.push_back(exact_text(code));
+  return joined_by(codes, separator);
+}
+
+std::string json_name(std::string_view name) {
+  std::string text;
+  for (const char c : name) text.append(c == '"' || c == '\\' ? "\\" : "") += c;
+  return in_quotes(text);
+}
+
+std::string own_note(const Study& study, const Source& source) {
+  std::vector<std::string> pieces;
+  if (source.role == Role::categorical) {
+    const size_t count = study.feature.counts.size();
+    pieces.push_back(concat(count, count == 1 ? " category" : " categories"));
+  } else if (source.role == Role::numeric) {
+    pieces.emplace_back(study.feature.is_date ? "dates, read as days since 1970" : "numbers");
+  } else {
+    pieces.emplace_back("named in the options");
+  }
+  if (source.rules.comma == Mark::decimal && source.role == Role::numeric) {
+    pieces.emplace_back("decimal commas");
+  }
+  if (!source.rules.unit.empty()) pieces.emplace_back("read without their unit");
+  if (study.limit_cells > 0) pieces.push_back(counted(study.limit_cells, "value") + " at a limit");
+  if (study.stray_cells > 0) {
+    pieces.push_back(counted(study.stray_cells, "stray word") + " read as missing");
+  }
+  if (study.sentinels.count > 0) {
+    pieces.push_back(code_list(study.sentinels, " or ") + " may mean missing");
+  }
+  return joined_by(pieces, "; ");
+}
+
+void note_sentinels(const std::vector<Study>& studies, Schema& schema, Context& context) {
+  std::vector<std::string> piles;
+  std::vector<std::string> entries;
+  for (size_t i = 0; i < studies.size(); ++i) {
+    const Sentinels& sentinels = studies[i].sentinels;
+    if (sentinels.count == 0) continue;
+    const Source& source = schema.sources[i];
+    piles.push_back(concat(in_quotes(source.name), " has ", counted(sentinels.count, "value"),
+                           " of ", code_list(sentinels, " or ")));
+    Sentinels all = sentinels;
+    const std::vector<double>& given = source.rules.missing_numbers;
+    all.codes.insert(all.codes.begin(), given.begin(), given.end());
+    entries.push_back(concat(json_name(source.name), ": [", code_list(all, ", "), "]"));
+  }
+  if (piles.empty()) return;
+  note_openly(concat(first_few(piles), ", apart from the other values. If they mean \"not ",
+                     "measured\", fit with the option missing = {", joined_by(entries, ", "), "}."),
+              schema, context);
+}
+
+void note_text_among_numbers(const std::vector<Study>& studies, Schema& schema, Context& context) {
+  std::vector<std::string> limited;
+  std::vector<std::string> counts;
+  std::vector<std::string> quotes;
+  for (size_t i = 0; i < studies.size(); ++i) {
+    const Study& study = studies[i];
+    if (study.reason != Reason::none) continue;
+    const std::string place = " in " + in_quotes(schema.sources[i].name);
+    if (study.limit_cells > 0) limited.push_back(counted(study.limit_cells, "cell") + place);
+    if (study.stray_cells == 0) continue;
+    counts.push_back(counted(study.stray_cells, "cell") + place);
+    quotes.push_back(concat(counts.back(), " (", joined_by(study.stray_words, ", "), ")"));
+  }
+  if (!limited.empty()) {
+    note_openly(
+        concat("Values written with < or > count as their limit: ", first_few(limited), "."),
+        schema, context);
+  }
+  if (counts.empty()) return;
+  constexpr std::string_view opening = "Text among numbers counts as missing: ";
+  context.note(concat(opening, first_few(quotes), "."));
+  schema.discreet_notes.push_back(concat(opening, first_few(counts), "."));
+}
+
+}  // namespace
+
+void note_openly(const std::string& text, Schema& schema, Context& context) {
+  schema.discreet_notes.push_back(text);
+  context.note(text);
+}
+
+std::string set_aside_list(const std::vector<Study>& studies, const Schema& schema) {
+  std::map<Reason, std::vector<std::string>> names;
+  for (size_t i = 0; i < studies.size(); ++i) {
+    const Reason reason = studies[i].reason;
+    if (reason == Reason::none || reason == Reason::not_named) continue;
+    names[reason].push_back(schema.sources[i].name);
+  }
+  std::vector<std::string> pieces;
+  for (const auto& [reason, columns] : names) {
+    std::string words = reason_text(reason);
+    if (columns.size() > 1 && reason == Reason::identifier) words = "identifiers";
+    if (columns.size() > 1 && reason == Reason::counter) words = "counters";
+    pieces.push_back(concat(quoted_list(columns), " (", words, ")"));
+  }
+  return joined_by(pieces, "; ");
+}
+
+void note_columns(const std::vector<Study>& studies, Schema& schema, Context& context) {
+  for (size_t i = 0; i < studies.size(); ++i) {
+    Source& source = schema.sources[i];
+    if (studies[i].reason == Reason::none) source.note = own_note(studies[i], source);
+  }
+  if (const std::string list = set_aside_list(studies, schema); !list.empty()) {
+    note_openly(concat("Set aside: ", list, ". To use a column, name it in features."), schema,
+                context);
+  }
+  note_text_among_numbers(studies, schema, context);
+  note_sentinels(studies, schema, context);
+}
+
+}  // namespace odx

@@ -1,0 +1,212 @@
+#include "features/profile.hpp"
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "table/dates.hpp"
+#include "table/text.hpp"
+
+namespace odx {
+namespace {
+
+// Which of two conventions the cells that tell agree on, if nine in ten of them do.
+struct Votes {
+  size_t first = 0;
+  size_t second = 0;
+
+  void add(double first_reading, double second_reading, size_t rows) {
+    if (is_missing(first_reading) == is_missing(second_reading)) return;
+    (is_missing(second_reading) ? first : second) += rows;
+  }
+  bool first_wins() const { return first > 9 * second; }
+  bool second_wins() const { return second > 9 * first; }
+};
+
+}  // namespace
+
+LabelTally tally_labels(const Labelled& labelled, const CellRules& rules) {
+  LabelTally tally;
+  tally.by_code.assign(labelled.size(), missing_code);
+  std::unordered_map<std::string, int32_t> by_key;
+  // Only a category that has several spellings is in here.
+  std::unordered_map<int32_t, std::map<std::string_view, size_t>> spellings;
+  for (size_t code = 0; code < labelled.size(); ++code) {
+    const std::string_view label = labelled.label(code);
+    const size_t rows = labelled.count(code);
+    if (rows == 0 || rules.is_missing_label(label)) continue;
+    const auto [place, is_new] =
+        by_key.try_emplace(category_key(label), static_cast<int32_t>(tally.categories.size()));
+    if (is_new) tally.categories.push_back({label, 0});
+    LabelCount& category = tally.categories[place->second];
+    if (label != category.label || spellings.count(place->second) > 0) {
+      auto& counts = spellings[place->second];
+      counts.try_emplace(category.label, category.count);
+      counts[label] += rows;
+    }
+    category.count += rows;
+    tally.by_code[code] = place->second;
+    tally.observed += rows;
+  }
+  for (const auto& [category, counts] : spellings) {
+    const auto is_rarer = [](const auto& a, const auto& b) { return a.second < b.second; };
+    tally.categories[category].label =
+        std::max_element(counts.begin(), counts.end(), is_rarer)->first;
+  }
+  return tally;
+}
+
+Cells freeze_categories(Labelled labelled, const LabelTally& tally, Categories& categories,
+                        std::vector<size_t>& counts) {
+  Positions order = all_positions(tally.categories.size());
+  std::sort(order.begin(), order.end(), [&](uint32_t a, uint32_t b) {
+    return label_precedes(tally.categories[a].label, tally.categories[b].label);
+  });
+  std::vector<Cell> by_category(order.size());
+  for (const uint32_t category : order) {
+    const auto& [label, count] = tally.categories[category];
+    by_category[category] = {static_cast<double>(categories.labels.size()),
+                             is_utf8(label) ? Remark::none : Remark::not_utf8};
+    categories.labels.emplace_back(label);
+    counts.push_back(count);
+  }
+  categories.index();
+  std::vector<Cell> cells(labelled.size());
+  for (size_t code = 0; code < cells.size(); ++code) {
+    if (tally.by_code[code] >= 0) cells[code] = by_category[tally.by_code[code]];
+  }
+  return {std::move(labelled), std::move(cells)};
+}
+
+TextProfile::TextProfile(const Labelled& labelled, const CellRules& rules)
+    : labelled_(labelled), numbers_(labelled.size()) {
+  for (uint32_t code = 0; code < labelled.size(); ++code) {
+    const std::string_view label = labelled.label(code);
+    if (labelled.count(code) == 0 || rules.is_missing_label(label)) continue;
+    present_.push_back(code);
+    numbers_[code] = parse_number(label);
+    observed_ += labelled.count(code);
+  }
+  find_unit();
+  kind_ = find_kind();
+}
+
+// A unit counts if most numbers carry it; the odd "3a" or "154 lb" is a word.
+void TextProfile::find_unit() {
+  std::map<std::string, size_t> units;
+  size_t numbers = 0;
+  for (const uint32_t code : present_) {
+    if (!numbers_[code].is_number()) continue;
+    numbers += labelled_.count(code);
+    if (!numbers_[code].unit.empty()) units[folded(numbers_[code].unit)] += labelled_.count(code);
+  }
+  for (const auto& [unit, rows] : units) {
+    if (2 * rows > numbers && !is_one_of(unit, {"st", "nd", "rd", "th"})) unit_ = unit;
+  }
+}
+
+bool TextProfile::is_plain(size_t code) const {
+  const NumberText& number = numbers_[code];
+  return number.is_number() && (number.unit.empty() || folded(number.unit) == unit_);
+}
+
+TextKind TextProfile::find_kind() const {
+  size_t word_rows = 0;
+  std::unordered_set<std::string_view> words;
+  for (const uint32_t code : present_) {
+    if (!is_plain(code)) word_rows += labelled_.count(code);
+  }
+  if (word_rows == observed_) return kind_of_words();
+  if (has_padded_codes()) return TextKind::codes;
+  if (10 * word_rows <= observed_) return TextKind::numbers;
+  if (const TextKind kind = kind_of_words(); kind != TextKind::words) return kind;
+
+  // Many words, but if they are the same few ("pending") among varied numbers, they are gaps.
+  std::unordered_set<double> values;
+  for (const uint32_t code : present_) {
+    if (is_plain(code)) {
+      values.insert(numbers_[code].value());
+    } else {
+      words.insert(labelled_.label(code));
+    }
+  }
+  const bool words_are_gaps = values.size() >= 8 && values.size() > 4 * words.size();
+  if (words_are_gaps || (word_rows <= 2 && values.size() > 2 * word_rows)) return TextKind::numbers;
+  return values.size() > 20 ? TextKind::mixture : TextKind::words;
+}
+
+TextKind TextProfile::kind_of_words() const {
+  size_t dates = 0;
+  size_t times = 0;
+  size_t others = 0;
+  for (const uint32_t code : present_) {
+    const std::string_view label = labelled_.label(code);
+    size_t& rows = is_time_of_day(label) ? times : others;
+    (parse_date(label).is_date() ? dates : rows) += labelled_.count(code);
+    if (2 * others >= observed_) return TextKind::words;
+  }
+  return dates >= times ? TextKind::dates : TextKind::times;
+}
+
+// Digits with leading zeros are codes, unless they are the odd slip in a measurement.
+bool TextProfile::has_padded_codes() const {
+  size_t padded = 0;
+  size_t narrowest = SIZE_MAX;
+  size_t widest = 0;
+  for (const uint32_t code : present_) {
+    const std::string_view label = labelled_.label(code);
+    if (!is_all_digits(label)) {
+      if (is_plain(code)) return false;
+      continue;
+    }
+    if (label.size() > 1 && label[0] == '0') padded += labelled_.count(code);
+    narrowest = std::min(narrowest, label.size());
+    widest = std::max(widest, label.size());
+  }
+  return padded > 0 && (20 * padded >= observed_ || (narrowest == widest && widest > 3));
+}
+
+void TextProfile::settle_marks(CellRules& rules) const {
+  Votes votes;
+  bool has_comma = false;
+  bool has_point = false;
+  for (const uint32_t code : present_) {
+    if (!is_plain(code)) continue;
+    const NumberText& number = numbers_[code];
+    votes.add(number.with_point, number.with_comma, labelled_.count(code));
+    has_comma = has_comma || (number.has_comma && !is_missing(number.with_point));
+    has_point = has_point || (!is_missing(number.with_comma) &&
+                              labelled_.label(code).find('.') != std::string_view::npos);
+  }
+  // A mark is taken for thousands only in a column that was seen to use it so.
+  if (votes.first_wins()) {
+    if (has_comma) rules.comma = Mark::thousands;
+  } else if (votes.second_wins()) {
+    rules.comma = Mark::decimal;
+    rules.point = has_point ? Mark::thousands : Mark::unknown;
+  }
+}
+
+DateOrder TextProfile::date_order() const {
+  Votes votes;
+  for (const uint32_t code : present_) {
+    const DateText date = parse_date(labelled_.label(code));
+    votes.add(date.day_first, date.month_first, labelled_.count(code));
+  }
+  if (votes.first_wins()) return DateOrder::day_first;
+  return votes.second_wins() ? DateOrder::month_first : DateOrder::unknown;
+}
+
+std::vector<Cell> TextProfile::read(CellRules& rules, std::optional<char> decimal) const {
+  rules.unit = unit_;
+  if (!decimal) settle_marks(rules);
+  if (kind_ == TextKind::dates) rules.dates = date_order();
+  std::vector<Cell> cells(labelled_.size());
+  for (const uint32_t code : present_) {
+    cells[code] = read_number(labelled_.label(code), numbers_[code], rules);
+  }
+  return cells;
+}
+
+}  // namespace odx

@@ -1,0 +1,18 @@
+// Finds codes for "missing" that sit among the measurements.
+#pragma once
+
+#include <vector>
+
+#include "features/set_aside.hpp"
+
+namespace odx {
+
+struct Sentinels {
+  std::vector<double> codes;  // ascending
+  size_t count = 0;           // of the cells that hold them
+};
+
+// Piles of 0, -1, 999 and their like that lie well apart from the other values.
+Sentinels find_sentinels(const Numbers& numbers);
+
+}  // namespace odx

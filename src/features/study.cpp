@@ -1,0 +1,246 @@
+#include "features/study.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "base/error.hpp"
+#include "base/hash.hpp"
+#include "base/limits.hpp"
+#include "base/quantiles.hpp"
+#include "features/headings.hpp"
+#include "table/text.hpp"
+
+namespace odx {
+namespace {
+
+size_t observed_cells(const Column& column, const CellRules& rules) {
+  size_t observed = 0;
+  if (column.has_labels()) {
+    const Labelled labelled(column);
+    for (size_t code = 0; code < labelled.size(); ++code) {
+      if (!rules.is_missing_label(labelled.label(code))) observed += labelled.count(code);
+    }
+  } else {
+    for (size_t row = 0; row < column.size(); ++row) observed += column.is_null(row) ? 0 : 1;
+  }
+  return observed;
+}
+
+class ColumnStudy {
+ public:
+  ColumnStudy(const Column& column, const Request& request, const StudiedTable& whole,
+              Source& source)
+      : column_(column), request_(request), whole_(whole), source_(source) {}
+
+  Study run() && {
+    if (request_.missing) rules().set_missing_codes(*request_.missing);
+    if (request_.decimal) {
+      rules().point = *request_.decimal == '.' ? Mark::decimal : Mark::thousands;
+      rules().comma = *request_.decimal == ',' ? Mark::decimal : Mark::thousands;
+    }
+    if (request_.role || request_.is_left_out) {
+      study_other();
+    } else {
+      hints_ = name_hints(bare_heading(source_.heading));
+      study_candidate();
+    }
+    if (study_.reason != Reason::none) {
+      source_.note = concat("set aside: ", reason_text(study_.reason));
+      study_.cells = {};
+    } else if (!is_utf8(source_.heading)) {
+      fail_on_encoding("the name of the column " + in_quotes(source_.name));
+    }
+    return std::move(study_);
+  }
+
+ private:
+  CellRules& rules() { return source_.rules; }
+  void count_observed(size_t observed) {
+    source_.missing = whole_.filled_rows - std::min(observed, whole_.filled_rows);
+  }
+
+  void study_other() {
+    source_.role = request_.role.value_or(Role::ignored);
+    if (request_.is_left_out) study_.reason = Reason::not_named;
+    if (source_.role != Role::outcome && source_.role != Role::by) {
+      count_observed(observed_cells(column_, rules()));
+      return;
+    }
+    Labelled labelled(column_);
+    const LabelTally tally = tally_labels(labelled, rules());
+    count_observed(tally.observed);
+    if (tally.observed == 0 && source_.role == Role::by) fail_as_empty("by");
+    keep_categories(std::move(labelled), tally);
+  }
+
+  void study_candidate() {
+    const bool is_typed_number = !column_.has_labels() && column_.type != ColumnType::boolean;
+    if (request_.type == Role::categorical) return study_labels(Labelled(column_), Reason::none);
+    if (is_typed_number) {
+      if (column_.type == ColumnType::date) rules().dates = DateOrder::unknown;
+      study_.cells = Cells::of_numbers(column_, rules());
+      return study_numbers();
+    }
+    Labelled labelled(column_);
+    const TextProfile profile(labelled, rules());
+    const TextKind kind = profile.kind();
+    const bool is_numbers = kind == TextKind::numbers && column_.type == ColumnType::text;
+    const bool is_named_mixture = kind == TextKind::mixture && request_.is_named;
+    if (request_.type == Role::numeric || is_numbers || kind == TextKind::dates) {
+      rules().is_flag = kind == TextKind::words;
+      std::vector<Cell> cells = profile.read(rules(), request_.decimal);
+      count_remarks(labelled, cells);
+      study_.cells = Cells(std::move(labelled), std::move(cells));
+      return study_numbers();
+    }
+    if (is_named_mixture && column_.type == ColumnType::text) {
+      fail(Fault::data, in_quotes(source_.name), " is a mix of numbers and text; say in types ",
+           "whether it is numeric, which makes the text missing, or categorical");
+    }
+    Reason reason = kind == TextKind::times ? Reason::date : Reason::none;
+    if (kind == TextKind::mixture && column_.type == ColumnType::text) reason = Reason::mixture;
+    study_labels(std::move(labelled), reason);
+  }
+
+  // Whether the column stays. `content` tells what it holds, and is asked only if that matters.
+  template <class Content>
+  bool is_kept(size_t observed, bool is_constant, const Content& content) {
+    count_observed(observed);
+    if (request_.is_named) {
+      if (observed == 0) fail_as_empty("features");
+      return true;
+    }
+    Reason& reason = study_.reason;
+    reason = sparse_reason(observed, whole_.filled_rows);
+    if (reason == Reason::none && !request_.type) reason = content();
+    if (reason == Reason::none && is_constant) reason = Reason::constant;
+    return reason == Reason::none;
+  }
+
+  void study_numbers() {
+    Numbers numbers(study_.cells.observed());
+    const bool is_dated = rules().dates != DateOrder::none;
+    // Cells that cannot be read yet are not missing, and must not make the column look empty.
+    const size_t observed = numbers.values.size() + unreadable_cells_;
+    const bool is_constant = numbers.least == numbers.greatest && unreadable_cells_ == 0;
+    if (observed == 0 && study_.stray_cells > 0) {
+      fail(Fault::data, "types makes ", in_quotes(source_.name), " numeric, but it holds no ",
+           "number, only text such as ", study_.stray_words[0]);
+    }
+    if (!is_kept(observed, is_constant, [&] {
+          if (is_dated) return Reason::date;
+          return unreadable_cells_ > 0 ? Reason::none : reason_of_numbers(numbers, hints_);
+        })) {
+      if (is_dated) count_observed(observed_cells(column_, rules()));
+      if (study_.reason == Reason::constant) source_.constant = cell_bits(numbers.least);
+      return;
+    }
+    if (unreadable_cells_ > 0 || std::max(-numbers.least, numbers.greatest) > limits::magnitude) {
+      study_.cells.require_readable(source_.name, whole_.table, whole_.context);
+    }
+    if (!is_dated && holds_days(numbers, hints_)) {
+      rules().dates = DateOrder::unknown;
+      study_.cells = Cells::of_numbers(column_, rules());
+      numbers = Numbers(study_.cells.observed());
+    }
+    keep_numbers(numbers);
+  }
+
+  void keep_numbers(Numbers& numbers) {
+    Feature& feature = study_.feature;
+    source_.role = Role::numeric;
+    rules().is_flag = numbers.is_whole && numbers.least >= 0 && numbers.greatest <= 1;
+    feature.is_date = rules().dates != DateOrder::none;
+    if (!feature.is_date) study_.sentinels = find_sentinels(numbers);
+    feature.landmarks = quantiles(numbers.values, {landmark_shares.begin(), landmark_shares.end()});
+    feature.low = feature.landmarks.front();
+    feature.typical = feature.landmarks[landmark_shares.size() / 2];
+    feature.high = feature.landmarks.back();
+    feature.landmarks.push_back(numbers.greatest);
+  }
+
+  void study_labels(Labelled labelled, Reason by_form) {
+    const LabelTally tally = tally_labels(labelled, rules());
+    if (!is_kept(tally.observed, tally.categories.size() == 1, [&] {
+          const bool is_named_so = hints_.identifier || hints_.subject || hints_.remarks;
+          const Reason reason = reason_of_labels(tally, hints_);
+          return by_form == Reason::none || (is_named_so && reason != Reason::none) ? reason
+                                                                                    : by_form;
+        })) {
+      if (study_.reason == Reason::constant) {
+        source_.constant = constant_hash(tally.categories[0].label);
+      }
+      return;
+    }
+    source_.role = Role::categorical;
+    keep_categories(std::move(labelled), tally);
+    Feature& feature = study_.feature;
+    feature.categorical = true;
+    feature.typical = static_cast<double>(
+        std::max_element(feature.counts.begin(), feature.counts.end()) - feature.counts.begin());
+  }
+
+  void keep_categories(Labelled labelled, const LabelTally& tally) {
+    if (tally.categories.size() > limits::categories) {
+      fail(Fault::limit, in_quotes(source_.name), " has ", tally.categories.size(),
+           " categories, past the limit of ", limits::categories, "; group them or leave it out");
+    }
+    Feature& feature = study_.feature;
+    feature.categories.type = column_.type;
+    study_.cells =
+        freeze_categories(std::move(labelled), tally, feature.categories, feature.counts);
+    if (study_.cells.has_surprises()) {
+      study_.cells.require_readable(source_.name, whole_.table, whole_.context);
+    }
+  }
+
+  void count_remarks(const Labelled& labelled, const std::vector<Cell>& cells) {
+    constexpr size_t most_quoted = 3;
+    std::map<std::string_view, size_t> strays;
+    for (size_t code = 0; code < cells.size(); ++code) {
+      const size_t rows = labelled.count(code);
+      if (cells[code].remark == Remark::limit) study_.limit_cells += rows;
+      if (cells[code].remark > Remark::unseen) unreadable_cells_ += rows;
+      if (cells[code].remark != Remark::stray) continue;
+      study_.stray_cells += rows;
+      strays[labelled.label(code)] += rows;
+    }
+    while (!strays.empty() && study_.stray_words.size() < most_quoted) {
+      const auto commonest = std::max_element(strays.begin(), strays.end(),
+                                              [](auto& a, auto& b) { return a.second < b.second; });
+      study_.stray_words.push_back(quoted_cell(commonest->first));
+      strays.erase(commonest);
+    }
+  }
+
+  [[noreturn]] void fail_as_empty(const char* option) const {
+    fail(Fault::data, option, " names ", in_quotes(source_.name),
+         ", which has no values; take it out");
+  }
+
+  const Column& column_;
+  const Request& request_;
+  const StudiedTable& whole_;
+  Source& source_;
+  NameHints hints_;
+  Study study_;
+  size_t unreadable_cells_ = 0;
+};
+
+}  // namespace
+
+Study study_column(const Column& column, const Request& request, const StudiedTable& whole,
+                   Source& source) {
+  return ColumnStudy(column, request, whole, source).run();
+}
+
+uint64_t constant_hash(std::string_view label) {
+  if (const int32_t truth = truth_of(label); truth >= 0) return cell_bits(truth);
+  if (const NumberText number = parse_number(label); number.is_number() && number.unit.empty()) {
+    return cell_bits(number.value());
+  }
+  const std::string key = category_key(label);
+  return hash_bytes(key.data(), key.size());
+}
+
+}  // namespace odx

@@ -1,0 +1,179 @@
+#include <algorithm>
+#include <set>
+
+#include "base/error.hpp"
+#include "base/limits.hpp"
+#include "features/assemble.hpp"
+#include "features/fit_notes.hpp"
+#include "features/headings.hpp"
+#include "features/study.hpp"
+#include "table/text.hpp"
+
+namespace odx {
+namespace {
+
+bool is_blank_cell(const Column& column, size_t row) {
+  return column.is_null(row) ||
+         (column.has_labels() && means_missing(trimmed(column.labels[column.codes[row]])));
+}
+
+size_t count_filled_rows(const Table& table) {
+  size_t filled = 0;
+  for (size_t row = 0; row < table.rows; ++row) {
+    const auto is_blank = [row](const Column& column) { return is_blank_cell(column, row); };
+    filled += std::all_of(table.columns.begin(), table.columns.end(), is_blank) ? 0 : 1;
+  }
+  return filled;
+}
+
+void require_rows_and_columns(const Table& table, size_t filled_rows) {
+  if (table.columns.empty()) fail(Fault::data, "the table has no columns");
+  if (table.columns.size() > limits::columns) {
+    fail(Fault::limit, "the table has ", table.columns.size(), " columns, past the limit of ",
+         limits::columns);
+  }
+  if (filled_rows < 2) {
+    fail(Fault::data, "a fit needs at least 2 rows, but the table has ", filled_rows,
+         filled_rows < table.rows ? " with any value" : "");
+  }
+}
+
+std::vector<Study> study_columns(const StudiedTable& whole, const std::vector<Request>& requests,
+                                 std::vector<Source>& sources) {
+  constexpr size_t cells_a_chunk = 50'000;
+  std::vector<Study> studies(sources.size());
+  // The first column's error is the one reported, whichever thread comes upon its own first.
+  std::vector<std::optional<Error>> errors(sources.size());
+  parallel_for(whole.context, "reading columns", sources.size(), cells_a_chunk / whole.table.rows,
+               [&](size_t begin, size_t end, size_t /*worker*/) {
+                 for (size_t i = begin; i < end; ++i) {
+                   try {
+                     studies[i] =
+                         study_column(whole.table.columns[i], requests[i], whole, sources[i]);
+                   } catch (const Error& error) {
+                     errors[i] = error;
+                   }
+                 }
+               });
+  for (const std::optional<Error>& error : errors) {
+    if (error) fail(error->fault(), error->what());
+  }
+  return studies;
+}
+
+void require_features(const std::vector<Study>& studies, const std::vector<Request>& requests,
+                      const Schema& schema) {
+  bool has_feature = false;
+  bool has_weight = false;
+  for (size_t i = 0; i < studies.size(); ++i) {
+    const Source& source = schema.sources[i];
+    if (source.role <= Role::categorical) {
+      has_feature = true;
+      has_weight = has_weight || requests[i].weight != 0.0;
+      continue;
+    }
+    const Reason reason = studies[i].reason;
+    const bool recodes_in_vain =
+        requests[i].missing && reason != Reason::none && reason < Reason::constant;
+    if (requests[i].weight || recodes_in_vain) {
+      fail(Fault::option, requests[i].weight ? "weights" : "missing", " names ",
+           in_quotes(source.name), ", which is set aside (", reason_text(reason),
+           "); name it in features to use it");
+    }
+  }
+  if (!has_feature) {
+    const std::string list = set_aside_list(studies, schema);
+    if (list.empty()) fail(Fault::data, "no column is left to use: each has another role");
+    fail(Fault::data, "no column is left to use. Set aside: ", list,
+         ". To use a column, name it in features");
+  }
+  if (!has_weight) fail(Fault::option, "weights are all 0; give at least one feature more");
+}
+
+void read_groups(const std::vector<Array<int32_t>>& columns, TrainingSet& set) {
+  if (columns.empty()) return;
+  Schema& schema = set.schema;
+  std::set<std::vector<int32_t>> seen;
+  std::vector<int32_t> codes;
+  for (size_t row = 0; row < columns[0].size(); ++row) {
+    if (gather_codes(columns, row, codes)) seen.insert(codes);
+    if (seen.size() > limits::categories) {
+      fail(Fault::limit, "by makes more groups than the limit of ", limits::categories);
+    }
+  }
+  schema.group_codes.assign(seen.begin(), seen.end());
+  for (const std::vector<int32_t>& group : schema.group_codes) {
+    std::string& label = schema.groups.emplace_back();
+    for (size_t i = 0; i < group.size(); ++i) {
+      label.append(i == 0 ? "" : ", ").append(schema.groupings[i].categories.labels[group[i]]);
+    }
+  }
+  set.rows.group = find_groups(schema, columns);
+}
+
+// The id, outcome, effect and `by` columns.
+void read_other_roles(const StudiedTable& whole, const std::vector<Request>& requests,
+                      const std::vector<Study>& studies, TrainingSet& set) {
+  Schema& schema = set.schema;
+  std::vector<Array<int32_t>> group_columns;
+  for (uint32_t i = 0; i < studies.size(); ++i) {
+    const Source& source = schema.sources[i];
+    if (source.role == Role::id || source.role == Role::effect) {
+      (source.role == Role::id ? schema.id : schema.effect) = source.name;
+      (source.role == Role::id ? set.rows.id : set.rows.effect) =
+          carried_column(whole.table.columns[i], source, whole.table, whole.context);
+    } else if (source.role == Role::outcome) {
+      schema.outcome = source.name;
+      schema.outcomes = studies[i].feature.categories;
+      set.rows.outcome = studies[i].cells.codes();
+    }
+    if (!requests[i].is_grouping) continue;
+    schema.by.push_back(source.name);
+    schema.groupings.push_back({i, studies[i].feature.categories});
+    group_columns.push_back(studies[i].cells.codes());
+  }
+  read_groups(group_columns, set);
+}
+
+void read_features(const StudiedTable& whole, const std::vector<Request>& requests,
+                   std::vector<Study>& studies, TrainingSet& set, RowNotes& notes) {
+  Schema& schema = set.schema;
+  std::vector<Cells> cells;
+  for (uint32_t i = 0; i < studies.size(); ++i) {
+    if (schema.sources[i].role > Role::categorical) continue;
+    Feature& feature = schema.features.emplace_back(std::move(studies[i].feature));
+    feature.name = schema.sources[i].name;
+    feature.source = i;
+    feature.weight = requests[i].weight.value_or(1);
+    notes.add_surprises(feature.name, cells.emplace_back(std::move(studies[i].cells)));
+  }
+  set.rows.values =
+      std::make_shared<const Matrix>(assemble_values(schema, cells, whole.table, whole.context));
+  set.rows.unseen.resize(cells.size());
+}
+
+}  // namespace
+
+TrainingSet read_training_table(const Table& table, const SchemaOptions& options,
+                                Context& context) {
+  TrainingSet set;
+  Schema& schema = set.schema;
+  RowNotes notes(table.rows);
+  schema.filled_rows = count_filled_rows(table);
+  require_rows_and_columns(table, schema.filled_rows);
+  schema.sources = name_sources(table);
+
+  const StudiedTable whole{table, schema.filled_rows, context};
+  const std::vector<Request> requests = column_requests(options, schema.sources);
+  std::vector<Study> studies = study_columns(whole, requests, schema.sources);
+  require_features(studies, requests, schema);
+  note_columns(studies, schema, context);
+
+  read_other_roles(whole, requests, studies, set);
+  read_features(whole, requests, studies, set, notes);
+  set.rows.notes = notes.column();
+  set.rows.keys = table.keys;
+  return set;
+}
+
+}  // namespace odx

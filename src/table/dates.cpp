@@ -1,0 +1,146 @@
+#include "table/dates.hpp"
+
+#include <algorithm>
+#include <array>
+#include <optional>
+
+#include "table/numbers.hpp"
+#include "table/text.hpp"
+
+namespace odx {
+namespace {
+
+constexpr double minutes_a_day = 24 * 60;
+
+double days_of_date(int year, int month, int day) {
+  constexpr std::array<int, 13> days_before = {0,   31,  59,  90,  120, 151, 181,
+                                               212, 243, 273, 304, 334, 365};
+  if (year < 1600 || month < 1 || month > 12 || day < 1) return missing_real;
+  const int leap_day = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0) ? 1 : 0;
+  const auto start_of = [&](int m) { return days_before[m - 1] + (m > 2 ? leap_day : 0); };
+  if (start_of(month) + day > start_of(month + 1)) return missing_real;
+  const auto days_to = [](int y) { return 365 * y + (y - 1) / 4 - (y - 1) / 100 + (y - 1) / 400; };
+  return days_to(year) - days_to(1970) + start_of(month) + day - 1;
+}
+
+// A number of up to four digits, or the name of a month.
+struct DatePart {
+  int value = 0;
+  size_t digits = 0;  // 0 for a name
+
+  // Two digits follow the POSIX rule: 69 is 1969, and 68 is 2068.
+  int year() const {
+    if (digits == 2) return value + (value < 69 ? 2000 : 1900);
+    return digits == 4 ? value : 0;
+  }
+};
+
+std::optional<DatePart> drop_date_number(std::string_view& text) {
+  DatePart part;
+  for (; !text.empty() && is_digit(text[0]); text.remove_prefix(1)) {
+    if (++part.digits > 4) return std::nullopt;
+    part.value = part.value * 10 + (text[0] - '0');
+  }
+  if (part.digits == 0) return std::nullopt;
+  return part;
+}
+
+std::optional<DatePart> drop_date_part(std::string_view& text) {
+  constexpr std::array<std::string_view, 12> months = {
+      "january", "february", "march",     "april",   "may",      "june",
+      "july",    "august",   "september", "october", "november", "december"};
+  size_t length = 0;
+  while (length < text.size() && is_letter(text[length])) ++length;
+  if (length == 0) return drop_date_number(text);
+  for (size_t month = 0; length >= 3 && month < months.size(); ++month) {
+    if (!is_one_of(text.substr(0, length), {months[month].substr(0, length)})) continue;
+    text.remove_prefix(length);
+    return DatePart{static_cast<int>(month) + 1, 0};
+  }
+  return std::nullopt;
+}
+
+std::string_view drop_run_of(std::string_view& text, std::string_view characters) {
+  const std::string_view run = text.substr(0, text.find_first_not_of(characters));
+  text.remove_prefix(run.size());
+  return run;
+}
+
+// The minutes by which a zone such as +01:00 is ahead of UTC, or NaN.
+double zone_minutes(std::string_view zone) {
+  if (zone.empty() || is_one_of(zone, {"z", "utc", "gmt"})) return 0;
+  const int sign = drop_start(zone, "-") ? -1 : 1;
+  if (sign > 0 && !drop_start(zone, "+")) return missing_real;
+  const double hours = plain_number(zone.substr(0, 2));
+  zone.remove_prefix(std::min<size_t>(2, zone.size()));
+  drop_start(zone, ":");
+  return sign * (hours * 60 + (zone.empty() ? 0 : plain_number(zone)));
+}
+
+// As a share of a day, or NaN.
+double time_of_day(std::string_view text) {
+  const auto hour = drop_date_number(text);
+  if (!hour || hour->value > 24 || !drop_start(text, ":")) return missing_real;
+  const auto minute = drop_date_number(text);
+  if (!minute || minute->digits != 2 || minute->value > 59) return missing_real;
+  const double seconds = drop_start(text, ":") ? plain_number(drop_run_of(text, "0123456789.")) : 0;
+  text = trimmed(text);
+  double minutes = hour->value * 60 + minute->value + seconds / 60;
+  if (is_one_of(text, {"am", "pm"})) {
+    minutes += (lower(text[0]) == 'p' ? 720 : 0) - (hour->value == 12 ? 720 : 0);
+  } else {
+    minutes -= zone_minutes(text);
+  }
+  return minutes / minutes_a_day;
+}
+
+DateText only_date(double days) { return {days, days}; }
+
+DateText month_of_year(const DatePart& a, const DatePart& b) {
+  if (a.digits == 4 && b.digits != 1) return only_date(days_of_date(a.year(), b.value, 1));
+  const bool is_month = a.digits == 0 || (a.digits == 2 && b.digits == 4);
+  return is_month ? only_date(days_of_date(b.year(), a.value, 1)) : DateText{};
+}
+
+DateText day_of_year(const DatePart& a, const DatePart& b, const DatePart& c) {
+  if (a.digits == 4) return only_date(days_of_date(a.year(), b.value, c.value));
+  const DateText date{days_of_date(c.year(), b.value, a.value),
+                      days_of_date(c.year(), a.value, b.value)};
+  if (a.digits == 0) return only_date(date.month_first);
+  return b.digits == 0 ? only_date(date.day_first) : date;
+}
+
+}  // namespace
+
+DateText parse_date(std::string_view text) {
+  constexpr std::string_view separators = "-/., ";
+  const auto first = drop_date_part(text);
+  if (!first) return {};
+  const std::string_view separator = drop_run_of(text, separators);
+  const auto second = drop_date_part(text);
+  if (!second) return {};
+  const bool has_name = first->digits == 0 || second->digits == 0;
+  if (text.empty()) {
+    const bool is_month = has_name || separator == "-" || separator == "/";
+    return is_month ? month_of_year(*first, *second) : DateText{};
+  }
+  if (drop_run_of(text, separators) != separator && !has_name) return {};
+  const auto third = drop_date_number(text);
+  if (!third) return {};
+  const DateText date = day_of_year(*first, *second, *third);
+  if (text.empty()) return date;
+  drop_run_of(text, "T ,:");
+  const double time = time_of_day(text);
+  return {date.day_first + time, date.month_first + time};
+}
+
+bool is_time_of_day(std::string_view text) { return !is_missing(time_of_day(text)); }
+
+double days_of_yyyymmdd(double number) {
+  if (!(number >= 19000101 && number <= 21001231)) return missing_real;
+  const int whole = static_cast<int>(number);
+  if (whole != number) return missing_real;
+  return days_of_date(whole / 10000, whole / 100 % 100, whole % 100);
+}
+
+}  // namespace odx
