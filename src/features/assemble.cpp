@@ -86,7 +86,7 @@ size_t RowNotes::add_surprises(const std::string& name, const Cells& cells) {
   for (size_t row = 0; row < rows_ && cells.has_surprises(); ++row) {
     const Remark remark = cells.remark(row);
     if (remark != Remark::stray && remark != Remark::unseen) continue;
-    add(row, concat(name, " is ", cells.quoted(row),
+    add(row, concat(in_quotes(name), " is ", cells.quoted(row),
                     remark == Remark::stray ? ", which is not a number and counts as missing"
                                             : ", a category that the model has not seen"));
     ++count;

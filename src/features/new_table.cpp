@@ -96,7 +96,7 @@ class NewTableReader {
     for (size_t row = 0; row < table_.rows; ++row) {
       const int32_t code = labelled.column().codes[row];
       if (code < 0 || !departs[code]) continue;
-      notes_.add(row, concat(source.name, " is ", quoted_cell(labelled.label(code)),
+      notes_.add(row, concat(in_quotes(source.name), " is ", quoted_cell(labelled.label(code)),
                              ", unlike the constant value that it had in training"));
     }
   }
