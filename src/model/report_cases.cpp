@@ -27,18 +27,21 @@ page::Decision decision_of(const std::string& status) {
   return status == "ambiguous" ? page::Decision::ambiguous : page::Decision::insufficient_data;
 }
 
-// Outcomes that few patients have, and those far down the vote, go unnamed into one line.
+// Some outcomes go unnamed into one line: those far down the vote, those that few patients have,
+// and in a vote of few patients all but the proposal.
 std::vector<page::Share> vote_of(const ReportRequest& request, const Table& classes, size_t row,
                                  Crowds& crowds) {
   const std::vector<std::string>& outcomes = request.model.schema.outcomes.labels;
   const std::string proposed = classes.find("class")->text(row);
-  const size_t first_vote = classes.columns.size() - outcomes.size();
+  const bool is_crowd =
+      static_cast<double>(classes.find("patients")->integers[row]) >= fewest_patients_shown;
   std::vector<page::Share> vote;
   page::Share others{"other outcomes"};
   for (size_t code = 0; code < outcomes.size(); ++code) {
-    const double share = classes.columns[first_vote + code].reals[row];
+    const double share = classes.find("vote_" + outcomes[code])->reals[row];
     if (!(share >= 0.005)) continue;
-    if (!request.wording.discreet || outcomes[code] == proposed || crowds.has_outcome(code)) {
+    if (!request.wording.discreet || outcomes[code] == proposed ||
+        (is_crowd && crowds.has_outcome(code))) {
       vote.push_back({outcomes[code], share});
     } else {
       others.amount += share;
@@ -47,7 +50,7 @@ std::vector<page::Share> vote_of(const ReportRequest& request, const Table& clas
   std::stable_sort(vote.begin(), vote.end(),
                    [](const auto& a, const auto& b) { return a.amount > b.amount; });
   for (; vote.size() > most_vote_lines; vote.pop_back()) others.amount += vote.back().amount;
-  if (others.amount > 0) vote.push_back(others);
+  if (others.amount > 0 && !vote.empty()) vote.push_back(others);
   return vote;
 }
 
@@ -124,6 +127,7 @@ void report_proposals(const ReportRequest& request, const Batch& shown,
     proposal.confidence = classes.find("confidence")->reals[row];
     // A vote on too little, or from far-off cases, would be read as a proposal after all.
     if (proposal.decision == page::Decision::ok || proposal.decision == page::Decision::ambiguous) {
+      proposal.voters = static_cast<size_t>(classes.find("patients")->integers[row]);
       proposal.vote = vote_of(request, classes, row, crowds);
     }
   }

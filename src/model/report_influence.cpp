@@ -59,6 +59,7 @@ struct InfluenceResult {
     return {{number(i), id == nullptr ? "" : id->text(i)},
             is_missing(outlier[i]) ? std::nullopt : std::optional<bool>(is_flagged(i)),
             cooks_d[i],
+            cutoff[i],
             residual[i],
             leverage[i],
             dffits[i],
@@ -136,7 +137,7 @@ std::string influence_report(const Table& influence, Options& options, Context& 
   for (const uint32_t i : rows) {
     if (result.is_flagged(i)) ++report.flagged;
     if (is_missing(result.outlier[i])) ++report.unjudged;
-    if (std::isfinite(result.cutoff[i])) report.cutoff = result.cutoff[i];
+    if (std::isfinite(result.cutoff[i])) report.cutoffs.insert(result.cutoff[i]);
     if (result.is_flagged(i) || report.rows_chosen) listed.push_back(i);
   }
   add_influence_peaks(result, rows, report);

@@ -69,13 +69,16 @@ void add_proposal(Html& html, const Report& report, const Proposal& proposal) {
   }
   html.add("</p>\n");
   if (!proposal.vote.empty()) {
-    html.add("<p class='aside'>The vote of the past cases:</p>");
+    html.add("<p class='aside'>The vote, from ", count_text(proposal.voters, "past patient"),
+             ":</p>");
     std::vector<Meter> meters;
     meters.reserve(proposal.vote.size());
     for (const Share& share : proposal.vote) {
       meters.push_back({share.label, percent_text(share.amount), share.amount});
     }
     add_meters(html, meters);
+  } else if (proposal.voters > 0) {
+    html.add("<p class='aside'>The vote is withheld: too few patients are behind it.</p>");
   }
   html.add("</div>\n");
 }

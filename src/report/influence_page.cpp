@@ -7,10 +7,14 @@ namespace odx::page {
 namespace {
 
 void add_peaks(Html& html, const InfluenceReport& report) {
-  if (report.peaks.empty()) return;
-  html.add("<section id='cooks' data-cutoff='", exact_text(report.cutoff),
+  if (report.peaks.empty() || report.cutoffs.empty()) return;
+  const double lowest = *report.cutoffs.begin();
+  const double highest = *report.cutoffs.rbegin();
+  html.add("<section id='cooks' data-cutoffs='", exact_text(lowest), " ", exact_text(highest),
            "'><h2>Cook’s distance by row</h2><p class='aside'>How far the fitted line would move ",
-           "if the row were left out. The cutoff is ", figure_text(report.cutoff), ".");
+           "if the row were left out. The cutoff is ", figure_text(lowest));
+  if (highest > lowest) html.add(" to ", figure_text(highest), ", by subgroup");
+  html.add(".");
   if (report.rows_per_peak > 1) {
     html.add(" Each point is the largest of ", count_text(report.rows_per_peak), " rows.");
   }
@@ -41,13 +45,15 @@ void add_influential_rows(Html& html, const InfluenceReport& report) {
            "flagged, as when it lies far from the line. The residual is its value less the fitted ",
            "one. Leverage says how unusual its predictors are. DFFITS and DFBETAS say by how many ",
            "standard errors it moves its own fitted value and the most affected coefficient.</p>");
-  begin_table(html, "numbers",
-              {"Row", "Verdict", "Cook’s distance", "Residual", "Leverage", "DFFITS", "DFBETAS"});
+  begin_table(
+      html, "numbers",
+      {"Row", "Verdict", "Cook’s distance", "Cutoff", "Residual", "Leverage", "DFFITS", "DFBETAS"});
   for (const InfluentialRow& row : report.listed) {
     html.add("<tr><th>", concat(row.label.row));
     if (!row.label.id.empty()) html.add(" (<bdi>", row.label.id, "</bdi>)");
     html.add("</th><td>", influence_word(row), "</td>");
-    for (const double figure : {row.cooks_d, row.residual, row.leverage, row.dffits, row.dfbetas}) {
+    for (const double figure :
+         {row.cooks_d, row.cutoff, row.residual, row.leverage, row.dffits, row.dfbetas}) {
       html.add("<td>", figure_text(figure), "</td>");
     }
     html.add("</tr>\n");

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -41,7 +42,8 @@ struct Proposal {
   Decision decision = Decision::ok;
   std::string outcome;  // only if it is proposed
   double confidence = missing_real;
-  std::vector<Share> vote;  // the largest first
+  size_t voters = 0;        // patients
+  std::vector<Share> vote;  // the largest first; empty if it is withheld
 };
 
 struct TextTable {
@@ -114,6 +116,7 @@ struct InfluentialRow {
   Label label;
   std::optional<bool> flagged;  // nothing for an incomplete row
   double cooks_d = missing_real;
+  double cutoff = missing_real;
   double residual = missing_real;
   double leverage = missing_real;
   double dffits = missing_real;
@@ -133,7 +136,7 @@ struct InfluenceReport {
   size_t rows = 0;
   size_t flagged = 0;
   size_t unjudged = 0;
-  double cutoff = 1;
+  std::set<double> cutoffs;  // several, if subgroups have their own
   std::vector<Peak> peaks;
   size_t rows_per_peak = 1;
   std::vector<InfluentialRow> listed;

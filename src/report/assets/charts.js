@@ -244,7 +244,9 @@ function spreadChart(lines) {
  * @returns {Chart}
  */
 function cooksChart(lines) {
-  const cutoff = Number(document.getElementById("cooks")?.dataset.cutoff);
+  const cutoffs = [...new Set(document.getElementById("cooks")?.dataset.cutoffs?.split(" "))].map(
+    Number,
+  );
   const peaks = lines.map(cellsOf).map(([row, distance, flagged]) => ({
     row,
     distance: numberOf(distance),
@@ -269,8 +271,8 @@ function cooksChart(lines) {
       marker,
     };
   };
-  const across = { type: "line", xref: "paper", x0: 0, x1: 1, y0: cutoff, y1: cutoff };
-  const distances = [cutoff, ...peaks.map((peak) => peak.distance).filter((d) => d > 0)];
+
+  const distances = [...cutoffs, ...peaks.map((peak) => peak.distance).filter((d) => d > 0)];
   return {
     height: 320,
     data: [
@@ -281,14 +283,17 @@ function cooksChart(lines) {
       showlegend: true,
       legend: { orientation: "h", x: 0, y: 1.02, yanchor: "bottom" },
       margin: { l: 64, r: 20, t: 30, b: 40 },
-      shapes: [
-        {
-          ...across,
-          name: `cutoff ${Number(cutoff.toPrecision(3))}`,
-          showlegend: true,
-          line: { color: colour("ink"), width: 1.5, dash: "dash" },
-        },
-      ],
+      shapes: cutoffs.map((cutoff) => ({
+        type: "line",
+        xref: "paper",
+        x0: 0,
+        x1: 1,
+        y0: cutoff,
+        y1: cutoff,
+        name: `cutoff ${Number(cutoff.toPrecision(3))}`,
+        showlegend: true,
+        line: { color: colour("ink"), width: 1.5, dash: "dash" },
+      })),
       xaxis: { title: { text: "row" }, tickformat: ",d", showgrid: false, zeroline: false },
       // On a linear axis one wild row would flatten all the others.
       yaxis: {
