@@ -44,6 +44,7 @@ std::string expected_text(const Schema& schema, const Rows& rows, size_t feature
 struct Wording {
   std::vector<std::string> names;  // to show for the features; empty for their own
   bool discreet = false;           // withholds what rests on too few patients
+  bool ranges = true;              // whether the usual range may be given
 };
 
 // Why row `row` of `rows` and `explanations` stands out, in one sentence. `screen` is what it

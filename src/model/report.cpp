@@ -16,13 +16,13 @@ std::map<std::string, std::string> read_display_labels(Options& options, const S
   std::map<std::string, std::string> labels;
   auto given = options.object("labels");
   if (!given) return labels;
-  const Table roles = describe_columns(schema, std::vector<double>(schema.features.size(), 1));
-  std::vector<std::string> names(roles.rows);
-  for (size_t i = 0; i < roles.rows; ++i) names[i] = roles.find("name")->text(i);
+  std::vector<std::string> names;
+  names.reserve(schema.sources.size());
+  for (const Source& source : schema.sources) names.push_back(source.name);
   for (const std::string& name : given->keys()) {
     if (std::find(names.begin(), names.end(), name) == names.end()) {
-      fail(Fault::option, "labels names the column ", in_quotes(name),
-           ", but the model's columns are ", quoted_list(names));
+      fail(Fault::option, R"(the option "labels" names )", in_quotes(name),
+           ", which is not a column of this model; the columns are ", quoted_list(names));
     }
     if (const auto label = given->text(name); label && !label->empty()) labels[name] = *label;
   }
@@ -43,6 +43,18 @@ ReportRequest read_report_request(const Model& model, const Table* table, Option
     request.wording.names.push_back(request.label(feature.name));
   }
   return request;
+}
+
+// A case base may be grouped by its outcome, which new cases lack. They still get their proposals.
+Batch read_report_rows(const Model& model, const Table* table, Context& context) {
+  const auto& by = model.schema.by;
+  const bool lacks_groups = model.case_base && table != nullptr &&
+                            std::any_of(by.begin(), by.end(), [&](const std::string& name) {
+                              return table->find(name) == nullptr;
+                            });
+  Batch batch = Batch::read(model, table, {}, {!lacks_groups, false}, context);
+  if (lacks_groups) batch.rows.group.assign(batch.size(), missing_code);
+  return batch;
 }
 
 page::Scope report_scope(const ReportRequest& request) {
@@ -122,10 +134,17 @@ std::string report(const Model& model, const Table* table, Options& options, Con
   options.threads(context);
   options.finish("odx_report");
 
-  const Batch batch = Batch::read(model, table, request.page.selection, Needs{}, context);
+  Batch batch = read_report_rows(model, table, context);
+  // A chosen row's flag is as doubtful as the batch that it came in.
+  std::vector<std::string> warnings;
+  if (table != nullptr) warnings = report_warnings(request, batch.rows, context);
+  if (request.page.selection.is_given())
+    batch = batch.select(model, request.page.selection, context);
+
   const std::vector<Verdict> verdicts = judge(model, batch, context);
   page::Report report = start_report(request);
-  report.overview = report_overview(request, batch, verdicts, context);
+  report.overview = report_overview(request, verdicts);
+  report.overview.warnings = std::move(warnings);
   if (report.scope == page::Scope::cases) {
     report.overview.decisions = report_decisions(request, context);
   }

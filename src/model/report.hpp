@@ -3,6 +3,7 @@
 
 #include <map>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "model/assessment.hpp"
@@ -42,17 +43,25 @@ class Crowds {
   explicit Crowds(const Model& model) : model_(model) {}
   bool has_category(size_t feature, double code);
   bool has_outcome(size_t code);
+  // At or beyond each end of a numeric feature's usual range.
+  bool has_range(size_t group, size_t feature);
 
  private:
+  enum class Question : uint8_t { category, outcome, low, high };
+  using Key = std::tuple<Question, size_t, size_t>;
+  template <class Has>
+  bool is_crowd(const Key& key, const Has& has);
+
   const Model& model_;
-  std::map<std::pair<size_t, double>, bool> known_;
+  std::map<Key, bool> known_;
 };
 
 // Takes away the support of each expected category that few patients have.
 void withhold_rare_categories(const Model& model, const Rows& rows, Explanations& explanations);
 
-page::Overview report_overview(const ReportRequest& request, const Batch& batch,
-                               const std::vector<Verdict>& verdicts, Context& context);
+page::Overview report_overview(const ReportRequest& request, const std::vector<Verdict>& verdicts);
+std::vector<std::string> report_warnings(const ReportRequest& request, const Rows& rows,
+                                         Context& context);
 
 // One card a row of `shown`, without proposals or precedents.
 std::vector<page::Card> report_cards(const ReportRequest& request, const Batch& shown,

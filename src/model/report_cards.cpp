@@ -5,18 +5,25 @@
 namespace odx {
 namespace {
 
+const char* remark_on(const Source& source) {
+  if (source.role == Role::numeric) return "Text in place of a number counts as missing in ";
+  if (source.constant) return "All the earlier rows had one value, and this row has another, in ";
+  return "No earlier row had this row’s category in ";
+}
+
 class CardMaker {
  public:
   CardMaker(const ReportRequest& request, const Batch& shown, const Context& context)
       : request_(request),
         schema_(request.model.schema),
         rows_(shown.rows),
+        crowds_(request.model),
         explanations_(explain_rows(request.model, shown, context)),
         cutoffs_(group_cutoffs(request.model, request.explain.levels, context)) {
     if (request.wording.discreet) withhold_rare_categories(request.model, rows_, explanations_);
   }
 
-  page::Card card(size_t row) const {
+  page::Card card(size_t row) {
     page::Card card;
     card.verdict = explanations_.verdicts[row];
     card.facts = facts(row);
@@ -24,14 +31,23 @@ class CardMaker {
     Positions features = request_.explain.features;
     if (card.verdict.is_judged()) order_by_contribution(explanations_.contribution[row], features);
     for (const uint32_t feature : features) card.bars.push_back(bar(row, feature));
-    if (card.verdict.outlier) {
-      const Screen& screen = *request_.model.groups[group_of(rows_, row)].screen;
-      card.reason = reason(schema_, rows_, explanations_, row, screen, request_.wording);
-    }
+    if (card.verdict.outlier) card.reason = sentence(row);
+    const int32_t group = group_of(rows_, row);
+    card.has_peers = group >= 0 && request_.model.groups[group].screen != nullptr;
     return card;
   }
 
  private:
+  std::string sentence(size_t row) {
+    const int32_t group = group_of(rows_, row);
+    const int32_t feature = explanations_.verdicts[row].feature;
+    Wording wording = request_.wording;
+    wording.ranges = !wording.discreet || (feature >= 0 && crowds_.has_range(group, feature));
+    return reason(schema_, rows_, explanations_, row, *request_.model.groups[group].screen,
+                  wording) +
+           ".";
+  }
+
   page::Bar bar(size_t row, size_t feature) const {
     page::Bar bar;
     bar.feature = feature;
@@ -71,16 +87,26 @@ class CardMaker {
     return facts;
   }
 
-  // A row's note may quote stray text, and that can be about anybody.
+  // A row's note quotes stray text, which can be about anybody. So only its columns are passed on.
   std::vector<std::string> notes(size_t row) const {
     if (!rows_.notes || rows_.notes->is_null(row)) return {};
-    if (!request_.wording.discreet) return {rows_.notes->text(row)};
-    return {"odx_score has a note on this row."};
+    const std::string note = rows_.notes->text(row);
+    std::map<std::string, std::vector<std::string>> columns;
+    for (const Source& source : schema_.sources) {
+      if (note.find(in_quotes(source.name) + " is ") == std::string::npos) continue;
+      columns[remark_on(source)].push_back(request_.label(source.name));
+    }
+    std::vector<std::string> notes;
+    notes.reserve(columns.size());
+    for (const auto& [remark, names] : columns)
+      notes.push_back(concat(remark, quoted_list(names), "."));
+    return notes;
   }
 
   const ReportRequest& request_;
   const Schema& schema_;
   const Rows& rows_;
+  Crowds crowds_;
   Explanations explanations_;
   std::vector<Cutoffs> cutoffs_;
 };
@@ -89,7 +115,7 @@ class CardMaker {
 
 std::vector<page::Card> report_cards(const ReportRequest& request, const Batch& shown,
                                      Context& context) {
-  const CardMaker maker(request, shown, context);
+  CardMaker maker(request, shown, context);
   std::vector<page::Card> cards;
   cards.reserve(shown.size());
   for (size_t row = 0; row < shown.size(); ++row) {

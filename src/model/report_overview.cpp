@@ -67,38 +67,40 @@ std::vector<page::Share> flags_by_column(const std::vector<Verdict>& verdicts,
   return columns;
 }
 
-// A chosen row's flags are as doubtful as its batch's, but its page has no figure of that batch.
-std::vector<std::string> batch_warnings(const ReportRequest& request, Context& context) {
-  if (request.table == nullptr) return {};
-  const Table problems =
-      check_table(request.model.schema, request.model.rows, *request.table, context);
-  std::vector<std::string> warnings;
-  for (size_t i = 0; i < problems.rows; ++i) {
-    const std::string name = request.label(problems.find("name")->text(i));
-    warnings.push_back(request.page.selection.is_given()
-                           ? concat(name, " is not as it was in the earlier rows.")
-                           : concat(name, ": ", problems.find("detail")->text(i)));
-  }
-  return warnings;
-}
-
+// One line a reason.
 std::vector<page::Fact> columns_set_aside(const ReportRequest& request) {
-  const Schema& schema = request.model.schema;
-  const Table roles = describe_columns(schema, std::vector<double>(schema.features.size(), 1));
-  std::vector<page::Fact> columns;
-  for (size_t i = 0; i < roles.rows; ++i) {
-    if (roles.find("role")->text(i) != "ignored") continue;
-    columns.push_back({request.label(roles.find("name")->text(i)), roles.find("note")->text(i)});
+  std::map<std::string, std::string> by_reason;
+  for (const Source& source : request.model.schema.sources) {
+    if (source.role != Role::ignored) continue;
+    std::string& names = by_reason[source.note];
+    names += concat(names.empty() ? "" : ", ", request.label(source.name));
   }
-  return columns;
+  std::vector<page::Fact> lines;
+  lines.reserve(by_reason.size());
+  for (const auto& [reason, names] : by_reason) lines.push_back({names, reason});
+  return lines;
 }
 
 }  // namespace
 
-page::Overview report_overview(const ReportRequest& request, const Batch& batch,
-                               const std::vector<Verdict>& verdicts, Context& context) {
+std::vector<std::string> report_warnings(const ReportRequest& request, const Rows& rows,
+                                         Context& context) {
+  std::vector<std::string> warnings;
+  for (const BatchProblem& problem :
+       check_batch(request.model.schema, request.model.rows, rows, context)) {
+    // The detail of a drift quotes a quantile, which in a small table is one patient's value.
+    const bool is_private = request.wording.discreet && problem.problem == "drift";
+    const std::string detail =
+        is_private ? "its values have shifted from those in training" : problem.detail;
+    warnings.push_back(concat(request.label(problem.name), ": ", detail, "."));
+    context.note("Check " + warnings.back());
+  }
+  return warnings;
+}
+
+page::Overview report_overview(const ReportRequest& request, const std::vector<Verdict>& verdicts) {
   page::Overview overview;
-  overview.rows = batch.size();
+  overview.rows = verdicts.size();
   for (const Verdict& verdict : verdicts) {
     if (verdict.outlier) ++overview.flagged;
     if (!verdict.is_judged()) ++overview.unjudged;
@@ -110,8 +112,10 @@ page::Overview report_overview(const ReportRequest& request, const Batch& batch,
     overview.flags_by_column = flags_by_column(verdicts, request.wording.names);
   }
   overview.spread = score_spread(verdicts);
-  overview.warnings = batch_warnings(request, context);
-  overview.notes = request.model.schema.discreet_notes;
+  for (const std::string& note : request.model.schema.discreet_notes) {
+    // The page lists those columns itself.
+    if (note.rfind("Set aside:", 0) != 0) overview.notes.push_back(note);
+  }
   overview.used = request.wording.names;
   overview.set_aside = columns_set_aside(request);
   return overview;

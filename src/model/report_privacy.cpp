@@ -1,41 +1,44 @@
-// A rare label can name a patient as surely as an id does.
+// A rare label, or a value at the edge of a column, can name a patient as surely as an id does.
 #include <set>
 
 #include "model/report.hpp"
 
 namespace odx {
-namespace {
 
 template <class Has>
-bool is_crowd(const Model& model, const Has& has) {
+bool Crowds::is_crowd(const Key& key, const Has& has) {
+  const auto [answer, is_new] = known_.try_emplace(key, false);
   std::set<int64_t> patients;
-  for (size_t row = 0; row < model.rows.size(); ++row) {
+  for (size_t row = 0; is_new && !answer->second && row < model_.rows.size(); ++row) {
     if (!has(row)) continue;
-    const int32_t owner = model.owners.of_row(row);
+    const int32_t owner = model_.owners.of_row(row);
     patients.insert(owner < 0 ? static_cast<int64_t>(row) : owner);
-    if (static_cast<double>(patients.size()) >= fewest_patients_shown) return true;
-  }
-  return false;
-}
-
-}  // namespace
-
-bool Crowds::has_category(size_t feature, double code) {
-  const auto [answer, is_new] = known_.try_emplace({feature, code});
-  if (is_new) {
-    const Matrix& values = *model_.rows.values;
-    answer->second = is_crowd(model_, [&](size_t row) { return values[row][feature] == code; });
+    answer->second = static_cast<double>(patients.size()) >= fewest_patients_shown;
   }
   return answer->second;
+}
+
+bool Crowds::has_category(size_t feature, double code) {
+  return is_crowd({Question::category, feature, static_cast<size_t>(code)},
+                  [&](size_t row) { return (*model_.rows.values)[row][feature] == code; });
 }
 
 bool Crowds::has_outcome(size_t code) {
-  const auto [answer, is_new] = known_.try_emplace({SIZE_MAX, static_cast<double>(code)});
-  if (is_new) {
-    answer->second = is_crowd(
-        model_, [&](size_t row) { return model_.rows.outcome[row] == static_cast<int32_t>(code); });
-  }
-  return answer->second;
+  return is_crowd({Question::outcome, 0, code}, [&](size_t row) {
+    return model_.rows.outcome[row] == static_cast<int32_t>(code);
+  });
+}
+
+bool Crowds::has_range(size_t group, size_t feature) {
+  const UsualRange range = model_.groups[group].screen->usual_range(feature);
+  const auto value = [&](size_t row) {
+    const bool is_member = group_of(model_.rows, row) == static_cast<int32_t>(group);
+    return is_member ? (*model_.rows.values)[row][feature] : missing_real;
+  };
+  return is_crowd({Question::low, feature, group},
+                  [&](size_t row) { return value(row) <= range.low; }) &&
+         is_crowd({Question::high, feature, group},
+                  [&](size_t row) { return value(row) >= range.high; });
 }
 
 void withhold_rare_categories(const Model& model, const Rows& rows, Explanations& explanations) {

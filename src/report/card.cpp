@@ -39,8 +39,10 @@ void add_card_heading(Html& html, const Report& report, const Card& card) {
 
 void add_verdict(Html& html, const Card& card) {
   if (!card.verdict.is_judged()) {
-    html.add("<p class='sentence'>There is too little data to judge this row, or too few rows to ",
-             "compare it with. That does not mean that it is ordinary.</p>\n");
+    html.add("<p class='sentence'>This row is not judged: ");
+    html.add(card.has_peers ? "too many of its values are missing"
+                            : "its subgroup is unknown or too small");
+    html.add(". That does not mean that it is ordinary.</p>\n");
   } else if (card.verdict.outlier) {
     html.add("<p class='sentence'>", card.reason, "</p><p class='aside'>",
              rarity_text(card.verdict.p_value), "</p>\n");

@@ -72,10 +72,9 @@ void add_column_roles(Html& html, const Overview& overview) {
   for (const std::string& name : overview.used) html.add("<li>", name, "</li> ");
   html.add("</ul></details>\n");
   if (!overview.set_aside.empty()) {
-    html.add("<details class='prints'", overview.set_aside.size() <= most_open_lines ? " open" : "",
-             "><summary>", count_text(overview.set_aside.size()), " set aside</summary><ul>");
+    html.add("<details open><summary>Set aside</summary><ul>");
     for (const Fact& column : overview.set_aside) {
-      html.add("<li><b>", column.name, "</b>: ", column.value, "</li>\n");
+      html.add("<li>", column.name, " <small>(", column.value, ")</small>", "</li>\n");
     }
     html.add("</ul></details>");
   }

@@ -61,6 +61,7 @@ struct Card {
   Label label;
   std::vector<Fact> facts;  // its subgroup, its recorded outcome
   Verdict verdict;
+  bool has_peers = true;  // false if its subgroup is unknown or too small
   std::string reason;
   std::vector<std::string> notes;
   std::vector<Bar> bars;  // the largest contribution first
@@ -87,7 +88,7 @@ struct Overview {
   std::vector<std::string> warnings;  // about this batch
   std::vector<std::string> notes;     // of the fit
   std::vector<std::string> used;
-  std::vector<Fact> set_aside;  // each with its reason
+  std::vector<Fact> set_aside;  // columns, and their reason
 };
 
 // Which rows get a card.
