@@ -1,0 +1,165 @@
+#include "connection.hpp"
+
+#include "store.hpp"
+
+namespace odx_sql {
+namespace {
+
+constexpr int deepest_call = 16;
+constexpr size_t most_readers = 64;
+constexpr size_t most_model_bytes = size_t{1} << 30U;
+
+}  // namespace
+
+Connection::Visit::Visit(Connection& connection) : connection_(connection) {
+  if (connection.depth_ == deepest_call) {
+    throw Error("calls of odx are nested too deeply; does a view read itself through odx?");
+  }
+  ++connection.depth_;
+}
+
+Connection::Visit::~Visit() {
+  if (--connection_.depth_ == 0 && !connection_.is_anchored_) connection_.drop_statements();
+}
+
+// When a statement ends with one of these codes, SQLite rolls back the caller's whole transaction.
+// Our own write has been undone already, and theirs should stand.
+int Connection::harmless(int code) const {
+  const bool rolls_back = code == SQLITE_FULL || code == SQLITE_IOERR || code == SQLITE_NOMEM;
+  return rolls_back && sqlite3_get_autocommit(db_) == 0 ? SQLITE_ERROR : code;
+}
+
+void Connection::release_anchor() {
+  is_anchored_ = false;
+  if (depth_ == 0) drop_statements();
+}
+
+void Connection::drop_statements() {
+  poll_.reset();
+  stamp_query_.reset();
+  readers_.clear();
+}
+
+Core Connection::core() {
+  return Core([this] { poll(); });
+}
+
+// Any statement fails once the connection is interrupted; sqlite3_is_interrupted needs 3.41.
+void Connection::poll() {
+  if (!poll_) poll_.emplace(db_, "SELECT 1");
+  const ResetOnExit reset(*poll_);
+  poll_->step();
+}
+
+std::optional<int64_t> Connection::stamp_of(std::string_view name) {
+  // Preparing a query of odx_models connects it.
+  if (!is_anchored_) Statement::attempt(db_, "SELECT 1 FROM main.odx_models");
+  if (!stamp_query_) stamp_query_ = prepare_stamp_query(db_);
+  if (!stamp_query_) return std::nullopt;
+  if (stamp_query_->is_running()) throw Error("odx_store must be a table, not a view");
+
+  std::optional<int64_t> stamp;
+  try {
+    const ResetOnExit reset(*stamp_query_);
+    if (stamp_query_->bind(1, Cell::of_text(name)).step()) stamp = (*stamp_query_)[0].integer;
+  } catch (const Error& error) {
+    // The store is gone if it was dropped, or its making was rolled back.
+    if (error.code() != SQLITE_ERROR) throw;
+  }
+  // A new table in main may hide an attached one, whose own statements would not notice.
+  if (stamp_query_->is_stale()) {
+    stamp_query_.reset();
+    readers_.clear();
+  }
+  return stamp;
+}
+
+std::shared_ptr<LoadedModel> Connection::load(std::string_view name) {
+  StoredBytes stored(db_, name);
+  Core loader = core();
+  size_t bytes = 0;
+  Owned<odx_model> handle;
+  try {
+    handle = loader.load([&] {
+      const std::string_view piece = stored.next_piece();
+      bytes += piece.size();
+      return piece;
+    });
+  } catch (const Error& error) {
+    throw Error("cannot load the model " + mention(name) + ": " + error.what(), error.code());
+  }
+  auto model = std::make_shared<LoadedModel>(loader, std::move(handle), stored.header().source);
+  model->stamp = stored.stamp();
+  model->bytes = bytes;
+  return model;
+}
+
+// The stamp is read at every call: no counter of SQLite's tells of a rollback.
+std::shared_ptr<LoadedModel> Connection::model(std::string_view name) {
+  const std::optional<int64_t> stamp = stamp_of(name);
+  const auto known = models_.find(name);
+  if (known != models_.end() && known->second->stamp == stamp) return known->second;
+  forget(name);
+  auto model = load(name);
+  remember(name, model);
+  return model;
+}
+
+void Connection::remember(std::string_view name, std::shared_ptr<LoadedModel> model) {
+  forget(name);
+  size_t bytes = 0;
+  for (const auto& other : models_) bytes += other.second->bytes;
+  if (bytes > most_model_bytes) models_.clear();
+  models_.emplace(name, std::move(model));
+}
+
+void Connection::forget(std::string_view name) {
+  if (const auto known = models_.find(name); known != models_.end()) models_.erase(known);
+}
+
+std::unique_ptr<SourceReader> Connection::open_reader(const LoadedModel& model,
+                                                      const RowAddress& address) {
+  if (address.table) {
+    return std::make_unique<SourceReader>(db_, Source::resolve(db_, *address.table), model.inputs);
+  }
+  const char* advice = "; name a table, as in odx_explain(model, 'patients', rowid)";
+  if (!model.source) {
+    throw Error(std::string("this model was not fitted on a table of this database") + advice);
+  }
+  auto source = Source::find(db_, *model.source);
+  if (!source) {
+    throw Error("this model was fitted on " + mention(model.source->shown()) +
+                ", which is no longer there" + advice);
+  }
+  return std::make_unique<SourceReader>(db_, std::move(*source), model.inputs);
+}
+
+std::pair<Rows, std::string> Connection::read_row(const LoadedModel& model,
+                                                  const RowAddress& address) {
+  const auto read = [&](SourceReader& reader) {
+    Rows rows = reader.empty_rows();
+    reader.add_named_row(address.rowid, rows);
+    return std::pair(std::move(rows), reader.source().name.shown());
+  };
+  const std::pair<int64_t, std::optional<std::string>> key(model.stamp, address.table);
+  // Taken out while it is in use, and put back only after a success.
+  if (auto kept = readers_.extract(key)) {
+    try {
+      auto row = read(*kept.mapped());
+      if (!kept.mapped()->is_stale()) {
+        readers_.insert(std::move(kept));
+        return row;
+      }
+    } catch (const Error& error) {
+      // The table may have been altered or replaced; a fresh reader will tell.
+      if (error.code() != SQLITE_ERROR) throw;
+    }
+  }
+  auto reader = open_reader(model, address);
+  auto row = read(*reader);
+  if (readers_.size() >= most_readers) readers_.clear();
+  readers_.emplace(key, std::move(reader));
+  return row;
+}
+
+}  // namespace odx_sql

@@ -1,0 +1,88 @@
+// What the extension keeps for one connection between calls: loaded models and prepared statements.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "error.hpp"
+#include "loaded_model.hpp"
+
+namespace odx_sql {
+
+// The table of a scalar function's row. With no name, the one that the model was fitted on.
+struct RowAddress {
+  std::optional<std::string_view> table;
+  int64_t rowid = 0;
+};
+
+class Connection {
+ public:
+  explicit Connection(sqlite3* db) : db_(db) {}
+
+  sqlite3* db() const { return db_; }
+  // Its long calls stop when the connection is interrupted.
+  Core core();
+
+  // The model that the database holds under this name now.
+  std::shared_ptr<LoadedModel> model(std::string_view name);
+  void remember(std::string_view name, std::shared_ptr<LoadedModel> model);
+  void forget(std::string_view name);
+
+  // The row as it is now, and the name of its table.
+  std::pair<Rows, std::string> read_row(const LoadedModel& model, const RowAddress& address);
+
+  // Runs the work of a call from SQLite, and turns what it throws into a failure to report.
+  template <class Work, class Report>
+  void guard(const Work& work, const Report& report) noexcept {
+    try {
+      const Visit visit(*this);
+      work();
+    } catch (const Error& error) {
+      report(error.what(), harmless(error.code()));
+    } catch (const std::bad_alloc&) {
+      report("out of memory", harmless(SQLITE_NOMEM));
+    } catch (const std::exception& error) {
+      report(error.what(), SQLITE_INTERNAL);
+    } catch (...) {
+      report("an unknown failure in odx", SQLITE_INTERNAL);
+    }
+  }
+
+  // A kept statement would make sqlite3_close fail, and the only word of a close that comes in
+  // time is that virtual tables are disconnected. So statements are kept only while the table
+  // odx_models is connected, which reports that here.
+  void anchor() { is_anchored_ = true; }
+  void release_anchor();
+
+ private:
+  class Visit {
+   public:
+    explicit Visit(Connection& connection);
+    Visit(const Visit&) = delete;
+    Visit& operator=(const Visit&) = delete;
+    ~Visit();
+
+   private:
+    Connection& connection_;
+  };
+
+  int harmless(int code) const;
+  void poll();
+  void drop_statements();
+  std::optional<int64_t> stamp_of(std::string_view name);
+  std::shared_ptr<LoadedModel> load(std::string_view name);
+  std::unique_ptr<SourceReader> open_reader(const LoadedModel& model, const RowAddress& address);
+
+  sqlite3* db_;
+  bool is_anchored_ = false;
+  int depth_ = 0;  // a view that a call reads may call the extension in turn
+  std::map<std::string, std::shared_ptr<LoadedModel>, std::less<>> models_;
+  std::optional<Statement> poll_;
+  std::optional<Statement> stamp_query_;
+  // By the model's stamp and the table as the user named it.
+  std::map<std::pair<int64_t, std::optional<std::string>>, std::unique_ptr<SourceReader>> readers_;
+};
+
+}  // namespace odx_sql

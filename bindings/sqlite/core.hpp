@@ -1,0 +1,71 @@
+// The C API with owning handles, and with exceptions in place of status codes.
+#pragma once
+
+#include <odx/odx.h>
+
+#include <exception>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace odx_sql {
+
+struct Free {
+  void operator()(odx_context* context) const { odx_context_free(context); }
+  void operator()(odx_table* table) const { odx_table_free(table); }
+  void operator()(odx_model* model) const { odx_model_free(model); }
+  void operator()(odx_buffer* buffer) const { odx_buffer_free(buffer); }
+};
+template <class Handle>
+using Owned = std::unique_ptr<Handle, Free>;
+
+// The shape that most verbs have.
+using CoreVerb = odx_status (*)(odx_context*, const odx_model*, const odx_table*, const char*,
+                                odx_table**);
+
+class Core {
+ public:
+  // Long calls run `poll` now and then; what it throws cancels the call and comes out of it.
+  explicit Core(std::function<void()> poll = {});
+  Core(const Core&) = delete;
+  Core& operator=(const Core&) = delete;
+
+  template <class Function, class... Arguments>
+  void call(Function function, Arguments... arguments) {
+    check(function(context_.get(), arguments...));
+  }
+  // Calls a function that writes a handle through its last argument.
+  template <class Handle, class Function, class... Arguments>
+  Owned<Handle> make(Function function, Arguments... arguments) {
+    Handle* handle = nullptr;
+    call(function, arguments..., &handle);
+    return Owned<Handle>(handle);
+  }
+
+  void save(const odx_model* model, const std::function<void(std::string_view)>& write);
+  // `read` gives the next piece of the stored bytes, which is empty at their end.
+  Owned<odx_model> load(const std::function<std::string_view()>& read);
+
+  // Those of the last call.
+  std::vector<std::string> notes() const;
+  // For results that people read. Otherwise rows count from 0.
+  void count_rows_from_one() { odx_context_set_first_row(context_.get(), 1); }
+
+ private:
+  void check(odx_status status);
+  // Whether `work` ended well. No exception may pass through the C API, so one waits for check().
+  template <class Work>
+  bool succeeds(const Work& work) noexcept;
+
+  Owned<odx_context> context_;
+  std::function<void()> poll_;
+  std::exception_ptr pending_;
+};
+
+inline std::string_view text_of(const Owned<odx_buffer>& buffer) {
+  return {odx_buffer_data(buffer.get()), odx_buffer_size(buffer.get())};
+}
+
+}  // namespace odx_sql

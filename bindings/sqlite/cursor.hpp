@@ -1,0 +1,62 @@
+// Steps through a table function's result. On the inner side of a join SQLite starts it again for
+// each outer row, so starting again is cheap.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "answer.hpp"
+
+namespace odx_sql {
+
+// Lets a run skip lines that cannot equal `value`; SQLite tests those that are left.
+struct Filter {
+  size_t column = 0;
+  bool is_row = false;
+  sqlite3_value* value = nullptr;
+};
+
+class Cursor {
+ public:
+  Cursor(Connection& connection, const Verb& verb) : connection_(connection), verb_(verb) {}
+
+  void start(const Call& call, const std::optional<Filter>& filter);
+  void advance();
+  bool at_end() const { return page_ == nullptr; }
+
+  const Call& call() const { return call_; }
+  const Page& page() const { return *page_; }
+  size_t line() const { return match_ ? lines_[at_] : at_; }
+
+ private:
+  struct Match {
+    size_t column;
+    size_t hash;
+  };
+
+  void turn_page();
+  Page* fetch_page();
+
+  Connection& connection_;
+  const Verb& verb_;
+  Call call_;
+  std::optional<Answer> answer_;
+
+  // The pages so far, for the next run with the same arguments; only the last if there were too
+  // many.
+  std::vector<std::unique_ptr<Page>> kept_;
+  size_t kept_cells_ = 0;
+  size_t most_kept_cells_ = 0;
+  bool has_dropped_pages_ = false;
+  size_t next_page_ = 0;
+
+  std::unique_ptr<Page> sought_;
+  Page* page_ = nullptr;
+  std::optional<Match> match_;
+  std::vector<uint32_t> lines_;  // of the page, that may match
+  size_t at_ = 0;
+  size_t count_ = 0;
+};
+
+}  // namespace odx_sql

@@ -1,0 +1,42 @@
+// The entry point, which SQLite finds by the file's name: odx.so.
+#include "registration.hpp"
+
+SQLITE_EXTENSION_INIT1
+
+namespace odx_sql {
+namespace {
+
+constexpr int oldest_sqlite = 3'031'000;  // for SQLITE_DIRECTONLY
+
+int register_everything(sqlite3* db) {
+  // On a second load all is there already, and a function cannot be replaced under the statement
+  // that calls load_extension().
+  if (Statement::attempt(db, "SELECT odx_version()")) return SQLITE_OK;
+  const auto connection = std::make_shared<Connection>(db);
+  int code = register_model_list(connection);
+  if (code == SQLITE_OK) code = register_table_functions(connection);
+  return code == SQLITE_OK ? register_scalar_functions(connection) : code;
+}
+
+}  // namespace
+}  // namespace odx_sql
+
+extern "C" __attribute__((visibility("default"))) int sqlite3_odx_init(
+    sqlite3* db, char** error, const sqlite3_api_routines* api) {
+  const auto refuse = [&](const char* message) {
+    if (error != nullptr) *error = api->mprintf("%s", message);
+    return SQLITE_ERROR;
+  };
+  if (api->libversion_number() < odx_sql::oldest_sqlite)
+    return refuse("odx needs SQLite 3.31 or later");
+  // The routines are kept once for each loaded file.
+  if (sqlite3_api != nullptr && sqlite3_api != api) {
+    return refuse("another copy of SQLite in this process has loaded this file; load a copy of it");
+  }
+  if (sqlite3_api == nullptr) sqlite3_api = api;
+  try {
+    return odx_sql::register_everything(db);
+  } catch (const std::exception& failure) {
+    return refuse(failure.what());
+  }
+}

@@ -1,0 +1,53 @@
+// A stored model in memory, with what the extension needs to know of it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "json_object.hpp"
+#include "source.hpp"
+
+namespace odx_sql {
+
+// The key and the fingerprint of each row of a table, or of each training row.
+class Identities {
+ public:
+  Identities(Core& core, const odx_model* model, const odx_table* rows);
+
+  // Null for the rows of a model that was fitted without keys, as in R.
+  Cell key(size_t row) const { return keys_[row]; }
+  bool is_same(size_t row, const Identities& other, size_t other_row) const;
+  // Ascending. Retained cases come from other tables, so a key may repeat.
+  std::vector<int64_t> rows_with_key(int64_t key);
+
+ private:
+  Owned<odx_table> table_;
+  ResultColumn keys_;
+  ResultColumn fingerprints_;
+  std::vector<std::pair<int64_t, int64_t>> rows_by_key_;  // sorted; filled on first use
+};
+
+class LoadedModel {
+ public:
+  LoadedModel(Core& core, Owned<odx_model> model, std::optional<SourceName> fitted_on);
+
+  const odx_model* get() const { return model_.get(); }
+  Identities& identities(Core& core);
+
+  std::optional<SourceName> source;
+  JsonObject summary;
+  size_t rows = 0;
+  std::optional<std::string> id;
+  Wanted inputs;
+
+  // Of its rows in the store.
+  int64_t stamp = 0;
+  size_t bytes = 0;
+
+ private:
+  Owned<odx_model> model_;
+  std::optional<Identities> identities_;
+};
+
+}  // namespace odx_sql

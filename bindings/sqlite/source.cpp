@@ -1,0 +1,178 @@
+#include "source.hpp"
+
+#include <algorithm>
+
+#include "error.hpp"
+
+namespace odx_sql {
+namespace {
+
+// In the order in which SQL searches them.
+std::vector<std::string> schema_names(sqlite3* db) {
+  std::vector<std::string> names;
+  Statement list(db, "PRAGMA database_list");
+  while (list.step()) {
+    const std::string_view name = list[1].bytes;
+    names.emplace(name == "temp" ? names.begin() : names.end(), name);
+  }
+  return names;
+}
+
+const std::string* find_name(const std::vector<std::string>& names, std::string_view name) {
+  const auto found = std::find_if(names.begin(), names.end(), [&](const std::string& other) {
+    return is_same_name(other, name);
+  });
+  return found == names.end() ? nullptr : &*found;
+}
+
+// A quoted name that matches no column would be read as a string, unless it is qualified.
+std::string column_sql(std::string_view name) { return "t." + identifier(name); }
+
+std::string rowid_alias(sqlite3* db, const Source& source) {
+  for (const char* alias : {"rowid", "_rowid_", "oid"}) {
+    if (find_name(source.columns, alias) != nullptr) continue;
+    const std::string sql = "SELECT " + column_sql(alias) + " FROM " + source.name.sql() + " t";
+    return Statement::attempt(db, sql) ? alias : "";
+  }
+  return "";
+}
+
+}  // namespace
+
+std::optional<Source> Source::find(sqlite3* db, const SourceName& name) {
+  auto entry =
+      Statement::attempt(db, "SELECT name, type = 'table' FROM " + identifier(name.schema) +
+                                 ".sqlite_master WHERE name = ?1 COLLATE NOCASE"
+                                 " AND type IN ('table', 'view')");
+  if (!entry || !entry->bind(1, Cell::of_text(name.table)).step()) return std::nullopt;
+  Source source{{name.schema, std::string((*entry)[0].bytes)}, {}, {}};
+  const Statement all(db, "SELECT * FROM " + source.name.sql());
+  for (size_t i = 0; i < all.column_count(); ++i) source.columns.push_back(all.column_name(i));
+  if ((*entry)[1].integer != 0) source.rowid = rowid_alias(db, source);
+  return source;
+}
+
+Source Source::resolve(sqlite3* db, std::string_view text) {
+  const std::vector<std::string> schemas = schema_names(db);
+  for (const std::string& schema : schemas) {
+    if (auto source = find(db, {schema, std::string(text)})) return *source;
+  }
+  for (const std::string& schema : schemas) {
+    if (!is_same_name(text.substr(0, schema.size() + 1), schema + ".")) continue;
+    if (auto source = find(db, {schema, std::string(text.substr(schema.size() + 1))}))
+      return *source;
+  }
+  throw Error("there is no table or view named " + mention(text) +
+              "; give a bare name, such as 'patients' or 'archive.patients', and make a view for a"
+              " query");
+}
+
+bool Source::hides_rowid() const { return has_rowids() && rowid != "rowid"; }
+
+void Source::require_rowids() const {
+  if (has_rowids()) return;
+  throw Error(mention(name.shown()) +
+              " has no rowids, as a view or a WITHOUT ROWID table has none; use a table function"
+              " such as odx_scores, and choose rows by their id");
+}
+
+SourceReader::SourceReader(sqlite3* db, Source source, const Wanted& wanted)
+    : db_(db), source_(std::move(source)) {
+  select_ = "SELECT " + (source_.has_rowids() ? column_sql(source_.rowid) : "NULL");
+  choose_columns(wanted);
+  select_ += " FROM " + source_.name.sql() + " t";
+}
+
+// SQL's names match in either case, so a wanted column takes the model's spelling. When one is
+// absent, the core gets them all: it can then match by position, or say what is wrong.
+void SourceReader::choose_columns(const Wanted& wanted) {
+  const auto is_present = [&](const std::string& name) {
+    return find_name(source_.columns, name) != nullptr;
+  };
+  const bool are_enough = !wanted.required.empty() &&
+                          std::all_of(wanted.required.begin(), wanted.required.end(), is_present);
+  for (const std::string& column : source_.columns) {
+    const std::string* name = find_name(wanted.required, column);
+    if (name == nullptr) name = find_name(wanted.optional, column);
+    if (name == nullptr && are_enough) continue;
+    names_.push_back(name == nullptr ? column : *name);
+    select_ += ", " + column_sql(column);
+  }
+}
+
+Rows SourceReader::empty_rows() const {
+  Rows rows;
+  rows.columns.reserve(names_.size());
+  for (const std::string& name : names_) rows.columns.emplace_back(name);
+  return rows;
+}
+
+int64_t SourceReader::count() const {
+  Statement count(db_, "SELECT count(*) FROM " + source_.name.sql());
+  count.step();
+  return count[0].integer;
+}
+
+bool SourceReader::next() {
+  if (!scan_) {
+    const std::string rowid = column_sql(source_.rowid);
+    const std::string order = " WHERE " + rowid + " <= (SELECT max(" + rowid + ") FROM " +
+                              source_.name.sql() + " t) ORDER BY " + rowid;
+    scan_.emplace(db_, source_.has_rowids() ? select_ + order : select_);
+  }
+  at_end_ = at_end_ || !scan_->step();
+  ++place_;
+  return !at_end_;
+}
+
+void SourceReader::rewind() {
+  if (scan_) scan_->reset();
+  place_ = 0;
+  at_end_ = false;
+}
+
+void SourceReader::add_cells(const Statement& statement, int64_t key, Rows& rows) const {
+  rows.keys.push_back(key);
+  for (size_t column = 0; column < names_.size(); ++column) {
+    rows.columns[column].add(statement[column + 1]);
+  }
+}
+
+void SourceReader::add_current(Rows& rows) const {
+  add_cells(*scan_, source_.has_rowids() ? (*scan_)[0].integer : place_, rows);
+}
+
+bool SourceReader::add_row(int64_t rowid, Rows& rows) {
+  if (!lookup_) {
+    source_.require_rowids();
+    lookup_.emplace(db_, select_ + " WHERE " + column_sql(source_.rowid) + " = ?1");
+  }
+  const ResetOnExit reset(*lookup_);
+  if (!lookup_->bind(1, Cell::of_integer(rowid)).step()) return false;
+  add_cells(*lookup_, rowid, rows);
+  return true;
+}
+
+// Where a column is named rowid, nothing says which of the two the user's query passed. The first
+// test spares the scan when they agree.
+bool SourceReader::could_mean_another_row(int64_t rowid) const {
+  const std::string matches =
+      "EXISTS (SELECT 1 FROM " + source_.name.sql() + " t WHERE t.rowid + 0 = ?1";
+  Statement doubt(db_, "SELECT 1 WHERE CASE WHEN " + matches + " AND " + column_sql(source_.rowid) +
+                           " = ?1) THEN 0 ELSE " + matches + ") END");
+  return doubt.bind(1, Cell::of_integer(rowid)).step();
+}
+
+void SourceReader::add_named_row(int64_t rowid, Rows& rows) {
+  const auto table = [&] { return mention(source_.name.shown()); };
+  if (source_.hides_rowid() && could_mean_another_row(rowid)) {
+    throw Error(table() + " has a column of its own named rowid, so " + std::to_string(rowid) +
+                " could mean either of two rows; rename the column with ALTER TABLE, or use a table"
+                " function such as odx_scores");
+  }
+  if (!add_row(rowid, rows)) {
+    throw Error(table() + " has no row with the rowid " + std::to_string(rowid));
+  }
+}
+
+}  // namespace odx_sql

@@ -1,0 +1,83 @@
+// Finds the table or view that a user names, and reads its rows.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "statement.hpp"
+
+namespace odx_sql {
+
+struct SourceName {
+  std::string schema;
+  std::string table;
+
+  // "patients", or "archive.patients" outside the main database.
+  std::string shown() const { return schema == "main" ? table : schema + "." + table; }
+  std::string sql() const { return identifier(schema) + "." + identifier(table); }
+};
+
+struct Source {
+  SourceName name;
+  std::vector<std::string> columns;
+  // Whichever of rowid, _rowid_ and oid no column has taken; empty if there are no rowids.
+  std::string rowid;
+
+  static std::optional<Source> find(sqlite3* db, const SourceName& name);
+  // Looks where SQL would: in temp, main and the attached databases, then as schema.table.
+  static Source resolve(sqlite3* db, std::string_view text);
+
+  bool has_rowids() const { return !rowid.empty(); }
+  // Whether `rowid` in a user's query means a column of their own.
+  bool hides_rowid() const;
+  // For a use that needs rowids: throws an error that says what to do instead.
+  void require_rowids() const;
+};
+
+// The columns to read from a source. With none named, all are read.
+struct Wanted {
+  std::vector<std::string> required;
+  std::vector<std::string> optional;
+};
+
+class SourceReader {
+ public:
+  SourceReader(sqlite3* db, Source source, const Wanted& wanted);
+
+  const Source& source() const { return source_; }
+  // No rows yet, but the columns that this reads.
+  Rows empty_rows() const;
+  int64_t count() const;
+
+  // Moves to the next row of a scan in rowid order. The scan leaves out the rows added since it
+  // began, or INSERT INTO t SELECT ... FROM odx_scores('m', 't') would never end.
+  bool next();
+  void rewind();
+  // A cell of the row that the scan is at; `column` counts as in empty_rows().
+  Cell cell(size_t column) const { return (*scan_)[column + 1]; }
+  void add_current(Rows& rows) const;
+
+  // Adds the row that has this rowid now, if any has.
+  bool add_row(int64_t rowid, Rows& rows);
+  // The same for a rowid that the user gave: an error if it is absent, or could mean another row.
+  void add_named_row(int64_t rowid, Rows& rows);
+  // Whether the schema has changed under the lookups, so that the columns must be found again.
+  bool is_stale() const { return lookup_ && lookup_->is_stale(); }
+
+ private:
+  void choose_columns(const Wanted& wanted);
+  void add_cells(const Statement& statement, int64_t key, Rows& rows) const;
+  bool could_mean_another_row(int64_t rowid) const;
+
+  sqlite3* db_;
+  Source source_;
+  std::vector<std::string> names_;  // as the core is to see them
+  std::string select_;              // the rowid, then the cells
+  std::optional<Statement> scan_;
+  std::optional<Statement> lookup_;
+  int64_t place_ = 0;
+  bool at_end_ = false;
+};
+
+}  // namespace odx_sql

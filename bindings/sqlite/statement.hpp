@@ -1,0 +1,68 @@
+// SQLite's statements and values. Every call goes through the routines that the host hands to the
+// extension, since a host such as RSQLite has its own copy of SQLite.
+#pragma once
+
+#include <sqlite3ext.h>
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "cells.hpp"
+
+SQLITE_EXTENSION_INIT3
+
+namespace odx_sql {
+
+// Failures throw Error, with SQLite's message and code.
+class Statement {
+ public:
+  Statement(sqlite3* db, const std::string& sql);
+  // Nothing if the statement names a table or column that is not there.
+  static std::optional<Statement> attempt(sqlite3* db, const std::string& sql);
+
+  // Parameters count from 1. Bytes are not copied, and must outlive the run.
+  Statement& bind(int parameter, const Cell& cell);
+  // Whether there is another row.
+  bool step();
+  void reset() { sqlite3_reset(handle_.get()); }
+  // Valid until the next step or reset.
+  Cell operator[](size_t column) const;
+
+  size_t column_count() const { return static_cast<size_t>(sqlite3_column_count(handle_.get())); }
+  std::string column_name(size_t column) const;
+  bool is_running() const { return sqlite3_stmt_busy(handle_.get()) != 0; }
+  // Whether it has met a change of the schema since it was prepared.
+  bool is_stale() const;
+
+ private:
+  struct Finalize {
+    void operator()(sqlite3_stmt* statement) const { sqlite3_finalize(statement); }
+  };
+  Statement() = default;
+  int prepare(sqlite3* db, const std::string& sql);
+
+  std::unique_ptr<sqlite3_stmt, Finalize> handle_;
+};
+
+// Resets a statement that is kept for later, so that it holds no lock meanwhile.
+class ResetOnExit {
+ public:
+  explicit ResetOnExit(Statement& statement) : statement_(statement) {}
+  ResetOnExit(const ResetOnExit&) = delete;
+  ResetOnExit& operator=(const ResetOnExit&) = delete;
+  ~ResetOnExit() { statement_.reset(); }
+
+ private:
+  Statement& statement_;
+};
+
+Cell cell_of(sqlite3_value* value);
+void set_result(sqlite3_context* context, const Cell& cell);
+// A name as SQL writes it: "a""b".
+std::string identifier(std::string_view name);
+// As SQL compares names: ASCII letters match in either case.
+bool is_same_name(std::string_view a, std::string_view b);
+
+}  // namespace odx_sql

@@ -1,0 +1,46 @@
+// The rowids of training rows. DELETE and VACUUM hand rowids to other patients, so one that was
+// stored at the fit counts only while the row that has it now holds the stored values.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "connection.hpp"
+
+namespace odx_sql {
+
+// For one call: it remembers what it has checked.
+class StoredRowids {
+ public:
+  StoredRowids(Connection& connection, std::shared_ptr<LoadedModel> model);
+
+  // The rowid of the training row at this position, or null.
+  Cell at(int64_t position);
+  bool all_hold();
+  // The training rows for which at() gives this rowid.
+  std::vector<int64_t> positions_of(int64_t rowid);
+  // Does so for the option `rows`, where a rowid that matches no row is an error.
+  void turn_rows_into_positions(JsonObject& options);
+  // Whether the model was fitted on a table with rowids, which is still there.
+  bool has_table();
+
+ private:
+  enum class State : uint8_t { unknown, holds, gone };
+
+  size_t stretch_from(size_t position);
+  void verify(size_t begin, size_t end);
+
+  Connection& connection_;
+  std::shared_ptr<LoadedModel> model_;
+  Core core_;
+  bool is_opened_ = false;
+  std::optional<SourceReader> reader_;  // none if no rowid can hold
+  std::optional<Statement> snapshot_;
+  std::vector<State> states_;
+  size_t stretch_ = 1;
+  size_t stretch_end_ = 0;
+  size_t stretches_ = 0;
+};
+
+}  // namespace odx_sql
