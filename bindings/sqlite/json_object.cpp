@@ -13,27 +13,93 @@ namespace {
 using Json = nlohmann::json;
 
 // Above the core's own limits, whose messages should be the ones that people see.
-constexpr int deepest_json = 32;
+constexpr size_t deepest_json = 32;
 constexpr size_t longest_json = size_t{64} << 20U;
 constexpr size_t most_members = 1000;
 
-std::string dumped(const Json& value) {
-  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+using Members = std::vector<std::pair<std::string, std::string>>;
+
+// Splits an object or an array into its members, each as JSON. It builds no tree, because freeing
+// one of nlohmann's allocates, which would end the host's process if memory ran out.
+class Splitter final : public nlohmann::json_sax<Json> {
+ public:
+  explicit Splitter(std::string_view subject) : subject_(subject) {}
+  Members finish() { return std::move(members_); }
+
+  bool null() override { return write("null"); }
+  bool boolean(bool value) override { return write(value ? "true" : "false"); }
+  bool number_integer(int64_t value) override { return write(std::to_string(value)); }
+  bool number_unsigned(uint64_t value) override { return write(std::to_string(value)); }
+  // The token has the locale's decimal mark.
+  bool number_float(double value, const std::string& /*token*/) override {
+    return write(Json(value).dump());
+  }
+  bool string(std::string& value) override { return write(json_string(value)); }
+  bool binary(binary_t& /*value*/) override { return false; }
+  bool start_object(size_t /*size*/) override { return open("{"); }
+  bool start_array(size_t /*size*/) override { return open("["); }
+  bool end_object() override { return close('}'); }
+  bool end_array() override { return close(']'); }
+  bool key(std::string& name) override {
+    if (!keys_.back().insert(name).second) refuse(" have the key " + mention(name) + " twice");
+    if (keys_.size() > 1) return write(json_string(name) + ":");
+    if (members_.size() == most_members) refuse(" have too many keys", SQLITE_TOOBIG);
+    members_.emplace_back(name, "");
+    return true;
+  }
+  bool parse_error(size_t /*position*/, const std::string& /*token*/,
+                   const Json::exception& /*error*/) override {
+    return false;
+  }
+
+ private:
+  [[noreturn]] void refuse(const std::string& what, int code = SQLITE_ERROR) const {
+    throw Error(std::string(subject_) + what, code);
+  }
+  bool write(std::string_view token) {
+    if (keys_.size() <= 1 && (keys_.empty() || keys_[0].empty())) members_.emplace_back();
+    std::string& json = members_.back().second;
+    if (!json.empty() && json.back() != '{' && json.back() != '[' && json.back() != ':')
+      json += ',';
+    json += token;
+    return true;
+  }
+  bool open(std::string_view bracket) {
+    if (keys_.size() == deepest_json) refuse(" are nested too deeply", SQLITE_TOOBIG);
+    if (!keys_.empty()) write(bracket);
+    keys_.emplace_back();
+    return true;
+  }
+  bool close(char bracket) {
+    keys_.pop_back();
+    if (!keys_.empty()) members_.back().second += bracket;
+    return true;
+  }
+
+  std::string_view subject_;
+  std::vector<std::set<std::string>> keys_;  // of each object or array that is open
+  Members members_;
+};
+
+bool is_nested(std::string_view json) { return json.front() == '{' || json.front() == '['; }
+
+// Null for an array or an object.
+Json scalar(std::string_view json) { return is_nested(json) ? Json() : Json::parse(json); }
+
+Members elements(std::string_view json) {
+  if (json == "null") return {};
+  if (json.front() != '[') return {{"", std::string(json)}};
+  Splitter splitter("");
+  Json::sax_parse(json, &splitter);
+  return splitter.finish();
 }
 
 [[noreturn]] void refuse_member(std::string_view key, const char* wanted) {
   throw Error(std::string(key) + " must be " + wanted);
 }
 
-Json as_list(std::string_view json) {
-  Json value = Json::parse(json);
-  if (value.is_array()) return value;
-  Json list = Json::array();
-  if (!value.is_null()) list.push_back(std::move(value));
-  return list;
-}
-
-int64_t as_integer(const Json& value, std::string_view key) {
+int64_t as_integer(std::string_view json, std::string_view key) {
+  const Json value = scalar(json);
   if (value.is_number_float()) {
     const auto real = value.get<double>();
     if (std::abs(real) < 9e15 && real == std::trunc(real)) return static_cast<int64_t>(real);
@@ -43,38 +109,29 @@ int64_t as_integer(const Json& value, std::string_view key) {
   refuse_member(key, "a whole number, or a list of them");
 }
 
+template <class Element, class Write>
+std::string joined_as_array(const std::vector<Element>& list, const Write& write) {
+  std::string json = "[";
+  for (const Element& element : list)
+    json.append(json.size() > 1 ? "," : "").append(write(element));
+  return json + ']';
+}
+
 }  // namespace
 
 JsonObject JsonObject::parse(std::string_view text, std::string_view subject) {
   JsonObject object;
-  if (text.find_first_not_of(" \t\n\r") == std::string_view::npos) return object;
-  const auto failure = [&](const std::string& what, int code = SQLITE_ERROR) {
-    return Error(std::string(subject) + what, code);
-  };
-  if (text.size() > longest_json) throw failure(" are too long", SQLITE_TOOBIG);
-
-  std::vector<std::set<std::string>> seen;  // the keys of each object that is open
-  std::vector<std::string> order;
-  const auto watch = [&](int depth, Json::parse_event_t event, Json& parsed) {
-    if (depth > deepest_json) throw failure(" are nested too deeply", SQLITE_TOOBIG);
-    if (event == Json::parse_event_t::object_start) {
-      if (depth > 1 && order.empty()) throw failure(" must be a JSON object");
-      seen.emplace_back();
-    }
-    if (event == Json::parse_event_t::object_end) seen.pop_back();
-    if (event != Json::parse_event_t::key) return true;
-    const auto& key = parsed.get_ref<const std::string&>();
-    if (!seen.back().insert(key).second) throw failure(" have the key " + mention(key) + " twice");
-    if (depth == 1) order.push_back(key);
-    if (order.size() > most_members) throw failure(" have too many keys", SQLITE_TOOBIG);
-    return true;
-  };
-  const Json root = Json::parse(text, watch, false);
-  if (!root.is_object()) {
-    throw failure(R"( must be a JSON object, such as '{"k": 5}' or json_object('k', 5), not )" +
-                  mention(text));
+  const size_t first = text.find_first_not_of(" \t\n\r");
+  if (first == std::string_view::npos) return object;
+  if (text.size() > longest_json)
+    throw Error(std::string(subject) + " are too long", SQLITE_TOOBIG);
+  Splitter splitter(subject);
+  if (text[first] != '{' || !Json::sax_parse(text, &splitter)) {
+    throw Error(std::string(subject) +
+                R"( must be a JSON object, such as '{"k": 5}' or json_object('k', 5), not )" +
+                mention(text));
   }
-  for (const std::string& key : order) object.members_.emplace_back(key, dumped(root[key]));
+  object.members_ = splitter.finish();
   return object;
 }
 
@@ -96,26 +153,28 @@ std::optional<bool> JsonObject::flag(std::string_view key) const {
 
 std::optional<int64_t> JsonObject::integer(std::string_view key) const {
   if (!has(key)) return std::nullopt;
-  return as_integer(Json::parse(json(key)), key);
+  return as_integer(json(key), key);
 }
 
 std::optional<std::string> JsonObject::text(std::string_view key) const {
   if (!has(key)) return std::nullopt;
-  const Json value = Json::parse(json(key));
+  const Json value = scalar(json(key));
   if (!value.is_string()) refuse_member(key, "a text");
   return value.get<std::string>();
 }
 
 std::vector<int64_t> JsonObject::integers(std::string_view key) const {
   std::vector<int64_t> integers;
-  for (const Json& value : as_list(json(key))) integers.push_back(as_integer(value, key));
+  for (const auto& element : elements(json(key)))
+    integers.push_back(as_integer(element.second, key));
   return integers;
 }
 
 std::vector<std::string> JsonObject::texts(std::string_view key) const {
   std::vector<std::string> texts;
-  for (const Json& value : as_list(json(key))) {
-    texts.push_back(value.is_string() ? value.get<std::string>() : dumped(value));
+  for (const auto& element : elements(json(key))) {
+    const Json value = scalar(element.second);
+    texts.push_back(value.is_string() ? value.get<std::string>() : element.second);
   }
   return texts;
 }
@@ -148,8 +207,16 @@ std::string JsonObject::dump() const {
   return text + '}';
 }
 
-std::string json_string(std::string_view text) { return dumped(Json(text)); }
-std::string json_array(const std::vector<std::string>& texts) { return dumped(Json(texts)); }
-std::string json_array(const std::vector<int64_t>& integers) { return dumped(Json(integers)); }
+std::string json_string(std::string_view text) {
+  return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string json_array(const std::vector<std::string>& texts) {
+  return joined_as_array(texts, json_string);
+}
+
+std::string json_array(const std::vector<int64_t>& integers) {
+  return joined_as_array(integers, [](int64_t integer) { return std::to_string(integer); });
+}
 
 }  // namespace odx_sql
