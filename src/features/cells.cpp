@@ -26,6 +26,7 @@ Cell read_date(const DateText& date, DateOrder order) {
 
 Cell read_word(std::string_view label, const CellRules& rules) {
   if (rules.is_flag && truth_of(label) >= 0) return {static_cast<double>(truth_of(label))};
+  if (rules.is_time && !is_missing(time_of_day(label))) return {24 * time_of_day(label)};
   if (rules.dates != DateOrder::none) {
     if (const DateText date = parse_date(label); date.is_date())
       return read_date(date, rules.dates);

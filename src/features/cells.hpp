@@ -23,6 +23,7 @@ struct CellRules {
   Mark comma = Mark::unknown;
   std::string unit;                   // that a number may carry
   DateOrder dates = DateOrder::none;  // none: the column holds no dates
+  bool is_time = false;               // it holds times of day, which are read as hours
   bool is_flag = false;               // it held only 0 and 1, so TRUE and FALSE are those
 
   void set_missing_codes(const std::vector<std::string>& codes);
@@ -32,7 +33,7 @@ struct CellRules {
   template <class Self, class Archive>
   static void fields(Self& self, Archive& archive) {
     archive(self.missing_numbers, self.missing_keys, self.point, self.comma, self.unit, self.dates,
-            self.is_flag);
+            self.is_time, self.is_flag);
     archive.require(self.point <= Mark::thousands && self.comma <= Mark::thousands &&
                     self.dates <= DateOrder::month_first);
   }

@@ -222,8 +222,7 @@ class FeatureCheck {
 
 }  // namespace
 
-std::vector<BatchProblem> check_batch(const Schema& schema, const Rows& /*training*/,
-                                      const Rows& batch, Context& context) {
+std::vector<BatchProblem> check_batch(const Schema& schema, const Rows& batch, Context& context) {
   std::vector<BatchProblem> problems;
   if (batch.size() < least_batch) return problems;
   const Matrix& values = *batch.values;
@@ -238,8 +237,7 @@ std::vector<BatchProblem> check_batch(const Schema& schema, const Rows& /*traini
   return problems;
 }
 
-Table check_table(const Schema& schema, const Rows& training, const Table& batch,
-                  Context& context) {
+Table check_table(const Schema& schema, const Table& batch, Context& context) {
   // The schema without the features that the batch lacks.
   Schema present = schema;
   present.features.clear();
@@ -254,7 +252,7 @@ Table check_table(const Schema& schema, const Rows& training, const Table& batch
     problems.push_back({feature.name, "missing", "the table has no such column"});
   }
   const Rows rows = read_new_table(present, batch, {false, false}, context);
-  for (BatchProblem& problem : check_batch(present, training, rows, context)) {
+  for (BatchProblem& problem : check_batch(present, rows, context)) {
     problems.push_back(std::move(problem));
   }
 

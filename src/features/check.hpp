@@ -15,10 +15,9 @@ struct BatchProblem {
 };
 
 // At most one problem a column. Cheap enough to run on every batch that is scored.
-std::vector<BatchProblem> check_batch(const Schema& schema, const Rows& training, const Rows& batch,
-                                      Context& context);
+std::vector<BatchProblem> check_batch(const Schema& schema, const Rows& batch, Context& context);
 
 // The result of odx_check. A feature that `batch` lacks is a problem here, not an error.
-Table check_table(const Schema& schema, const Rows& training, const Table& batch, Context& context);
+Table check_table(const Schema& schema, const Table& batch, Context& context);
 
 }  // namespace odx

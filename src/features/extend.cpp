@@ -46,27 +46,13 @@ void learn_categories(Feature& feature, const std::vector<std::string>& unseen, 
   }
 }
 
-Column blank_like(const Column& model, size_t rows) {
-  Column blank;
-  blank.name = model.name;
-  blank.type = model.type;
-  if (model.has_reals()) {
-    blank.reals.assign(rows, missing_real);
-  } else if (model.type == ColumnType::integer) {
-    blank.integers.assign(rows, missing_integer);
-  } else {
-    blank.codes.assign(rows, missing_code);
-  }
-  return blank;
-}
-
 std::optional<Column> stacked(const Rows& top, const Rows& bottom,
                               std::optional<Column> Rows::*member) {
   const std::optional<Column>& upper = top.*member;
   const std::optional<Column>& under = bottom.*member;
   if (!upper && !under) return std::nullopt;
-  Column column = upper ? *upper : blank_like(*under, top.size());
-  column.append(under ? *under : blank_like(*upper, bottom.size()));
+  Column column = upper ? *upper : under->nulls(top.size(), under->name);
+  column.append(under ? *under : upper->nulls(bottom.size(), {}));
   return column;
 }
 

@@ -30,17 +30,13 @@ std::string code_list(const Sentinels& sentinels, std::string_view separator) {
   return joined_by(codes, separator);
 }
 
-std::string json_name(std::string_view name) {
-  std::string text;
-  for (const char c : name) text.append(c == '"' || c == '\\' ? "\\" : "") += c;
-  return in_quotes(text);
-}
-
 std::string own_note(const Study& study, const Source& source) {
   std::vector<std::string> pieces;
   if (source.role == Role::categorical) {
     const size_t count = study.feature.counts.size();
     pieces.push_back(concat(count, count == 1 ? " category" : " categories"));
+  } else if (source.rules.is_time) {
+    pieces.emplace_back("times of day, read as hours");
   } else if (source.role == Role::numeric) {
     pieces.emplace_back(study.feature.is_date ? "dates, read as days since 1970" : "numbers");
   } else {
@@ -72,7 +68,7 @@ void note_sentinels(const std::vector<Study>& studies, Schema& schema, Context& 
     Sentinels all = sentinels;
     const std::vector<double>& given = source.rules.missing_numbers;
     all.codes.insert(all.codes.begin(), given.begin(), given.end());
-    entries.push_back(concat(json_name(source.name), ": [", code_list(all, ", "), "]"));
+    entries.push_back(concat(json_string(source.name), ": [", code_list(all, ", "), "]"));
   }
   if (piles.empty()) return;
   note_openly(concat(first_few(piles), ", apart from the other values. If they mean \"not ",
@@ -102,6 +98,27 @@ void note_text_among_numbers(const std::vector<Study>& studies, Schema& schema, 
   constexpr std::string_view opening = "Text among numbers counts as missing: ";
   context.note(concat(opening, first_few(quotes), "."));
   schema.discreet_notes.push_back(concat(opening, first_few(counts), "."));
+}
+
+void note_doubtful_types(const std::vector<Study>& studies, Schema& schema, Context& context) {
+  std::vector<std::string> factors;
+  std::vector<std::string> mixtures;
+  for (size_t i = 0; i < studies.size(); ++i) {
+    if (studies[i].is_factor_of_numbers) factors.push_back(schema.sources[i].name);
+    if (studies[i].reason == Reason::mixture) mixtures.push_back(schema.sources[i].name);
+  }
+  if (!factors.empty()) {
+    note_openly(
+        concat("A factor is categorical, though its labels are numbers: ", quoted_list(factors),
+               ". If they are measurements, make them numeric in types."),
+        schema, context);
+  }
+  if (!mixtures.empty()) {
+    note_openly(
+        concat("Too much of ", quoted_list(mixtures), " is text, or in other units, to pass ",
+               "over. Correct it, or say in types whether it is numeric or categorical."),
+        schema, context);
+  }
 }
 
 }  // namespace
@@ -138,6 +155,7 @@ void note_columns(const std::vector<Study>& studies, Schema& schema, Context& co
                 context);
   }
   note_text_among_numbers(studies, schema, context);
+  note_doubtful_types(studies, schema, context);
   note_sentinels(studies, schema, context);
 }
 

@@ -102,10 +102,9 @@ const Column* ColumnFinder::find(const Source& source) {
   return &columns[found->second[source.occurrence]];
 }
 
-const Column& ColumnFinder::require(const Source& source, std::string_view purpose) {
-  if (const Column* column = find(source)) return *column;
+void fail_as_absent(const Table& table, const Source& source, std::string_view purpose) {
   std::vector<std::string> names;
-  for (Source& other : name_sources(table_)) names.push_back(std::move(other.name));
+  for (Source& other : name_sources(table)) names.push_back(std::move(other.name));
   const auto alike = std::find_if(names.begin(), names.end(), [&](const std::string& name) {
     return are_alike(name, source.name);
   });

@@ -22,14 +22,16 @@ std::vector<Source> name_sources(const Table& table);
 // Says which of `names` the user may have meant by `wanted`, or else lists them.
 std::string name_advice(std::string_view wanted, const std::vector<std::string>& names);
 
+// `purpose` completes "which the model needs".
+[[noreturn]] void fail_as_absent(const Table& table, const Source& source,
+                                 std::string_view purpose);
+
 // Quickest when asked for the columns in the order in which the table has them.
 class ColumnFinder {
  public:
   explicit ColumnFinder(const Table& table) : table_(table) {}
   // Null if the table lacks it.
   const Column* find(const Source& source);
-  // `purpose` completes "which the model needs".
-  const Column& require(const Source& source, std::string_view purpose);
 
  private:
   const Table& table_;

@@ -4,6 +4,7 @@
 #include "base/hash.hpp"
 #include "features/assemble.hpp"
 #include "features/headings.hpp"
+#include "features/layout.hpp"
 #include "features/study.hpp"
 #include "table/text.hpp"
 
@@ -26,6 +27,7 @@ class NewTableReader {
     for (const Source& source : schema_.sources) read_source(source);
     Matrix values = assemble_values(schema_, cells_, table_, context_);
     if (needs_.group) read_groups();
+    clear_header_rows(values);
     rows_.values = std::make_shared<const Matrix>(std::move(values));
     rows_.notes = notes_.column();
     rows_.keys = table_.keys;
@@ -51,11 +53,31 @@ class NewTableReader {
   void read_feature(const Source& source) {
     const size_t j = cells_.size();
     const Feature& feature = schema_.features[j];
-    const Column& column = finder_.require(source, "as a feature");
+    const Column& column = require(source, "as a feature");
     cells_.push_back(feature.categorical ? Cells::of_categories(column, source.rules,
                                                                 feature.categories, rows_.unseen[j])
                                          : Cells::of_numbers(column, source.rules));
-    notes_.add_surprises(feature.name, cells_.back());
+    if (notes_.add_surprises(feature.name, cells_.back()) > 0) wordy_.emplace_back(j, &column);
+  }
+
+  const Column& require(const Source& source, std::string_view purpose) {
+    if (const Column* column = finder_.find(source)) return *column;
+    require_sound_layout(table_, context_);
+    fail_as_absent(table_, source, purpose);
+  }
+
+  void clear_header_rows(Matrix& values) {
+    if (!is_header_row(wordy_.size(), cells_.size())) return;
+    for (size_t row = 0; row < table_.rows; ++row) {
+      const size_t repeats = std::count_if(wordy_.begin(), wordy_.end(), [&](const auto& wordy) {
+        return cells_[wordy.first].remark(row) != Remark::none &&
+               repeats_heading(*wordy.second, row);
+      });
+      if (!is_header_row(repeats, cells_.size())) continue;
+      std::fill_n(values[row], values.columns(), missing_real);
+      if (!rows_.outcome.empty()) rows_.outcome[row] = missing_code;
+      notes_.replace(row, header_row_note);
+    }
   }
 
   std::optional<Column> carried(const Source& source) {
@@ -66,8 +88,7 @@ class NewTableReader {
 
   Cells label_cells(const Source& source, std::string_view purpose, const Categories& known,
                     std::vector<std::string>& unseen) {
-    Cells cells =
-        Cells::of_categories(finder_.require(source, purpose), source.rules, known, unseen);
+    Cells cells = Cells::of_categories(require(source, purpose), source.rules, known, unseen);
     if (cells.has_surprises()) cells.require_readable(source.name, table_, context_);
     return cells;
   }
@@ -108,6 +129,8 @@ class NewTableReader {
   ColumnFinder finder_;
   RowNotes notes_;
   std::vector<Cells> cells_;
+  // The features that have a stray word or an unseen category.
+  std::vector<std::pair<size_t, const Column*>> wordy_;
   Rows rows_;
 };
 

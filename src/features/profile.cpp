@@ -142,7 +142,7 @@ TextKind TextProfile::kind_of_words() const {
   size_t others = 0;
   for (const uint32_t code : present_) {
     const std::string_view label = labelled_.label(code);
-    size_t& rows = is_time_of_day(label) ? times : others;
+    size_t& rows = is_missing(time_of_day(label)) ? others : times;
     (parse_date(label).is_date() ? dates : rows) += labelled_.count(code);
     if (2 * others >= observed_) return TextKind::words;
   }
@@ -200,6 +200,7 @@ DateOrder TextProfile::date_order() const {
 
 std::vector<Cell> TextProfile::read(CellRules& rules, std::optional<char> decimal) const {
   rules.unit = unit_;
+  rules.is_time = kind_ == TextKind::times;
   if (!decimal) settle_marks(rules);
   if (kind_ == TextKind::dates) rules.dates = date_order();
   std::vector<Cell> cells(labelled_.size());

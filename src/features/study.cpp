@@ -75,7 +75,7 @@ class ColumnStudy {
 
   void study_candidate() {
     const bool is_typed_number = !column_.has_labels() && column_.type != ColumnType::boolean;
-    if (request_.type == Role::categorical) return study_labels(Labelled(column_), Reason::none);
+    if (request_.type == Role::categorical) return study_labels(Labelled(column_), false);
     if (is_typed_number) {
       if (column_.type == ColumnType::date) rules().dates = DateOrder::unknown;
       study_.cells = Cells::of_numbers(column_, rules());
@@ -84,22 +84,23 @@ class ColumnStudy {
     Labelled labelled(column_);
     const TextProfile profile(labelled, rules());
     const TextKind kind = profile.kind();
-    const bool is_numbers = kind == TextKind::numbers && column_.type == ColumnType::text;
-    const bool is_named_mixture = kind == TextKind::mixture && request_.is_named;
-    if (request_.type == Role::numeric || is_numbers || kind == TextKind::dates) {
+    const bool is_factor = column_.type == ColumnType::category;
+    if (request_.type == Role::numeric || (kind == TextKind::numbers && !is_factor) ||
+        kind == TextKind::dates || kind == TextKind::times) {
       rules().is_flag = kind == TextKind::words;
       std::vector<Cell> cells = profile.read(rules(), request_.decimal);
       count_remarks(labelled, cells);
       study_.cells = Cells(std::move(labelled), std::move(cells));
       return study_numbers();
     }
-    if (is_named_mixture && column_.type == ColumnType::text) {
+    const bool is_mixture = kind == TextKind::mixture && !is_factor;
+    if (is_mixture && request_.is_named) {
       fail(Fault::data, in_quotes(source_.name), " is a mix of numbers and text; say in types ",
            "whether it is numeric, which makes the text missing, or categorical");
     }
-    Reason reason = kind == TextKind::times ? Reason::date : Reason::none;
-    if (kind == TextKind::mixture && column_.type == ColumnType::text) reason = Reason::mixture;
-    study_labels(std::move(labelled), reason);
+    study_.is_factor_of_numbers =
+        kind == TextKind::numbers && labelled.size() > 20 && !hints_.identifier && !hints_.subject;
+    study_labels(std::move(labelled), is_mixture);
   }
 
   // Whether the column stays. `content` tells what it holds, and is asked only if that matters.
@@ -128,7 +129,7 @@ class ColumnStudy {
            "number, only text such as ", study_.stray_words[0]);
     }
     if (!is_kept(observed, is_constant, [&] {
-          if (is_dated) return Reason::date;
+          if (is_dated || rules().is_time) return Reason::date;
           return unreadable_cells_ > 0 ? Reason::none : reason_of_numbers(numbers, hints_);
         })) {
       if (is_dated) count_observed(observed_cells(column_, rules()));
@@ -159,13 +160,12 @@ class ColumnStudy {
     feature.landmarks.push_back(numbers.greatest);
   }
 
-  void study_labels(Labelled labelled, Reason by_form) {
+  void study_labels(Labelled labelled, bool is_mixture) {
     const LabelTally tally = tally_labels(labelled, rules());
     if (!is_kept(tally.observed, tally.categories.size() == 1, [&] {
           const bool is_named_so = hints_.identifier || hints_.subject || hints_.remarks;
           const Reason reason = reason_of_labels(tally, hints_);
-          return by_form == Reason::none || (is_named_so && reason != Reason::none) ? reason
-                                                                                    : by_form;
+          return is_mixture && (!is_named_so || reason == Reason::none) ? Reason::mixture : reason;
         })) {
       if (study_.reason == Reason::constant) {
         source_.constant = constant_hash(tally.categories[0].label);

@@ -32,6 +32,7 @@ struct Study {
   Feature feature;  // of an outcome or `by` column, only the categories
   Cells cells;
   Sentinels sentinels;
+  bool is_factor_of_numbers = false;  // with so many that they are likely measurements
   size_t limit_cells = 0;
   size_t stray_cells = 0;
   std::vector<std::string> stray_words;  // the commonest few, in quotes

@@ -6,25 +6,11 @@
 #include "features/assemble.hpp"
 #include "features/fit_notes.hpp"
 #include "features/headings.hpp"
+#include "features/layout.hpp"
 #include "features/study.hpp"
-#include "table/text.hpp"
 
 namespace odx {
 namespace {
-
-bool is_blank_cell(const Column& column, size_t row) {
-  return column.is_null(row) ||
-         (column.has_labels() && means_missing(trimmed(column.labels[column.codes[row]])));
-}
-
-size_t count_filled_rows(const Table& table) {
-  size_t filled = 0;
-  for (size_t row = 0; row < table.rows; ++row) {
-    const auto is_blank = [row](const Column& column) { return is_blank_cell(column, row); };
-    filled += std::all_of(table.columns.begin(), table.columns.end(), is_blank) ? 0 : 1;
-  }
-  return filled;
-}
 
 void require_rows_and_columns(const Table& table, size_t filled_rows) {
   if (table.columns.empty()) fail(Fault::data, "the table has no columns");
@@ -62,7 +48,7 @@ std::vector<Study> study_columns(const StudiedTable& whole, const std::vector<Re
 }
 
 void require_features(const std::vector<Study>& studies, const std::vector<Request>& requests,
-                      const Schema& schema) {
+                      const Schema& schema, const Table& table) {
   bool has_feature = false;
   bool has_weight = false;
   for (size_t i = 0; i < studies.size(); ++i) {
@@ -82,10 +68,11 @@ void require_features(const std::vector<Study>& studies, const std::vector<Reque
     }
   }
   if (!has_feature) {
+    const std::string advice = single_column_advice(table);
     const std::string list = set_aside_list(studies, schema);
     if (list.empty()) fail(Fault::data, "no column is left to use: each has another role");
-    fail(Fault::data, "no column is left to use. Set aside: ", list,
-         ". To use a column, name it in features");
+    fail(Fault::data, "no column is left to use. Set aside: ", list, ". ",
+         advice.empty() ? "To use a column, name it in features." : advice);
   }
   if (!has_weight) fail(Fault::option, "weights are all 0; give at least one feature more");
 }
@@ -152,27 +139,64 @@ void read_features(const StudiedTable& whole, const std::vector<Request>& reques
   set.rows.unseen.resize(cells.size());
 }
 
+void note_foreign_rows(const ForeignRows& foreign, const Table& table, Schema& schema,
+                       RowNotes& notes, Context& context) {
+  for (const uint32_t row : foreign.headers) notes.add(row, header_row_note);
+  if (!foreign.headers.empty()) {
+    note_openly(concat("The header is repeated in ", counted(foreign.headers.size(), "row"),
+                       ", first in ", table.row_name(foreign.headers[0], context.first_row),
+                       ". Such rows count as blank."),
+                schema, context);
+  }
+  for (const uint32_t row : foreign.totals) {
+    notes.add(row, "this row holds the totals of the others, and counts as blank");
+    note_openly(
+        concat("The totals in ", table.row_name(row, context.first_row), " count as a blank row."),
+        schema, context);
+  }
+}
+
+void note_reader_faults(const Table& table, bool has_text, Schema& schema, Context& context) {
+  if (lacks_header(schema)) {
+    note_openly(
+        "The columns' names look like values. If the file has no header, its first row was "
+        "taken for one: add a header, or read it as having none.",
+        schema, context);
+  }
+  const std::string advice = single_column_advice(table);
+  if (has_text && !advice.empty()) note_openly(advice, schema, context);
+}
+
 }  // namespace
 
 TrainingSet read_training_table(const Table& table, const SchemaOptions& options,
                                 Context& context) {
+  require_sound_layout(table, context);
+  const ForeignRows foreign = find_foreign_rows(table);
+  std::optional<Table> cleared;
+  if (!foreign.headers.empty() || !foreign.totals.empty())
+    cleared = with_blank_rows(table, foreign);
+  const Table& cases = cleared ? *cleared : table;
+
   TrainingSet set;
   Schema& schema = set.schema;
-  RowNotes notes(table.rows);
-  schema.filled_rows = count_filled_rows(table);
-  require_rows_and_columns(table, schema.filled_rows);
-  schema.sources = name_sources(table);
-
-  const StudiedTable whole{table, schema.filled_rows, context};
+  schema.filled_rows = count_filled_rows(cases);
+  require_rows_and_columns(cases, schema.filled_rows);
+  schema.sources = name_sources(cases);
+  const StudiedTable whole{cases, schema.filled_rows, context};
   const std::vector<Request> requests = column_requests(options, schema.sources);
   std::vector<Study> studies = study_columns(whole, requests, schema.sources);
-  require_features(studies, requests, schema);
-  note_columns(studies, schema, context);
+  require_features(studies, requests, schema, cases);
 
+  RowNotes notes(cases.rows);
+  note_foreign_rows(foreign, cases, schema, notes, context);
+  note_columns(studies, schema, context);
   read_other_roles(whole, requests, studies, set);
   read_features(whole, requests, studies, set, notes);
+  note_reader_faults(cases, studies[0].stray_cells > 0 || schema.features[0].categorical, schema,
+                     context);
   set.rows.notes = notes.column();
-  set.rows.keys = table.keys;
+  set.rows.keys = cases.keys;
   return set;
 }
 

@@ -16,7 +16,7 @@ CheckedBatch CheckedBatch::read(const Model& model, const Table* table, const Ba
   Batch batch = Batch::read(model, table, {}, needs, context);
   std::vector<std::string> changed = options.changed.value_or(std::vector<std::string>());
   if (!options.changed) {
-    for (const BatchProblem& problem : check_batch(model.schema, model.rows, batch.rows, context)) {
+    for (const BatchProblem& problem : check_batch(model.schema, batch.rows, context)) {
       changed.push_back(problem.name);
       context.note(concat("Check ", in_quotes(problem.name),
                           " before reading the alarms: ", problem.detail));

@@ -96,7 +96,7 @@ Table check(const Model& model, const Table* table, Options& options, Context& c
   if (table == nullptr) {
     fail(Fault::argument, "odx_check needs a batch of new rows to compare with the training rows");
   }
-  return check_table(model.schema, model.rows, *table, context);
+  return check_table(model.schema, *table, context);
 }
 
 Table identify(const Model& model, const Table* table, Options& options, Context& context) {

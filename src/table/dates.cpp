@@ -77,23 +77,6 @@ double zone_minutes(std::string_view zone) {
   return sign * (hours * 60 + (zone.empty() ? 0 : plain_number(zone)));
 }
 
-// As a share of a day, or NaN.
-double time_of_day(std::string_view text) {
-  const auto hour = drop_date_number(text);
-  if (!hour || hour->value > 24 || !drop_start(text, ":")) return missing_real;
-  const auto minute = drop_date_number(text);
-  if (!minute || minute->digits != 2 || minute->value > 59) return missing_real;
-  const double seconds = drop_start(text, ":") ? plain_number(drop_run_of(text, "0123456789.")) : 0;
-  text = trimmed(text);
-  double minutes = hour->value * 60 + minute->value + seconds / 60;
-  if (is_one_of(text, {"am", "pm"})) {
-    minutes += (lower(text[0]) == 'p' ? 720 : 0) - (hour->value == 12 ? 720 : 0);
-  } else {
-    minutes -= zone_minutes(text);
-  }
-  return minutes / minutes_a_day;
-}
-
 DateText only_date(double days) { return {days, days}; }
 
 DateText month_of_year(const DatePart& a, const DatePart& b) {
@@ -134,7 +117,21 @@ DateText parse_date(std::string_view text) {
   return {date.day_first + time, date.month_first + time};
 }
 
-bool is_time_of_day(std::string_view text) { return !is_missing(time_of_day(text)); }
+double time_of_day(std::string_view text) {
+  const auto hour = drop_date_number(text);
+  if (!hour || hour->value > 24 || !drop_start(text, ":")) return missing_real;
+  const auto minute = drop_date_number(text);
+  if (!minute || minute->digits != 2 || minute->value > 59) return missing_real;
+  const double seconds = drop_start(text, ":") ? plain_number(drop_run_of(text, "0123456789.")) : 0;
+  text = trimmed(text);
+  double minutes = hour->value * 60 + minute->value + seconds / 60;
+  if (is_one_of(text, {"am", "pm"})) {
+    minutes += (lower(text[0]) == 'p' ? 720 : 0) - (hour->value == 12 ? 720 : 0);
+  } else {
+    minutes -= zone_minutes(text);
+  }
+  return minutes / minutes_a_day;
+}
 
 double days_of_yyyymmdd(double number) {
   if (!(number >= 19000101 && number <= 21001231)) return missing_real;

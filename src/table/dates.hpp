@@ -22,8 +22,8 @@ struct DateText {
 // their like, with or without a time of day.
 DateText parse_date(std::string_view text);
 
-// Whether trimmed text is a time alone, such as 14:05.
-bool is_time_of_day(std::string_view text);
+// Of trimmed text such as 14:05 or "2:05 pm", as a share of a day; otherwise NaN.
+double time_of_day(std::string_view text);
 
 // The days of a number such as 20240131, or NaN if it is no such date.
 double days_of_yyyymmdd(double number);
