@@ -156,24 +156,20 @@ class FeatureCheck {
   std::optional<std::string> widest_shift() const {
     std::optional<std::string> shift;
     double widest = 0;
-    const auto compare = [&](size_t count, double most, const char* side, double landmark) {
+    const auto compare = [&](size_t count, double most, const char* end) {
       const auto observed = static_cast<double>(training_observed_);
       const Share now(count, size_t{tally_.observed});
       const Share before(std::min(observed, most * observed + 1), observed);
       if (!has_grown(now, before, std::max(widest, most < 0.05 ? 0.15 : 0.25))) return;
       widest = now.value() - before.value();
-      shift = concat(now.percent(), " of its values are ", side, " ", value_text(landmark),
-                     ", against at most ", Share(most, 1.0).percent(), " in training");
+      shift = concat(now.percent(), " of its values are as ", end, " as at most ",
+                     rounded_text(100 * most, 3), "% of the training values");
     };
     for (size_t i = 0; i < landmark_count; ++i) {
-      compare(tally_.below[i], landmark_shares[i], "below", feature_.landmarks[i]);
-      compare(tally_.above[i], 1 - landmark_shares[i], "above", feature_.landmarks[i]);
+      compare(tally_.below[i], landmark_shares[i], "low");
+      compare(tally_.above[i], 1 - landmark_shares[i], "high");
     }
     return shift;
-  }
-
-  std::string value_text(double value) const {
-    return feature_.is_date ? date_text(std::floor(value)) : rounded_text(value, 3);
   }
 
   BatchProblem numeric_problem(std::vector<double> values, const std::string& shift) const {

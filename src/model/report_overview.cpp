@@ -86,8 +86,7 @@ std::vector<page::Fact> columns_set_aside(const ReportRequest& request) {
 std::vector<std::string> report_warnings(const ReportRequest& request, const Rows& rows,
                                          Context& context) {
   std::vector<std::string> warnings;
-  for (const BatchProblem& problem :
-       check_batch(request.model.schema, request.model.rows, rows, context)) {
+  for (const BatchProblem& problem : check_batch(request.model.schema, rows, context)) {
     // The detail of a drift quotes a quantile, which in a small table is one patient's value.
     const bool is_private = request.wording.discreet && problem.problem == "drift";
     const std::string detail =
