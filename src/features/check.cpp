@@ -162,8 +162,8 @@ class FeatureCheck {
       const Share before(std::min(observed, most * observed + 1), observed);
       if (!has_grown(now, before, std::max(widest, most < 0.05 ? 0.15 : 0.25))) return;
       widest = now.value() - before.value();
-      shift = concat(now.percent(), " of its values are as ", end, " as at most ",
-                     rounded_text(100 * most, 3), "% of the training values");
+      shift = concat(now.percent(), " of its values are as ", end, " as the ", end, "est ",
+                     rounded_text(100 * most, 3), "% in training");
     };
     for (size_t i = 0; i < landmark_count; ++i) {
       compare(tally_.below[i], landmark_shares[i], "low");

@@ -45,7 +45,7 @@ bool lies_apart(double code, const std::vector<double>& others) {
                       static_cast<double>(distinct);
   if (code == 0) return distinct >= 10 && gap > spread && gap > 4 * step && gap > others[0] / 2;
   // Nothing else is negative, so no measurement is.
-  if (code < 0 && others.front() >= 0) return distinct >= (code == -1 ? 5 : 2);
+  if (code < 0 && others.front() >= 0) return distinct >= 20 || (distinct >= 2 && gap > 2 * step);
   return distinct >= 2 && gap > 2 * spread && gap > 3 * std::max(step, 1.0);
 }
 
