@@ -14,17 +14,21 @@ bool rows_are_equal(const Matrix& rows, size_t first, size_t second) {
 }
 
 // For each row, the earliest row that equals it.
-Positions earliest_equals(const Matrix& rows) {
+Array<uint32_t> earliest_equals(const Matrix& rows, const Context& context) {
   const size_t count = rows.rows();
-  Array<uint64_t> hashes(count);
-  for (size_t row = 0; row < count; ++row) hashes[row] = hash_cells(rows[row], rows.columns());
-
+  Array<uint32_t> hashes(count);
+  parallel_for(context, "indexing", count, 1 + (size_t{1} << 17U) / (rows.columns() + 1),
+               [&](size_t begin, size_t end, size_t) {
+                 for (size_t row = begin; row < end; ++row) {
+                   hashes[row] = static_cast<uint32_t>(hash_cells(rows[row], rows.columns()));
+                 }
+               });
   size_t mask = 15;
   while (mask < 2 * count) mask = 2 * mask + 1;
   constexpr uint32_t vacant = UINT32_MAX;
   constexpr size_t lookahead = 16;
   Positions slots(mask + 1, vacant);
-  Positions earliest(count);
+  Array<uint32_t> earliest(count);
   for (uint32_t row = 0; row < count; ++row) {
     if (row + lookahead < count) __builtin_prefetch(&slots[hashes[row + lookahead] & mask]);
     size_t slot = hashes[row] & mask;
@@ -40,56 +44,78 @@ Positions earliest_equals(const Matrix& rows) {
 
 }  // namespace
 
-Copies::Copies(const Matrix& rows, const std::vector<int32_t>& owners)
-    : owners_(owners.empty() ? nullptr : owners.data()) {
-  const Positions earliest = earliest_equals(rows);
-  points_.reserve(earliest.size());
-  for (uint32_t row = 0; row < earliest.size(); ++row) {
-    if (earliest[row] == row) points_.push_back(row);
+Copies::Copies(const Matrix& rows, const std::vector<int32_t>& owners, const Context& context)
+    : owners_(owners.empty() ? nullptr : owners.data()),
+      rows_(rows.rows()),
+      point_of_(earliest_equals(rows, context)) {
+  points_.reserve(rows_);
+  for (uint32_t row = 0; row < rows_; ++row) {
+    if (point_of_[row] == row) points_.push_back(row);
   }
-  if (points_.size() < earliest.size()) make_piles(earliest);
+  if (points_.size() < rows_) {
+    group_rows();
+  } else {
+    point_of_ = Array<uint32_t>();
+  }
 }
 
-void Copies::make_piles(const Positions& earliest) {
-  pile_of_.assign(earliest.size(), no_pile);
-  for (uint32_t row = 0; row < earliest.size(); ++row) {
-    if (earliest[row] == row) continue;
-    uint32_t& pile = pile_of_[earliest[row]];
-    if (pile == no_pile) {
-      pile = static_cast<uint32_t>(starts_.size());
-      starts_.push_back(1);
-    }
-    pile_of_[row] = pile;
-    ++starts_[pile];
-  }
-  // Filling each pile from its end turns the ends into starts.
-  starts_.push_back(0);
+void Copies::group_rows() {
+  starts_.resize(rows_ + 1);
+  for (const uint32_t point : point_of_) ++starts_[point];
+  // Filling each group from its end turns the ends into starts.
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-  piled_rows_.resize(starts_.back());
-  for (auto row = static_cast<uint32_t>(earliest.size()); row-- > 0;) {
-    if (pile_of_[row] != no_pile) piled_rows_[--starts_[pile_of_[row]]] = row;
-  }
-  if (owners_ == nullptr) return;
-  piled_owners_.reserve(piled_rows_.size());
-  for (const uint32_t row : piled_rows_) piled_owners_.push_back(owners_[row]);
-  for (size_t pile = 0; pile + 1 < starts_.size(); ++pile) {
-    std::sort(piled_owners_.begin() + starts_[pile], piled_owners_.begin() + starts_[pile + 1]);
+  grouped_rows_.resize(rows_);
+  for (auto row = static_cast<uint32_t>(rows_); row-- > 0;)
+    grouped_rows_[--starts_[point_of_[row]]] = row;
+  if (!has_owners()) return;
+  grouped_owners_.reserve(rows_);
+  for (const uint32_t row : grouped_rows_) grouped_owners_.push_back(owners_[row]);
+  for (const uint32_t point : points_) {
+    std::sort(grouped_owners_.begin() + starts_[point],
+              grouped_owners_.begin() + starts_[point + 1]);
   }
 }
 
-uint32_t Copies::count_in_pile(uint32_t point, const Exclusion& exclusion) const {
-  const uint32_t pile = pile_of_[point];
-  uint32_t left = starts_[pile + 1] - starts_[pile];
-  const bool by_owner = exclusion.owner >= 0 && owners_ != nullptr;
-  if (by_owner) {
-    const auto owned = std::equal_range(piled_owners_.begin() + starts_[pile],
-                                        piled_owners_.begin() + starts_[pile + 1], exclusion.owner);
-    left -= static_cast<uint32_t>(owned.second - owned.first);
-  }
+std::optional<int32_t> Copies::sole_owner(uint32_t point) const {
+  const int32_t first = owner(point);
+  if (!has_owners() || count_owned(point, first) == size(point)) return first;
+  return std::nullopt;
+}
+
+uint32_t Copies::count_owned(uint32_t point, int32_t by) const {
+  if (size(point) == 1) return owners_[point] == by ? 1 : 0;
+  const auto owned = std::equal_range(grouped_owners_.begin() + starts_[point],
+                                      grouped_owners_.begin() + starts_[point + 1], by);
+  return static_cast<uint32_t>(owned.second - owned.first);
+}
+
+size_t Copies::admit(const uint32_t* points, size_t count, const Exclusion& exclusion,
+                     uint32_t* admitted, uint32_t* rows_left) const {
+  const bool by_owner = exclusion.owner >= 0 && has_owners();
   const auto row = static_cast<uint32_t>(exclusion.row);
-  const bool is_here = row < pile_of_.size() && pile_of_[row] == pile;
-  if (is_here && !(by_owner && owners_[row] == exclusion.owner)) --left;
-  return left;
+  uint32_t lessened = UINT32_MAX;  // the point that loses the excluded row
+  if (row < rows_ && !(by_owner && owners_[row] == exclusion.owner)) {
+    lessened = point_of_.empty() ? row : point_of_[row];
+  }
+  size_t kept = 0;
+  const auto admit_each = [&](const auto& rows_of) {
+    for (size_t i = 0; i < count; ++i) {
+      const uint32_t point = points[i];
+      const uint32_t left = rows_of(point) - (point == lessened ? 1 : 0);
+      admitted[kept] = point;
+      rows_left[kept] = left;
+      kept += left > 0 ? 1 : 0;
+    }
+  };
+  if (by_owner) {
+    admit_each([&](uint32_t point) { return size(point) - count_owned(point, exclusion.owner); });
+  } else if (starts_.empty()) {
+    admit_each([](uint32_t) { return 1U; });
+  } else {
+    admit_each(
+        [starts = starts_.data()](uint32_t point) { return starts[point + 1] - starts[point]; });
+  }
+  return kept;
 }
 
 }  // namespace odx::search

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "base/matrix.hpp"
@@ -13,43 +14,40 @@ namespace odx::search {
 class Copies {
  public:
   // `owners` must outlive this.
-  Copies(const Matrix& rows, const std::vector<int32_t>& owners);
+  Copies(const Matrix& rows, const std::vector<int32_t>& owners, const Context& context);
 
   const Positions& points() const { return points_; }  // ascending
-  int32_t owner(uint32_t row) const { return owners_ == nullptr ? -1 : owners_[row]; }
-
-  // How many rows of `point` the exclusion leaves.
-  uint32_t count(uint32_t point, const Exclusion& exclusion) const {
-    if (is_single(point)) return exclusion.covers(point, owner(point)) ? 0 : 1;
-    return count_in_pile(point, exclusion);
+  uint32_t size(uint32_t point) const {
+    return starts_.empty() ? 1 : starts_[point + 1] - starts_[point];
+  }
+  // The i-th earliest row of a point.
+  uint32_t row(uint32_t point, uint32_t i) const {
+    return i == 0 ? point : grouped_rows_[starts_[point] + i];
   }
 
-  // Calls take(row) for the rows of `point`, earliest first, for as long as it returns true.
-  template <class Take>
-  void each_row(uint32_t point, const Take& take) const {
-    if (is_single(point)) {
-      take(point);
-      return;
-    }
-    const uint32_t pile = pile_of_[point];
-    for (uint32_t i = starts_[pile]; i < starts_[pile + 1] && take(piled_rows_[i]); ++i) {
-    }
-  }
+  bool has_owners() const { return owners_ != nullptr; }
+  int32_t owner(uint32_t row) const { return has_owners() ? owners_[row] : -1; }
+  Exclusion exclusion_of(uint32_t row) const { return {static_cast<int32_t>(row), owner(row)}; }
+  // The owner, or -1, that all the rows of a point have, if they agree.
+  std::optional<int32_t> sole_owner(uint32_t point) const;
+
+  // Writes the points of which the exclusion leaves a row, and how many rows it leaves. Returns
+  // how many points that is.
+  size_t admit(const uint32_t* points, size_t count, const Exclusion& exclusion, uint32_t* admitted,
+               uint32_t* rows_left) const;
 
  private:
-  static constexpr uint32_t no_pile = UINT32_MAX;
-
-  bool is_single(uint32_t row) const { return pile_of_.empty() || pile_of_[row] == no_pile; }
-  uint32_t count_in_pile(uint32_t point, const Exclusion& exclusion) const;
-  void make_piles(const Positions& earliest);
+  void group_rows();
+  uint32_t count_owned(uint32_t point, int32_t by) const;
 
   const int32_t* owners_;
+  size_t rows_;
   Positions points_;
-  // A pile is a point of two rows or more. These are empty if there is none.
-  Positions pile_of_;  // by row
-  Positions starts_;   // by pile, and one more
-  Positions piled_rows_;
-  std::vector<int32_t> piled_owners_;  // sorted within each pile
+  // These are empty if all the rows differ.
+  Array<uint32_t> point_of_;  // by row
+  Positions starts_;          // by row, and one more
+  Array<uint32_t> grouped_rows_;
+  Array<int32_t> grouped_owners_;  // sorted within each point
 };
 
 }  // namespace odx::search

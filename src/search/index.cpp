@@ -2,53 +2,117 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 
 #include "base/lazy.hpp"
-#include "search/copies.hpp"
+#include "search/batch.hpp"
+#include "search/kd_tree.hpp"
 
 namespace odx {
 namespace {
 
-// Sorts `found` and keeps what is within reach.
-void keep_within_reach(const Reach& reach, std::vector<Neighbour>& found) {
-  const auto nearer = [](const Neighbour& a, const Neighbour& b) {
-    return a.distance < b.distance || (a.distance == b.distance && a.row < b.row);
-  };
-  double last = reach.radius;
-  if (reach.kind != Reach::Kind::radius) {
-    const bool by_point = reach.kind == Reach::Kind::points;
-    const auto zeros = std::count_if(found.begin(), found.end(),
-                                     [](const Neighbour& each) { return each.distance == 0; });
-    const size_t head = std::min(found.size(), reach.k + static_cast<size_t>(zeros));
-    std::partial_sort(found.begin(), found.begin() + static_cast<ptrdiff_t>(head), found.end(),
-                      nearer);
-    last = 0;
-    for (size_t i = 0, places = 0; i < head && places < reach.k; ++i) {
-      last = found[i].distance;
-      places += by_point ? static_cast<size_t>(last > 0) : found[i].count;
-    }
-  }
-  found.erase(std::remove_if(found.begin(), found.end(),
-                             [&](const Neighbour& each) { return !are_tied(last, each.distance); }),
-              found.end());
-  std::sort(found.begin(), found.end(), nearer);
+bool has_gap(const double* cells, size_t count) {
+  return std::any_of(cells, cells + count, is_missing);
 }
 
 }  // namespace
 
+using search::Copies;
+using search::Job;
+using search::KdTree;
+using search::TileTree;
+
 struct Index::State {
+  State(Space given_space, Matrix given_points, std::vector<int32_t> given_owners)
+      : space(std::move(given_space)),
+        points(std::move(given_points)),
+        owners(std::move(given_owners)) {}
+
+  const Copies& copies(const Context& context) const {
+    return lazy_copies.get([&] { return Copies(points, owners, context); });
+  }
+
+  const TileTree& tree(const Job& job, bool may_turn) const {
+    return (may_turn ? turned_tree : straight_tree).get([&] {
+      return TileTree(ruler, kernels, job.copies, may_turn, job.context);
+    });
+  }
+
+  // Null if a stored cell is missing.
+  const KdTree* kd_tree(const Job& job) const {
+    return lazy_kd_tree
+        .get([&]() -> std::unique_ptr<KdTree> {
+          if (has_gap(points.data(), points.rows() * points.columns())) return nullptr;
+          return std::make_unique<KdTree>(space.metric, points, job.copies);
+        })
+        .get();
+  }
+
+  // A tree costs about as much as so many scans, so waiting for them at most doubles the time.
+  bool should_scan(size_t queries) const {
+    constexpr size_t scans_before_tree = 24;
+    if (points.rows() == 0 || points.columns() == 0) return true;
+    return queries_seen <= scans_before_tree && (queries_seen += queries) <= scans_before_tree;
+  }
+
+  void answer(const Job& job, const Matrix& queries, const search::ExclusionOf& exclusion_of) const;
+
   Space space;
   Matrix points;
   std::vector<int32_t> owners;
-  Lazy<search::Copies> lazy_copies;
-
-  const search::Copies& copies() const {
-    return lazy_copies.get([&] { return search::Copies(points, owners); });
-  }
+  const search::Kernels& kernels = search::choose_kernels();
+  search::Ruler ruler{space, points};
+  mutable std::atomic<size_t> queries_seen{0};
+  Lazy<Copies> lazy_copies;
+  Lazy<TileTree> turned_tree;
+  Lazy<TileTree> straight_tree;  // for queries that lack a cell which the other tree turns
+  Lazy<std::unique_ptr<KdTree>> lazy_kd_tree;
 };
 
+namespace {
+
+// Answers one query after another, from the kd-tree or, if that is null, by a plain scan.
+void search_singly(const Job& job, const KdTree* kd_tree, const Matrix& queries,
+                   const search::ExclusionOf& exclusion_of) {
+  const size_t grain =
+      1 + (size_t{1} << 20U) / (1 + job.copies.points().size() * queries.columns());
+  parallel_for(job.context, "searching", queries.rows(), grain,
+               [&](size_t begin, size_t end, size_t worker) {
+                 search::Ranker ranker = job.ranker();
+                 Positions proposed;
+                 for (size_t query = begin; query < end; ++query) {
+                   const Exclusion exclusion = exclusion_of(static_cast<uint32_t>(query));
+                   search::Candidates candidates = job.all_points();
+                   if (kd_tree != nullptr) {
+                     kd_tree->propose(queries[query], exclusion, job.reach, proposed);
+                     candidates = {proposed.data(), proposed.size()};
+                   }
+                   job.visit(query, ranker.rank(queries[query], exclusion, candidates), worker);
+                 }
+               });
+}
+
+}  // namespace
+
+void Index::State::answer(const Job& job, const Matrix& queries,
+                          const search::ExclusionOf& exclusion_of) const {
+  if (should_scan(queries.rows())) return search_singly(job, nullptr, queries, exclusion_of);
+  if (queries.rows() == 1 && KdTree::suits(space) && !has_gap(queries[0], queries.columns())) {
+    if (const KdTree* kd = kd_tree(job)) return search_singly(job, kd, queries, exclusion_of);
+  }
+  const TileTree& turned = tree(job, true);
+  Positions taken;
+  Positions others;
+  taken.reserve(queries.rows());
+  for (uint32_t query = 0; query < queries.rows(); ++query) {
+    (turned.frame().takes(queries[query]) ? taken : others).push_back(query);
+  }
+  search_tiles(job, turned, queries, taken, exclusion_of);
+  if (!others.empty()) search_tiles(job, tree(job, false), queries, others, exclusion_of);
+}
+
 Index::Index(Space space, Matrix points, std::vector<int32_t> owners)
-    : state_(new State{std::move(space), std::move(points), std::move(owners), {}}) {}
+    : state_(std::make_unique<State>(std::move(space), std::move(points), std::move(owners))) {}
 Index::Index(Index&&) noexcept = default;
 Index& Index::operator=(Index&&) noexcept = default;
 Index::~Index() = default;
@@ -58,77 +122,40 @@ const Matrix& Index::points() const { return state_->points; }
 
 void Index::search(const Matrix& queries, const std::vector<Exclusion>& exclusions,
                    const Reach& reach, const Context& context, const Visit& visit) const {
-  const search::Copies& copies = state_->copies();
-  parallel_for(context, "searching", queries.rows(), 16,
-               [&](size_t begin, size_t end, size_t worker) {
-                 std::vector<Neighbour> found;
-                 for (size_t query = begin; query < end; ++query) {
-                   const Exclusion exclusion = exclusions.empty() ? Exclusion{} : exclusions[query];
-                   found.clear();
-                   for (const uint32_t point : copies.points()) {
-                     const uint32_t count = copies.count(point, exclusion);
-                     if (count > 0)
-                       found.push_back({distance(queries[query], points()[point]), point, count});
-                   }
-                   keep_within_reach(reach, found);
-                   visit(query, {queries[query], found.data(), found.size()}, worker);
-                 }
-               });
+  if (queries.rows() == 0) return;
+  const Job job{state_->ruler, state_->kernels, state_->copies(context), reach, context, visit};
+  state_->answer(job, queries, [&](uint32_t query) {
+    return exclusions.empty() ? Exclusion{} : exclusions[query];
+  });
 }
 
 void Index::search_self(const Reach& reach, const Context& context, const Visit& visit) const {
-  std::vector<Exclusion> exclusions(points().rows());
-  for (uint32_t row = 0; row < exclusions.size(); ++row) {
-    exclusions[row] = {static_cast<int32_t>(row),
-                       state_->owners.empty() ? -1 : state_->owners[row]};
-  }
-  search(points(), exclusions, reach, context, visit);
+  const Job job{state_->ruler, state_->kernels, state_->copies(context), reach, context, visit};
+  if (!state_->should_scan(points().rows())) return search_own_tiles(job, state_->tree(job, true));
+  search_singly(job, nullptr, points(), [&](uint32_t row) { return job.copies.exclusion_of(row); });
 }
 
 void Index::members(const Neighbour& neighbour, const Exclusion& exclusion, size_t most,
                     Positions& rows) const {
-  const search::Copies& copies = state_->copies();
-  size_t wanted = most;
-  if (wanted == 0) return;
-  copies.each_row(neighbour.row, [&](uint32_t row) {
-    if (exclusion.covers(row, copies.owner(row))) return true;
+  const Copies& copies = state_->copies(Context{{}, {}, 0, 1});
+  for (uint32_t i = 0; i < copies.size(neighbour.row) && most > 0; ++i) {
+    const uint32_t row = copies.row(neighbour.row, i);
+    if (exclusion.covers(row, copies.owner(row))) continue;
     rows.push_back(row);
-    return --wanted > 0;
-  });
+    --most;
+  }
 }
 
 double Index::distance(const double* query, const double* stored) const {
-  const bool squared = space().metric == Metric::euclidean;
-  double sum = 0;
-  bool complete = true;
-  for (size_t j = 0; j < space().axes.size(); ++j) {
-    if (is_missing(query[j])) {
-      complete = false;
-      continue;
-    }
-    const double difference = space().axes[j].difference(query[j], stored[j]);
-    sum += squared ? difference * difference : difference;
-  }
-  return (squared ? std::sqrt(sum) : sum) * (complete ? 1 : space().stretch(query));
+  const uint32_t first_row = 0;
+  std::array<double, search::widest_vector> distances{};
+  state_->kernels.measure(state_->ruler, query, stored, &first_row, 1, distances.data());
+  return distances[0];
 }
 
 void Index::attribute(const Neighbourhood& found, const double* shares, const double* weights,
                       double* deviation, double* contribution) const {
-  const bool squared = space().metric == Metric::euclidean;
-  const double stretch = space().stretch(found.query);
-  for (size_t j = 0; j < space().axes.size(); ++j) {
-    deviation[j] = is_missing(found.query[j]) ? missing_real : 0;
-    contribution[j] = 0;
-    if (is_missing(found.query[j])) continue;
-    for (size_t i = 0; i < found.size; ++i) {
-      const double difference =
-          space().axes[j].difference(found.query[j], points()[found[i].row][j]);
-      deviation[j] += shares[i] * difference;
-      if (found[i].distance == 0) continue;
-      const double part = difference * stretch;
-      contribution[j] += weights[i] * (squared ? part * (part / found[i].distance) : part);
-    }
-  }
+  state_->kernels.attribute(state_->ruler, found, shares, weights, deviation, contribution);
 }
 
 }  // namespace odx

@@ -1,0 +1,151 @@
+#include "search/batch.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "search/tile_search.hpp"
+
+namespace odx::search {
+namespace {
+
+// Aligned so that two workers share no cache line.
+struct alignas(128) TileWorker {
+  TileWorker(const Job& job, const TileTree& tree)
+      : search(tree, job.kernels, job.reach), ranker(job.ranker()) {}
+
+  void aim(const Job& job, size_t lane, const double* query, size_t wanted, int32_t owner) {
+    if (job.reach.kind != Reach::Kind::radius)
+      return search.aim(lane, std::max<size_t>(wanted, 1), owner);
+    search.aim_within(lane, job.reach.radius / job.ruler.space->stretch(query), owner);
+  }
+
+  Neighbourhood rank(const Job& job, size_t lane, const double* query, const Exclusion& exclusion) {
+    return ranker.rank(query, exclusion, search.candidates(lane).value_or(job.all_points()));
+  }
+
+  TileSearch search;
+  Ranker ranker;
+};
+
+// Calls work(tile, worker's state, worker) for every tile.
+template <class Work>
+void for_each_tile(const Job& job, const TileTree& tree, size_t tiles, const Work& work) {
+  // Neighbouring tiles read the same leaves, so a worker takes several unless each takes long.
+  const size_t cells = tree.node(0).size() * tree.frame().axes();
+  const size_t grain = std::clamp<size_t>(std::min(tiles / 32, (size_t{1} << 25U) / cells), 1, 16);
+  std::vector<std::unique_ptr<TileWorker>> workers(worker_count(job.context, tiles));
+  parallel_for(job.context, "searching", tiles, grain,
+               [&](size_t begin, size_t end, size_t worker) {
+                 if (!workers[worker]) workers[worker] = std::make_unique<TileWorker>(job, tree);
+                 for (size_t tile = begin; tile < end; ++tile) work(tile, *workers[worker], worker);
+               });
+}
+
+// Orders the queries by their leaves, so that those of a tile need much the same points. It does
+// so within slabs, to keep the reads and writes of a tile close in memory.
+Positions order_by_leaf(const Job& job, const TileTree& tree, const Matrix& queries,
+                        const Positions& chosen) {
+  if (chosen.size() <= tile_width) return chosen;
+  const size_t leaves = tree.leaf_nodes().size();
+  const size_t axes = tree.frame().axes();
+  Array<uint32_t> leaf_of(chosen.size());
+  parallel_for(job.context, "searching", chosen.size(), 8192,
+               [&](size_t begin, size_t end, size_t) {
+                 Array<float> embedded(tile_width * axes);
+                 for (size_t first = begin; first < end; first += tile_width) {
+                   const size_t count = std::min(tile_width, end - first);
+                   tree.frame().embed(queries, &chosen[first], count, embedded.data());
+                   for (size_t i = 0; i < count; ++i)
+                     leaf_of[first + i] = tree.node(tree.locate(&embedded[i * axes])).leaf;
+                 }
+               });
+  Positions ordered(chosen.size());
+  const size_t slab = std::max<size_t>(4096, 2 * leaves * tile_width);
+  parallel_for(job.context, "searching", chosen.size(), slab,
+               [&](size_t begin, size_t end, size_t) {
+                 Positions starts(leaves + 1);
+                 for (size_t i = begin; i < end; ++i) ++starts[leaf_of[i] + 1];
+                 std::partial_sum(starts.begin(), starts.end(), starts.begin());
+                 for (size_t i = begin; i < end; ++i)
+                   ordered[begin + starts[leaf_of[i]]++] = chosen[i];
+               });
+  return ordered;
+}
+
+size_t capped_k(const Job& job) { return std::min(job.reach.k, job.ruler.rows->rows()); }
+
+// How many of the nearest points, its own among them, give a stored point's rows their neighbours.
+size_t points_wanted(const Job& job, uint32_t point, int32_t owner) {
+  const size_t k = capped_k(job);
+  if (job.reach.kind != Reach::Kind::rows || owner >= 0) return k;
+  return k + 1 - std::min<size_t>(k, job.copies.size(point) - 1);
+}
+
+// The rows of a point that have one owner, or none, share one answer.
+void search_leaf(const Job& job, const TileTree& tree, size_t number, TileWorker& state,
+                 size_t worker) {
+  const Matrix& rows = *job.ruler.rows;
+  const Leaf& leaf = tree.leaf(number);
+  state.search.load_leaf(number);
+  Lanes agreed = 0;
+  each_lane(leaf.used, [&](size_t lane) {
+    const uint32_t point = leaf.points[lane];
+    __builtin_prefetch(rows[point]);
+    const std::optional<int32_t> owner = job.copies.sole_owner(point);
+    if (!owner) return;
+    agreed |= lane_bit(lane);
+    state.aim(job, lane, rows[point], points_wanted(job, point, *owner), *owner);
+  });
+  state.search.run();
+  each_lane(agreed, [&](size_t lane) {
+    const uint32_t point = leaf.points[lane];
+    Neighbourhood found = state.rank(job, lane, rows[point], job.copies.exclusion_of(point));
+    for (uint32_t i = 0; i < job.copies.size(point); ++i) {
+      const uint32_t row = job.copies.row(point, i);
+      found.query = rows[row];
+      job.visit(row, found, worker);
+    }
+  });
+}
+
+}  // namespace
+
+void search_tiles(const Job& job, const TileTree& tree, const Matrix& queries,
+                  const Positions& chosen, const ExclusionOf& exclusion_of) {
+  const Positions ordered = order_by_leaf(job, tree, queries, chosen);
+  const size_t tiles = (ordered.size() + tile_width - 1) / tile_width;
+  for_each_tile(job, tree, tiles, [&](size_t tile, TileWorker& state, size_t worker) {
+    const uint32_t* members = &ordered[tile * tile_width];
+    const size_t count = std::min(tile_width, ordered.size() - tile * tile_width);
+    std::array<Exclusion, tile_width> exclusions;
+    state.search.load_rows(queries, members, count);
+    for (size_t lane = 0; lane < count; ++lane) {
+      exclusions[lane] = exclusion_of(members[lane]);
+      const size_t wanted = capped_k(job) + (exclusions[lane].row >= 0 ? 1 : 0);
+      state.aim(job, lane, queries[members[lane]], wanted, exclusions[lane].owner);
+    }
+    state.search.run();
+    for (size_t lane = 0; lane < count; ++lane) {
+      job.visit(members[lane], state.rank(job, lane, queries[members[lane]], exclusions[lane]),
+                worker);
+    }
+  });
+}
+
+void search_own_tiles(const Job& job, const TileTree& tree) {
+  for_each_tile(job, tree, tree.leaf_nodes().size(),
+                [&](size_t leaf, TileWorker& state, size_t worker) {
+                  search_leaf(job, tree, leaf, state, worker);
+                });
+  const Copies& copies = job.copies;
+  if (!copies.has_owners()) return;
+  Positions disputed;
+  for (const uint32_t point : copies.points()) {
+    if (copies.sole_owner(point)) continue;
+    for (uint32_t i = 0; i < copies.size(point); ++i) disputed.push_back(copies.row(point, i));
+  }
+  search_tiles(job, tree, *job.ruler.rows, disputed,
+               [&](uint32_t row) { return copies.exclusion_of(row); });
+}
+
+}  // namespace odx::search

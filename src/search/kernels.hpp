@@ -1,0 +1,71 @@
+// The inner loops of the search. Each is written once, in simd/, and compiled for every
+// instruction set.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "search/index.hpp"
+#include "search/tile.hpp"
+
+namespace odx::search {
+
+// Axis j is added into lane j % 8, and the lanes are then folded in halves. This order fixes the
+// bits of a distance.
+constexpr size_t exact_lanes = 8;
+
+// A space and its stored rows, as the exact kernels read them. The vectors are padded with zeros.
+struct Ruler {
+  // Both must outlive this.
+  Ruler(const Space& of, const Matrix& stored);
+
+  const Space* space;
+  const Matrix* rows;
+  std::vector<double> bars;  // the largest difference that counts as it is: 0 for a category
+  std::vector<double> fills;
+  std::vector<double> gaps;  // or mismatches
+};
+
+struct Kernels {
+  const char* name;
+  size_t most_ordered;  // beyond this, comparison sorting beats `order`
+  bool narrows;         // whether 16 bits are faster than floats
+
+  // Writes the exact distance to each of the `rows` of `cells`, and up to a vector past them.
+  void (*measure)(const Ruler& ruler, const double* query, const double* cells,
+                  const uint32_t* rows, size_t count, double* distances);
+  void (*attribute)(const Ruler& ruler, const Neighbourhood& found, const double* shares,
+                    const double* weights, double* deviation, double* contribution);
+  // Gives each distance its own place, from 1, in an order that is right to about six digits.
+  void (*order)(const double* distances, size_t count, int32_t* places);
+
+  // Multiplies the first `size` cells of each row by a square matrix, whose own rows are padded
+  // to whole widest vectors.
+  void (*turn)(const float* matrix, size_t size, float* rows, size_t count, size_t stride);
+  void (*enclose)(const Column* values, size_t axes, Extent* box);
+  // Writes each row's norm over the numbers that it has, and returns the rows that fit 16 bits.
+  Lanes (*size_up)(const Layout& layout, const Column* values, Column& norms);
+  void (*find_fallbacks)(const Layout& layout, const Column* values, Column* fallbacks);
+  // Categorical axes are multiplied by `code_scale`, the others by 1 / step.
+  void (*narrow)(const Layout& layout, const Column* values, float code_scale, PairColumn* pairs);
+
+  // The queries that have not done `node` and whose limit reaches its box.
+  Lanes (*reach_box)(const Layout& layout, const Tile& tile, const Extent* box, int32_t node);
+  // Shortlists the points within the queries' limits, and returns the queries that are now due.
+  Lanes (*scan_leaf)(const Layout& layout, Tile& tile, const Leaf& leaf, Lanes queries);
+  // A low key that at least `wanted` keys do not exceed, or infinity.
+  float (*bound_keys)(Shortlist& list, size_t wanted);
+  void (*drop_keys_above)(Shortlist& list, float limit);
+};
+
+// The best that the CPU has and the environment variable ODX_ISA allows.
+const Kernels& choose_kernels();
+
+const Kernels& baseline_kernels();
+#ifdef __x86_64__
+const Kernels& avx2_kernels();
+const Kernels& avx512_kernels();
+#endif
+
+}  // namespace odx::search

@@ -1,0 +1,119 @@
+#include "search/ranker.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace odx::search {
+namespace {
+
+constexpr auto comes_before = [](const Neighbour& a, const Neighbour& b) {
+  return a.distance < b.distance || (a.distance == b.distance && a.row < b.row);
+};
+
+bool is_within(double last, double distance) {
+  return distance <= last || are_tied(last, distance);
+}
+
+template <class Element>
+void grow_to(Array<Element>& array, size_t size) {
+  if (array.size() < size) array.resize(2 * size);
+}
+
+// Sorts a list that is nearly in order, unless it turns out not to be.
+void finish_sorting(Neighbour* list, size_t count) {
+  size_t moves = 0;
+  for (size_t i = 1; i < count; ++i) {
+    if (list[i - 1].distance < list[i].distance) continue;
+    const Neighbour moved = list[i];
+    size_t place = i;
+    for (; place > 0 && comes_before(moved, list[place - 1]); --place)
+      list[place] = list[place - 1];
+    list[place] = moved;
+    moves += i - place;
+    if (moves > 16 * count) return std::sort(list, list + count, comes_before);
+  }
+}
+
+}  // namespace
+
+Neighbourhood Ranker::rank(const double* query, const Exclusion& exclusion, Candidates candidates) {
+  size_t count = 0;
+  if (candidates.count <= kernels_.most_ordered && candidates.count / 4 <= reach_.k + 16) {
+    count = measure(query, exclusion, candidates);
+    sort_measured(count);
+  } else {
+    count = sift(query, exclusion, candidates);
+    std::sort(found_.data(), found_.data() + count, comes_before);
+  }
+  return {query, found_.data(), count_within_reach(count)};
+}
+
+// Fills points_, counts_ and distances_ with the candidates that the query may meet.
+size_t Ranker::measure(const double* query, const Exclusion& exclusion, Candidates candidates) {
+  const size_t room = candidates.count + widest_vector;
+  grow_to(points_, room);
+  grow_to(counts_, room);
+  grow_to(distances_, room);
+  const size_t count =
+      copies_.admit(candidates.points, candidates.count, exclusion, points_.data(), counts_.data());
+  kernels_.measure(ruler_, query, ruler_.rows->data(), points_.data(), count, distances_.data());
+  return count;
+}
+
+void Ranker::sort_measured(size_t count) {
+  grow_to(places_, count + widest_vector);
+  grow_to(found_, count);
+  kernels_.order(distances_.data(), count, places_.data());
+  Neighbour* found = found_.data();
+  for (size_t i = 0; i < count; ++i)
+    found[places_[i] - 1] = {distances_[i], points_[i], counts_[i]};
+  finish_sorting(found, count);
+}
+
+// Leaves in found_, unsorted, the few of many candidates that may be within reach.
+size_t Ranker::sift(const double* query, const Exclusion& exclusion, Candidates candidates) {
+  constexpr size_t block = 256;
+  const bool by_radius = reach_.kind == Reach::Kind::radius;
+  double last = by_radius ? reach_.radius : std::numeric_limits<double>::infinity();
+  size_t kept = 0;
+  size_t due = 0;
+  for (size_t first = 0; first < candidates.count; first += block) {
+    const size_t count = measure(
+        query, exclusion, {candidates.points + first, std::min(block, candidates.count - first)});
+    grow_to(found_, kept + count);
+    Neighbour* found = found_.data();
+    for (size_t i = 0; i < count; ++i) {
+      if (is_within(last, distances_[i])) found[kept++] = {distances_[i], points_[i], counts_[i]};
+    }
+    if (by_radius || (kept < due && first + block < candidates.count)) continue;
+    const auto is_zero = [](const Neighbour& each) { return each.distance == 0; };
+    const size_t zeros =
+        reach_.kind == Reach::Kind::points ? std::count_if(found, found + kept, is_zero) : 0;
+    if (kept - zeros > reach_.k) {
+      Neighbour* kth = found + zeros + std::max<size_t>(reach_.k, 1) - 1;
+      std::nth_element(found, kth, found + kept, comes_before);
+      last = kth->distance;
+      const auto is_out = [&](const Neighbour& each) { return !is_within(last, each.distance); };
+      kept = static_cast<size_t>(std::remove_if(kth, found + kept, is_out) - found);
+    }
+    due = 2 * kept;
+  }
+  return kept;
+}
+
+size_t Ranker::count_within_reach(size_t count) const {
+  const Neighbour* found = found_.data();
+  size_t size = 0;
+  double last = reach_.radius;
+  if (reach_.kind != Reach::Kind::radius) {
+    const bool by_rows = reach_.kind == Reach::Kind::rows;
+    for (size_t places = 0; size < count && places < reach_.k; ++size) {
+      places += by_rows ? found[size].count : static_cast<size_t>(found[size].distance > 0);
+    }
+    last = size > 0 ? found[size - 1].distance : 0;
+  }
+  while (size < count && is_within(last, found[size].distance)) ++size;
+  return size;
+}
+
+}  // namespace odx::search

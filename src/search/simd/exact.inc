@@ -1,0 +1,145 @@
+// Distances and their parts in double precision, with the same bits on every instruction set.
+
+// One vector of a query's axes: Axis::difference for all of them at once.
+class QuerySlice {
+ public:
+  ODX_INLINE QuerySlice(const Ruler& ruler, const double* query, size_t first)
+      : first_(first),
+        count_(std::min(double_lanes, ruler.rows->columns() - first)),
+        values_(load_first(query + first, count_)),
+        bars_(load<Doubles>(&ruler.bars[first])) {
+    const auto gaps = load<Doubles>(&ruler.gaps[first]);
+    const Doubles off = values_ - load<Doubles>(&ruler.fills[first]);
+    const Doubles to_gap = root(rounded_product(off, off) + rounded_product(gaps, gaps));
+    fallbacks_ = where_observed(bars_ > 0 ? to_gap : gaps, Doubles{});
+  }
+
+  ODX_INLINE size_t count() const { return count_; }
+  ODX_INLINE bool has_gaps() const { return any_missing(values_); }
+  ODX_INLINE Doubles where_observed(Doubles observed, Doubles missing) const {
+    return values_ <= std::numeric_limits<double>::infinity() ? observed : missing;
+  }
+  ODX_INLINE Doubles differences(const double* stored) const {
+    const Doubles apart = magnitude(values_ - load_first(stored + first_, count_));
+    return apart <= bars_ ? apart : fallbacks_;
+  }
+
+ private:
+  size_t first_;
+  size_t count_;
+  Doubles values_;
+  Doubles bars_;
+  Doubles fallbacks_;
+};
+
+constexpr size_t measured_together = 32;
+constexpr size_t vectors_of_lanes = exact_lanes / double_lanes;
+using LaneSums = std::array<std::array<Doubles, measured_together>, vectors_of_lanes>;
+
+// Adds one slice to the sums of `count` rows, a multiple of double_lanes.
+template <bool squared, bool opens>
+ODX_INLINE void add_slice(const QuerySlice& slice, const double* const* rows, size_t count,
+                          Doubles* sums) {
+  for (size_t group = 0; group < count; group += double_lanes) {
+    ODX_UNROLL
+    for (size_t i = 0; i < double_lanes; ++i) {
+      const Doubles apart = slice.differences(rows[group + i]);
+      const Doubles part = squared ? rounded_product(apart, apart) : apart;
+      sums[group + i] = opens ? part : sums[group + i] + part;
+    }
+  }
+}
+
+template <bool squared>
+void measure_some(const Ruler& ruler, const double* query, const double* cells,
+                  const uint32_t* rows, size_t count, double* distances) {
+  const size_t axes = ruler.rows->columns();
+  const size_t padded = (count + double_lanes - 1) / double_lanes * double_lanes;
+  std::array<const double*, measured_together> stored;
+  for (size_t i = 0; i < padded; ++i) stored[i] = cells + rows[std::min(i, count - 1)] * axes;
+
+  LaneSums sums;
+  bool has_gaps = false;
+  size_t slices = 0;
+  for (; slices * double_lanes < axes; ++slices) {
+    const QuerySlice slice(ruler, query, slices * double_lanes);
+    has_gaps |= slice.has_gaps();
+    Doubles* into = sums[slices % vectors_of_lanes].data();
+    if (slices < vectors_of_lanes) {
+      add_slice<squared, true>(slice, stored.data(), padded, into);
+    } else {
+      add_slice<squared, false>(slice, stored.data(), padded, into);
+    }
+  }
+  if (slices == 0) sums[0].fill(Doubles{});
+  for (size_t half = vectors_of_lanes / 2; half > 0; half /= 2) {
+    for (size_t lower = 0; lower < half && lower + half < slices; ++lower) {
+      for (size_t i = 0; i < padded; ++i) sums[lower][i] += sums[lower + half][i];
+    }
+  }
+  const double stretch = has_gaps ? ruler.space->stretch(query) : 1;
+  for (size_t i = 0; i < padded; i += double_lanes) {
+    const Doubles totals = fold_each(&sums[0][i]);
+    store(distances + i, (squared ? root(totals) : totals) * stretch);
+  }
+}
+
+void measure(const Ruler& ruler, const double* query, const double* cells, const uint32_t* rows,
+             size_t count, double* distances) {
+  const auto some =
+      ruler.space->metric == Metric::euclidean ? measure_some<true> : measure_some<false>;
+  for (size_t first = 0; first < count; first += measured_together) {
+    some(ruler, query, cells, rows + first, std::min(measured_together, count - first),
+         distances + first);
+  }
+}
+
+constexpr size_t attributed_together = 128;
+
+// Adds the parts of at most attributed_together neighbours, or writes them if `opens`.
+template <bool squared>
+void attribute_some(const Ruler& ruler, const Neighbourhood& found, const double* shares,
+                    const double* weights, bool opens, double* deviation, double* contribution) {
+  std::array<const double*, attributed_together> stored;
+  std::array<double, attributed_together> factors;
+  for (size_t i = 0; i < found.size; ++i) {
+    stored[i] = (*ruler.rows)[found[i].row];
+    // At a distance of 0 the differences are 0, or so small that their squares are.
+    if (squared) factors[i] = weights[i] / std::max(found[i].distance, 1e-162);
+  }
+  const size_t axes = ruler.rows->columns();
+  double stretch = 1;
+  for (size_t first = 0; first < axes; first += double_lanes) {
+    if (any_missing(load_first(found.query + first, std::min(double_lanes, axes - first)))) {
+      stretch = ruler.space->stretch(found.query);
+      break;
+    }
+  }
+  for (size_t first = 0; first < axes; first += double_lanes) {
+    const QuerySlice slice(ruler, found.query, first);
+    Doubles deviations = opens ? Doubles{} : load_first(deviation + first, slice.count());
+    Doubles parts{};
+    for (size_t i = 0; i < found.size; ++i) {
+      const Doubles apart = slice.differences(stored[i]);
+      deviations += rounded_product(apart, splat(shares[i]));
+      parts += squared ? rounded_product(apart * apart, splat(factors[i]))
+                       : rounded_product(apart, splat(weights[i]));
+    }
+    parts = rounded_product(squared ? parts * stretch : parts, splat(stretch));
+    if (!opens) parts += load_first(contribution + first, slice.count());
+    store_first(deviation + first, slice.where_observed(deviations, splat(missing_real)),
+                slice.count());
+    store_first(contribution + first, parts, slice.count());
+  }
+}
+
+void attribute(const Ruler& ruler, const Neighbourhood& found, const double* shares,
+               const double* weights, double* deviation, double* contribution) {
+  const auto some =
+      ruler.space->metric == Metric::euclidean ? attribute_some<true> : attribute_some<false>;
+  for (size_t first = 0; first == 0 || first < found.size; first += attributed_together) {
+    const size_t count = std::min(attributed_together, found.size - first);
+    some(ruler, {found.query, found.first + first, count}, shares + first, weights + first,
+         first == 0, deviation, contribution);
+  }
+}

@@ -1,0 +1,104 @@
+// Turns rows into what the filter reads.
+
+template <size_t rows_together>
+ODX_INLINE void turn_rows(const float* matrix, size_t size, float* rows, size_t stride) {
+  const size_t padded = (size + widest_vector - 1) / widest_vector * widest_vector;
+  std::array<std::array<float, most_turned>, rows_together> turned;
+  for (size_t out = 0; out < size; out += float_lanes) {
+    std::array<Floats, rows_together> sums{};
+    for (size_t in = 0; in < size; ++in) {
+      const auto weights = load<Floats>(matrix + in * padded + out);
+      ODX_UNROLL
+      for (size_t i = 0; i < rows_together; ++i) {
+        sums[i] = fused(splat(rows[i * stride + in]), weights, sums[i]);
+      }
+    }
+    ODX_UNROLL
+    for (size_t i = 0; i < rows_together; ++i) store(&turned[i][out], sums[i]);
+  }
+  for (size_t i = 0; i < rows_together; ++i) {
+    std::memcpy(rows + i * stride, turned[i].data(), size * sizeof(float));
+  }
+}
+
+void turn(const float* matrix, size_t size, float* rows, size_t count, size_t stride) {
+  constexpr size_t together = 8;
+  size_t row = 0;
+  for (; row + together <= count; row += together) {
+    turn_rows<together>(matrix, size, rows + row * stride, stride);
+  }
+  for (; row < count; ++row) turn_rows<1>(matrix, size, rows + row * stride, stride);
+}
+
+void enclose(const Column* values, size_t axes, Extent* box) {
+  for (size_t j = 0; j < axes; ++j) {
+    Floats low = splat(infinity);
+    Floats high = -low;
+    unsigned observed = all_float_lanes;
+    ODX_UNROLL
+    for (size_t lane = 0; lane < tile_width; lane += float_lanes) {
+      const auto cells = load<Floats>(&values[j][lane]);
+      low = lesser(cells, low);
+      high = greater(cells, high);
+      observed &= lanes_at_most(cells, cells);
+    }
+    box[j] = {least_lane(low), -least_lane(-high), observed == all_float_lanes ? infinity : 0};
+  }
+}
+
+Lanes size_up(const Layout& layout, const Column* values, Column& norms) {
+  const bool squared = layout.metric == Metric::euclidean;
+  const float radius = narrow_radius * layout.step;
+  Lanes fitting = 0;
+  for (size_t lane = 0; lane < tile_width; lane += float_lanes) {
+    Floats norm{};
+    Floats length{};  // squared, with a gap at its farthest and every category a mismatch
+    for (size_t j = 0; j < layout.numeric; ++j) {
+      const Floats size = magnitude(load<Floats>(&values[j][lane]));
+      const Floats observed = or_else(size, Floats{});
+      norm += squared ? observed * observed : observed;
+      const FilterAxis& axis = layout.axes[j];
+      const Floats most = or_else(size, splat(std::abs(axis.fill) + axis.gap));
+      length = fused(most, most, length);
+    }
+    for (size_t j = layout.numeric; j < layout.axes.size(); ++j) {
+      length += layout.axes[j].gap * layout.axes[j].gap;
+      length = magnitude(load<Floats>(&values[j][lane])) > narrow_radius ? splat(infinity) : length;
+    }
+    store(&norms[lane], squared ? root(norm) : norm);
+    fitting |= Lanes{lanes_at_most(length, splat(radius * radius))} << lane;
+  }
+  return fitting;
+}
+
+void find_fallbacks(const Layout& layout, const Column* values, Column* fallbacks) {
+  for (size_t j = 0; j < layout.axes.size(); ++j) {
+    const FilterAxis axis = layout.axes[j];
+    for (size_t lane = 0; lane < tile_width; lane += float_lanes) {
+      const Floats off = load<Floats>(&values[j][lane]) - axis.fill;
+      const Floats fallback =
+          j < layout.numeric ? root(off * off + axis.gap * axis.gap) : off * 0 + axis.gap;
+      store(&fallbacks[j][lane], or_else(fallback, Floats{}));
+    }
+  }
+}
+
+// The nearest whole number, in the low 16 bits; adding 1.5 * 2^23 leaves it there.
+ODX_INLINE Words low_half(const float* values, float scale) {
+  const Floats scaled = or_else(load<Floats>(values) * scale, splat(float{narrow_missing}));
+  return as<Words>(scaled + 0x1.8p23F) & 0xFFFFU;
+}
+
+void narrow(const Layout& layout, const Column* values, float code_scale, PairColumn* pairs) {
+  for (const Stage& stage : layout.stages) {
+    const float scale = stage.kind == Stage::Kind::categorical ? code_scale : 1 / layout.step;
+    const Column* from = values + stage.first;
+    for (size_t j = 0; j < stage.count; j += 2) {
+      for (size_t lane = 0; lane < tile_width; lane += float_lanes) {
+        Words pair = low_half(&from[j][lane], scale);
+        if (j + 1 < stage.count) pair |= low_half(&from[j + 1][lane], scale) << 16U;
+        store(&pairs[stage.first_pair + j / 2][lane], pair);
+      }
+    }
+  }
+}

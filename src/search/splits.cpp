@@ -1,0 +1,238 @@
+#include "search/splits.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <limits>
+
+namespace odx::search {
+namespace {
+
+constexpr float beyond_all = std::numeric_limits<float>::infinity();
+
+// A point's number under its coordinate, so that entries are distinct and sort by the coordinate.
+using Entry = uint64_t;
+constexpr Entry number_bits = UINT32_MAX;
+
+Entry entry_of(float value, Entry number) {
+  uint32_t bits = 0;
+  value += 0.0F;
+  std::memcpy(&bits, &value, sizeof bits);
+  bits ^= (0U - (bits >> 31U)) | 0x80000000U;
+  return Entry{bits} << 32U | number;
+}
+
+float value_of(Entry entry) {
+  auto bits = static_cast<uint32_t>(entry >> 32U);
+  bits ^= ((bits >> 31U) - 1U) | 0x80000000U;
+  float value = 0;
+  std::memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
+// std::partition and std::nth_element spend most of their time on mispredicted branches.
+Entry* partition_below(Entry* first, Entry* last, Entry bar) {
+  for (Entry* next = first; next < last; ++next) {
+    const Entry entry = *next;
+    *next = *first;
+    *first = entry;
+    first += entry < bar ? 1 : 0;
+  }
+  return first;
+}
+
+// Moves the least entries before `middle`.
+void select_before(Entry* first, Entry* middle, Entry* last) {
+  for (int round = 0; first < middle && middle < last; ++round) {
+    if (round > 32 || last - first < 3) return std::nth_element(first, middle, last);
+    const Entry a = *first;
+    const Entry b = first[(last - first) / 2];
+    const Entry pivot = std::clamp(last[-1], std::min(a, b), std::max(a, b));
+    Entry* cut = partition_below(first, last, pivot);
+    (cut <= middle ? first : last) = cut;
+  }
+}
+
+class Splitter {
+ public:
+  Splitter(const Layout& layout, const float* embedded, Entry* entries)
+      : layout_(layout), embedded_(embedded), entries_(entries), tallies_(layout.axes.size()) {}
+
+  // Sets the node's cut, and returns its children.
+  std::array<Node, 2> split(Node& node) {
+    choose_cut(node);
+    Entry* first = entries_ + node.begin;
+    Entry* last = entries_ + node.end;
+    const Node cut = node;
+    for (Entry* entry = first; entry < last; ++entry) {
+      const float value = row(*entry)[cut.axis];
+      *entry = entry_of(std::isnan(value) ? cut.stand_in : value, *entry & number_bits);
+    }
+    Entry* middle = partition_below(first, last, entry_of(node.cut, 0));
+    const auto smaller = static_cast<size_t>(std::min(middle - first, last - middle));
+    if (node.size() <= 512 || smaller < std::max(tile_width, node.size() / 64)) {
+      middle = fill_leaves(node, middle);
+    }
+    const auto at = static_cast<uint32_t>(middle - entries_);
+    return {Node{node.begin, at}, Node{at, node.end}};
+  }
+
+ private:
+  struct Tally {
+    float origin;
+    float sum;
+    float squares;
+    float observed;
+  };
+
+  const float* row(Entry entry) const {
+    return embedded_ + (entry & number_bits) * layout_.axes.size();
+  }
+
+  // Cuts the axis that varies most in a sample, at its mean, or between the rows that have it and
+  // those that lack it.
+  void choose_cut(Node& node) {
+    const size_t sampled = node.size() > 1024 ? 64 : 24;
+    const size_t used = boxed_axes_.size();
+    const float* previous = row(entries_[node.end - 1]);
+    for (size_t a = 0; a < used; ++a) {
+      const float origin = previous[boxed_axes_[a]];
+      tallies_[a] = {std::isnan(origin) ? 0 : origin, 0, 0, 0};
+    }
+    for (size_t i = 0; i < sampled; ++i) {
+      const float* cells = row(entries_[node.begin + i * node.size() / sampled]);
+      for (size_t a = 0; a < used; ++a) {
+        Tally& tally = tallies_[a];
+        const float off = cells[boxed_axes_[a]] - tally.origin;
+        if (std::isnan(off)) continue;
+        tally.sum += off;
+        tally.squares += off * off;
+        tally.observed += 1;
+      }
+    }
+    float best = -1;
+    for (size_t a = 0; a < used; ++a) {
+      const uint32_t j = boxed_axes_[a];
+      const Tally& tally = tallies_[a];
+      const float mean = tally.sum / std::max(tally.observed, 1.0F);
+      const float squared_gap = layout_.axes[j].gap * layout_.axes[j].gap;
+      const auto size = static_cast<float>(sampled);
+      float spread = tally.squares - tally.sum * mean;
+      if (j >= layout_.numeric) spread = std::min(spread, size / 2) * squared_gap;
+      const float by_gaps = tally.observed * (1 - tally.observed / size) * squared_gap * 10 * 0.1F;
+      if (!(std::max(spread, by_gaps) > best)) continue;
+      best = std::max(spread, by_gaps);
+      node.axis = j;
+      node.cut = by_gaps > spread ? beyond_all : tally.origin + mean;
+      node.stand_in = by_gaps > spread ? beyond_all : layout_.axes[j].fill;
+    }
+  }
+
+  // Moves the cut to a whole number of tiles. Equal values stay together unless that would leave
+  // a leaf nearly empty.
+  Entry* fill_leaves(Node& node, Entry* middle) {
+    Entry* first = entries_ + node.begin;
+    Entry* last = entries_ + node.end;
+    const size_t margin = node.size() / 64;
+    const size_t wish =
+        std::clamp(static_cast<size_t>(middle - first), margin, node.size() - margin);
+    const size_t tiles =
+        std::clamp<size_t>((wish + tile_width / 2) / tile_width, 1, (node.size() - 1) / tile_width);
+    Entry* target = first + tiles * tile_width;
+    select_before(target < middle ? first : middle, target, target < middle ? middle : last);
+    const Entry least_above = *std::min_element(target, last);
+    const Entry most_below = *std::max_element(first, target);
+    node.cut = value_of(least_above);
+    if (value_of(most_below) < node.cut) return target;
+
+    Entry* ties_begin = partition_below(first, target, least_above & ~number_bits);
+    Entry* ties_end = partition_below(target, last, (least_above | number_bits) + 1);
+    const auto fewest = static_cast<ptrdiff_t>(std::max<size_t>(24, margin));
+    const bool may_lower = ties_begin - first >= fewest && last - ties_begin >= fewest;
+    const bool may_raise = last - ties_end >= fewest;
+    if (may_lower && (!may_raise || target - ties_begin < ties_end - target)) return ties_begin;
+    if (!may_raise) return target;
+    node.cut = std::nextafter(node.cut, beyond_all);
+    return ties_end;
+  }
+
+  Positions list_boxed_axes() const {
+    Positions axes;
+    for (const Stage& stage : layout_.stages) {
+      for (uint32_t j = 0; stage.boxed && j < stage.count; ++j) axes.push_back(stage.first + j);
+    }
+    return axes;
+  }
+
+  const Layout& layout_;
+  const float* embedded_;
+  Entry* entries_;
+  std::vector<Tally> tallies_;
+  Positions boxed_axes_ = list_boxed_axes();
+};
+
+// Splits `root` and its descendants down to `size` points. Those left to split go to `open`.
+void split_down_to(size_t size, const Node& root, Splitter& splitter, std::vector<Node>& closed,
+                   std::vector<Node>& open) {
+  std::vector<Node> stack = {root};
+  while (!stack.empty()) {
+    Node node = stack.back();
+    stack.pop_back();
+    if (!node.is_leaf() && node.size() <= size) {
+      open.push_back(node);
+      continue;
+    }
+    if (!node.is_leaf()) {
+      for (const Node& child : splitter.split(node)) stack.push_back(child);
+    }
+    closed.push_back(node);
+  }
+}
+
+void link_nodes(Splits& splits) {
+  std::vector<Node>& nodes = splits.nodes;
+  std::sort(nodes.begin(), nodes.end(), [](const Node& a, const Node& b) {
+    return a.begin != b.begin ? a.begin < b.begin : a.end > b.end;
+  });
+  Positions lacking_upper;
+  for (uint32_t i = 0; i < nodes.size(); ++i) {
+    if (i > 0 && nodes[i - 1].is_leaf()) {
+      nodes[i].parent = lacking_upper.back();
+      nodes[nodes[i].parent].upper = i;
+      lacking_upper.pop_back();
+    } else if (i > 0) {
+      nodes[i].parent = i - 1;
+    }
+    nodes[i].leaf = static_cast<uint32_t>(splits.leaves.size());
+    (nodes[i].is_leaf() ? splits.leaves : lacking_upper).push_back(i);
+  }
+}
+
+}  // namespace
+
+Splits split_points(const Layout& layout, const float* embedded, size_t count,
+                    const Context& context) {
+  Array<Entry> entries(count);
+  for (size_t i = 0; i < count; ++i) entries[i] = i;
+  Splits splits;
+  // Each round splits the open nodes side by side: the large ones once, the others to the end.
+  const size_t large = std::clamp<size_t>(count / 8, 8192, 65536);
+  for (std::vector<Node> open = {Node{0, static_cast<uint32_t>(count)}}; !open.empty();) {
+    std::vector<std::vector<Node>> closed(open.size());
+    std::vector<std::vector<Node>> opened(open.size());
+    parallel_for(context, "indexing", open.size(), 1, [&](size_t i, size_t, size_t) {
+      Splitter splitter(layout, embedded, entries.data());
+      const size_t size = open[i].size();
+      split_down_to(size > large ? size - 1 : 0, open[i], splitter, closed[i], opened[i]);
+    });
+    open.clear();
+    for (const auto& some : closed)
+      splits.nodes.insert(splits.nodes.end(), some.begin(), some.end());
+    for (const auto& some : opened) open.insert(open.end(), some.begin(), some.end());
+  }
+  link_nodes(splits);
+  splits.order.assign(entries.begin(), entries.end());  // keeps the low halves
+  return splits;
+}
+
+}  // namespace odx::search

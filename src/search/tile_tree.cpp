@@ -1,0 +1,98 @@
+#include "search/tile_tree.hpp"
+
+#include <algorithm>
+
+namespace odx::search {
+
+void fill_columns(size_t axes, const float* const* rows, size_t count, Column* columns) {
+  for (size_t j = 0; j < axes; ++j) {
+    float* column = columns[j].data();
+    columns[j].fill(rows[0][j]);
+#pragma GCC unroll 4
+    for (size_t lane = 1; lane < count; ++lane) column[lane] = rows[lane][j];
+  }
+}
+
+TileTree::TileTree(const Ruler& ruler, const Kernels& kernels, const Copies& copies, bool may_turn,
+                   const Context& context)
+    : frame_(ruler, kernels, copies.points(), may_turn) {
+  const Positions& points = copies.points();
+  const size_t axes = frame_.axes();
+  const size_t tiles_a_chunk = 1 + 2048 / axes;
+  Array<float> embedded(points.size() * axes);
+  parallel_for(context, "indexing", points.size(), tiles_a_chunk * tile_width,
+               [&](size_t begin, size_t end, size_t) {
+                 frame_.embed(*ruler.rows, &points[begin], end - begin, &embedded[begin * axes]);
+               });
+  splits_ = split_points(frame_.layout(), embedded.data(), points.size(), context);
+
+  const size_t leaves = splits_.leaves.size();
+  boxes_.resize(splits_.nodes.size() * axes);
+  leaves_.resize(leaves);
+  values_.resize(leaves * axes);
+  narrow_values_.resize(leaves * frame_.layout().pairs);
+  points_.resize(leaves);
+  owners_.resize(copies.has_owners() ? leaves : 0);
+  parallel_for(context, "indexing", leaves, tiles_a_chunk, [&](size_t begin, size_t end, size_t) {
+    for (size_t leaf = begin; leaf < end; ++leaf) fill_leaf(leaf, embedded.data(), kernels, copies);
+  });
+  join_boxes();
+}
+
+void TileTree::fill_leaf(size_t number, const float* embedded, const Kernels& kernels,
+                         const Copies& copies) {
+  const Layout& layout = frame_.layout();
+  const size_t axes = frame_.axes();
+  const Node& own = node(splits_.leaves[number]);
+  std::array<const float*, tile_width> rows;
+  for (size_t lane = 0; lane < tile_width; ++lane) {
+    const size_t place = splits_.order[own.begin + (lane < own.size() ? lane : 0)];
+    rows[lane] = embedded + place * axes;
+    points_[number][lane] = copies.points()[place];
+    if (!owners_.empty())
+      owners_[number][lane] = copies.sole_owner(copies.points()[place]).value_or(-1);
+  }
+  Column* values = &values_[number * axes];
+  fill_columns(axes, rows.data(), own.size(), values);
+  Extent* extents = &boxes_[splits_.leaves[number] * axes];
+  kernels.enclose(values, axes, extents);
+
+  Leaf& leaf = leaves_[number];
+  leaf = {values,
+          nullptr,
+          points_[number].data(),
+          owners_.empty() ? nullptr : owners_[number].data(),
+          first_lanes(own.size()),
+          std::any_of(extents, extents + layout.numeric,
+                      [](Extent each) { return each.gap_bar == 0; })};
+  Column norms;
+  if (layout.pairs > 0 && kernels.size_up(layout, values, norms) == first_lanes(tile_width)) {
+    kernels.narrow(layout, values, 1, &narrow_values_[number * layout.pairs]);
+    leaf.narrow_values = &narrow_values_[number * layout.pairs];
+  }
+}
+
+void TileTree::join_boxes() {
+  const size_t axes = frame_.axes();
+  for (auto number = static_cast<uint32_t>(splits_.nodes.size()); number-- > 0;) {
+    if (node(number).is_leaf()) continue;
+    const Extent* lower = box(number + 1);
+    const Extent* upper = box(node(number).upper);
+    for (size_t j = 0; j < axes; ++j) {
+      boxes_[number * axes + j] = {std::min(lower[j].low, upper[j].low),
+                                   std::max(lower[j].high, upper[j].high),
+                                   std::min(lower[j].gap_bar, upper[j].gap_bar)};
+    }
+  }
+}
+
+uint32_t TileTree::locate(const float* row) const {
+  uint32_t number = 0;
+  for (const Node* at = &node(0); at->upper != 0; at = &node(number)) {
+    const uint32_t above = 0U - static_cast<uint32_t>(at->is_above(row[at->axis]));
+    number = (at->upper & above) | ((number + 1) & ~above);  // a branch would miss half the time
+  }
+  return number;
+}
+
+}  // namespace odx::search

@@ -1,0 +1,44 @@
+// The distinct points in a tree of boxes, whose leaves are tiles.
+#pragma once
+
+#include <vector>
+
+#include "search/copies.hpp"
+#include "search/frame.hpp"
+#include "search/splits.hpp"
+
+namespace odx::search {
+
+// Writes `count` embedded rows as columns.
+void fill_columns(size_t axes, const float* const* rows, size_t count, Column* columns);
+
+class TileTree {
+ public:
+  // There is at least one point and one axis.
+  TileTree(const Ruler& ruler, const Kernels& kernels, const Copies& copies, bool may_turn,
+           const Context& context);
+
+  const Frame& frame() const { return frame_; }
+  const Node& node(uint32_t number) const { return splits_.nodes[number]; }
+  const Extent* box(uint32_t node) const { return &boxes_[node * frame_.axes()]; }
+  const Positions& leaf_nodes() const { return splits_.leaves; }
+  const Leaf& leaf(size_t number) const { return leaves_[number]; }
+  // The node of the leaf where an embedded row belongs.
+  uint32_t locate(const float* row) const;
+
+ private:
+  void fill_leaf(size_t number, const float* embedded, const Kernels& kernels,
+                 const Copies& copies);
+  void join_boxes();
+
+  Frame frame_;
+  Splits splits_;
+  Array<Extent> boxes_;
+  Array<Leaf> leaves_;
+  Array<Column> values_;
+  Array<PairColumn> narrow_values_;
+  Array<Across<uint32_t>> points_;
+  Array<Across<int32_t>> owners_;
+};
+
+}  // namespace odx::search
