@@ -5,22 +5,30 @@
 #include <vector>
 
 #include "base/archive.hpp"
-#include "detectors/screen.hpp"
+#include "cbr/classifier.hpp"
+#include "cbr/confidence.hpp"
 
 namespace odx {
 
-struct CaseOptions {
-  // Reads the options of a fit that concern case-based reasoning.
-  static CaseOptions read(Options& options);
+enum class Status : uint8_t { ok, no_precedent, ambiguous, insufficient_data };
+
+struct Proposal {
+  Status status = Status::insufficient_data;
+  int32_t best = missing_code;
+  int32_t gross_feature = missing_code;  // the reason for no_precedent, if one cell is
+  bool is_tied = false;
+  double share = missing_real;       // of `best`
+  double confidence = missing_real;  // that `best` is right
 };
 
-// The stored cases, as the model holds them.
-struct Cases {
-  const Schema& schema;
-  const Rows& rows;
-  const std::vector<int32_t>& owners;  // as in Population
+struct Proposals {
+  std::vector<Proposal> rows;
+  // On request, with one column a class, as in Ballot. A row with no ballot has missing shares.
+  Matrix shares;
+  Matrix cases;
 };
 
+// Here and in the exclusions of queries, `row` counts among all the model's rows.
 class CaseBase {
  public:
   // With `frozen`, keeps its scales and weights.
@@ -30,14 +38,36 @@ class CaseBase {
   static std::shared_ptr<const CaseBase> load(Reader& reader, const Cases& cases);
   void save(Writer& writer) const;
 
-  const char* classifier_name() const;
+  const ClassifierKind& kind() const { return *kind_; }
+  const char* classifier_name() const { return kind_->name; }
+  const Precedents& precedents() const { return precedents_; }
+  const Similarity& similarity() const { return classifier_->similarity(); }
   // One a feature.
   std::vector<double> weights() const;
-  size_t k() const;
-  // For each query, the k nearest precedents as list_rows gives them. Here and in the exclusions,
-  // `row` counts among all the model's rows.
+  size_t k() const { return classifier_->k(); }
+
+  // For each query, the k nearest precedents as list_rows gives them.
   std::vector<std::vector<Neighbour>> retrieve(const Queries& queries, size_t k,
                                                const Context& context) const;
+  Proposals propose(const Queries& queries, const Decision& decision, bool with_shares,
+                    const Context& context) const;
+
+ private:
+  Proposals propose_among_cases(const Queries& queries, const Decision& decision, bool with_shares,
+                                const Context& context) const;
+  void break_ties(const Queries& queries, const std::vector<Positions>& leaders,
+                  std::vector<Proposal>& proposals, const Context& context) const;
+  void settle(const double* row, Proposal& proposal) const;
+  double observed_weight(const double* row) const;
+  void calibrate(const Grid& grid, const Context& context);
+
+  const ClassifierKind* kind_ = nullptr;
+  Precedents precedents_;
+  Fences fences_;
+  Positions class_ranks_;
+  std::unique_ptr<const Classifier> classifier_;
+  double least_weight_ = 0;  // that a row must have observed
+  Confidence confidence_;
 };
 
 }  // namespace odx

@@ -1,0 +1,42 @@
+// The columns of a linear model: an intercept, each numeric feature, and an indicator for every
+// category of a feature but its first.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "features/schema.hpp"
+
+namespace odx {
+
+struct Term {
+  uint32_t feature = 0;
+  int32_t category = missing_code;  // for an indicator
+  uint32_t categories = 0;          // that its feature has
+  double mean = 0;                  // stands in for a missing cell and an unseen category
+
+  template <class Self, class Archive>
+  static void fields(Self& self, Archive& archive) {
+    archive(self.feature, self.category, self.categories, self.mean);
+    archive.require(std::isfinite(self.mean));
+  }
+};
+
+// Each term is taken less its mean, which keeps a large offset from costing digits.
+struct Design {
+  std::vector<Term> terms;  // after the intercept
+
+  // Of the `rows` of `values`. `categories` has for each feature its number of them, or 0.
+  static Design of(const Matrix& values, const Positions& rows, const Positions& features,
+                   const std::vector<size_t>& categories);
+  size_t width() const { return terms.size() + 1; }
+  // Writes width() cells.
+  void expand(const double* row, double* cells) const;
+
+  template <class Self, class Archive>
+  static void fields(Self& self, Archive& archive) {
+    archive(self.terms);
+  }
+};
+
+}  // namespace odx

@@ -1,0 +1,91 @@
+#include "cbr/fences.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/quantiles.hpp"
+
+namespace odx {
+namespace {
+
+// The fences below and above `values`. Each side starts from a reach of `spread`.
+std::pair<double, double> fence_in(std::vector<double> values, double spread) {
+  if (values.empty()) return {HUGE_VAL, -HUGE_VAL};
+  const double median = quantile(values, 0.5);
+  std::vector<double> below;
+  std::vector<double> above;
+  for (const double value : values) {
+    if (value != median) (value < median ? below : above).push_back(std::abs(value - median));
+  }
+  // A hair over the factor, so that no decimal value lies right on a fence.
+  constexpr double reach = gross_factor * (1 + 1e-9);
+  return {median - reach * chain_end(std::move(below), spread),
+          median + reach * chain_end(std::move(above), spread)};
+}
+
+}  // namespace
+
+double chain_end(std::vector<double> distances, double least) {
+  if (distances.empty()) return least;
+  constexpr double bulk = 0.7;
+  const auto start = distances.begin() +
+                     static_cast<ptrdiff_t>(bulk * static_cast<double>(distances.size() - 1));
+  std::nth_element(distances.begin(), start, distances.end());
+  double end = std::max(least, *start);
+  for (auto rest = start;;) {
+    const double reach = gross_factor * (1 + 1e-9) * end;
+    const auto beyond = std::partition(rest, distances.end(), [&](double d) { return d <= reach; });
+    if (beyond == rest) return end;
+    end = std::max(end, *std::max_element(rest, beyond));
+    rest = beyond;
+  }
+}
+
+Fences::Fences(const Precedents& precedents, const Context& context)
+    : low_(precedents.class_count() + 1, precedents.width(), -HUGE_VAL),
+      high_(precedents.class_count() + 1, precedents.width(), HUGE_VAL) {
+  const size_t all = precedents.class_count();
+  parallel_for(context, "fencing columns", precedents.width(), 1, [&](size_t j, size_t, size_t) {
+    if (precedents.scale(j).categorical) return;
+    std::vector<std::vector<double>> values(all + 1);
+    for (size_t i = 0; i < precedents.size(); ++i) {
+      const double value = precedents.values()[i][j];
+      if (is_missing(value)) continue;
+      values[precedents.classes()[i]].push_back(value);
+      values[all].push_back(value);
+    }
+    // A constant column has no scale by which a value could be far out.
+    if (std::equal(values[all].begin(), values[all].end(), values[all].rbegin()) &&
+        std::is_sorted(values[all].begin(), values[all].end())) {
+      return;
+    }
+    for (size_t c = 0; c <= all; ++c) {
+      std::tie(low_[c][j], high_[c][j]) =
+          fence_in(std::move(values[c]), precedents.scale(j).spread);
+    }
+  });
+}
+
+bool Fences::is_gross(size_t feature, double value, size_t outcome) const {
+  const auto is_outside = [&](size_t c) {
+    return value < low_[c][feature] || value > high_[c][feature];
+  };
+  return is_outside(low_.rows() - 1) && is_outside(outcome);
+}
+
+int32_t Fences::gross_feature(const Precedents& precedents, const double* row,
+                              size_t outcome) const {
+  for (const uint32_t j : precedents.named_order()) {
+    if (is_gross(j, row[j], outcome)) return static_cast<int32_t>(j);
+  }
+  return -1;
+}
+
+bool Fences::suits(const Precedents& precedents) const {
+  const auto fits = [&](const Matrix& side) {
+    return side.rows() == precedents.class_count() + 1 && side.columns() == precedents.width();
+  };
+  return fits(low_) && fits(high_);
+}
+
+}  // namespace odx

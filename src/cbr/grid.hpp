@@ -1,0 +1,31 @@
+// The cases as whole numbers on a grid of quantiles, in an order of their own. Whatever is learned
+// from these alone has the same bits for any order of rows or columns, any units and any labels.
+#pragma once
+
+#include <vector>
+
+#include "cbr/precedents.hpp"
+
+namespace odx {
+
+struct Grid {
+  static constexpr int32_t steps = 256;  // from one knot to the next
+  static constexpr int32_t absent = -1;
+
+  // By feature: rising values of a numeric one, closer together in rank towards both ends, where
+  // rare outcomes lie; and the normal score of each knot's rank.
+  std::vector<std::vector<double>> knots;
+  std::vector<std::vector<double>> normal_scores;
+  // Every case, in an order that looks random.
+  Positions order;
+  // Breaks a tie between classes when nothing else can: the larger class first.
+  Positions class_ranks;
+
+  static Grid of(const Precedents& precedents, const Context& context);
+  // Steps from the first knot, a category's code, or `absent`.
+  int32_t position(size_t feature, double value) const;
+  // The first `most` cases of the order.
+  Positions sample(size_t most) const;
+};
+
+}  // namespace odx

@@ -1,0 +1,68 @@
+// The stored cases that may serve as precedents: those with an outcome and some data.
+#pragma once
+
+#include <vector>
+
+#include "detectors/screen.hpp"
+
+namespace odx {
+
+// The stored cases, as the model holds them.
+struct Cases {
+  const Schema& schema;
+  const Rows& rows;
+  const std::vector<int32_t>& owners;  // as in Population
+};
+
+// Everywhere in this folder a "case" is a position among the precedents, and a "row" one among all
+// the model's rows.
+class Precedents {
+ public:
+  Precedents() = default;
+  // `rows` ascend, and each has an outcome.
+  Precedents(const Cases& cases, Positions rows, Scaling scaling);
+
+  size_t size() const { return rows_.size(); }
+  size_t width() const { return population_.width(); }
+  size_t class_count() const { return class_sizes_.size(); }
+  const Population& population() const { return population_; }
+  const Matrix& values() const { return *population_.values; }
+  const FeatureScale& scale(size_t feature) const { return population_.scaling.features[feature]; }
+  // 0 for a numeric feature.
+  size_t category_count(size_t feature) const { return category_counts_[feature]; }
+  // The features by name: an order in which sums do not depend on the order of the columns.
+  const Positions& named_order() const { return named_order_; }
+
+  const Positions& rows() const { return rows_; }
+  int32_t case_of(size_t row) const { return case_of_[row]; }  // -1 if the row is no precedent
+  const Positions& classes() const { return classes_; }        // by case
+  const std::vector<size_t>& class_sizes() const { return class_sizes_; }
+  std::vector<Positions> cases_by_class() const;
+
+  // `queries` with their exclusions counted in cases.
+  Queries among_cases(const Queries& queries) const;
+  // The cases that `exclusion` covers.
+  void excluded(const Exclusion& exclusion, Positions& cases) const;
+  // How many cases have this owner.
+  size_t visits(int32_t owner) const;
+
+ private:
+  Positions rows_;
+  std::vector<int32_t> case_of_;
+  Population population_;
+  Positions classes_;
+  std::vector<size_t> class_sizes_;
+  std::vector<size_t> category_counts_;
+  Positions named_order_;
+  Positions owned_;        // the cases of one owner after another
+  Positions owner_start_;  // into `owned_`
+};
+
+// The rows that have an outcome and some data. A note counts the others.
+Positions labelled_rows(const Cases& cases, Context& context);
+
+// The rows of `precedents` less the outliers within each class. No class loses half its cases.
+Positions without_outliers(const Cases& cases, const Precedents& precedents,
+                           const ScreenOptions& screening, Context& context);
+
+}  // namespace odx

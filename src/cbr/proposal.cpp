@@ -1,0 +1,124 @@
+// From a classifier's ballots to proposals and refusals.
+#include <algorithm>
+
+#include "cbr/case_base.hpp"
+
+namespace odx {
+namespace {
+
+// The classes with the largest share among those that reach their threshold, or, if none does,
+// among all. Returns whether one did.
+bool find_leaders(const double* shares, const std::vector<double>& thresholds, Proposal& proposal,
+                  Positions& tied) {
+  const size_t classes = thresholds.size();
+  const auto reaches = [&](size_t c) { return shares[c] > 0 && shares[c] >= thresholds[c]; };
+  bool is_reached = false;
+  for (size_t c = 0; c < classes; ++c) is_reached = is_reached || reaches(c);
+  const auto competes = [&](size_t c) { return !is_reached || reaches(c); };
+  proposal.best = 0;
+  proposal.share = 0;
+  for (size_t c = 0; c < classes; ++c) {
+    if (!competes(c) || !(shares[c] > proposal.share)) continue;
+    proposal.best = static_cast<int32_t>(c);
+    proposal.share = shares[c];
+  }
+  for (uint32_t c = 0; c < classes; ++c) {
+    if (static_cast<int32_t>(c) != proposal.best && competes(c) &&
+        are_tied(shares[c], proposal.share)) {
+      tied.push_back(c);
+    }
+  }
+  proposal.is_tied = !tied.empty();
+  if (proposal.is_tied) tied.push_back(proposal.best);
+  return is_reached;
+}
+
+}  // namespace
+
+Proposals CaseBase::propose(const Queries& queries, const Decision& decision, bool with_shares,
+                            const Context& context) const {
+  return propose_among_cases(precedents_.among_cases(queries), decision, with_shares, context);
+}
+
+Proposals CaseBase::propose_among_cases(const Queries& queries, const Decision& decision,
+                                        bool with_shares, const Context& context) const {
+  const size_t classes = precedents_.class_count();
+  const size_t detailed = with_shares ? queries.size() : 0;
+  Proposals proposals{std::vector<Proposal>(queries.size()),
+                      Matrix(detailed, classes, missing_real), Matrix(detailed, classes, 0)};
+  std::vector<Positions> leaders(queries.size());
+  classifier_->weigh(queries, decision, context, [&](size_t query, const Ballot& ballot) {
+    const double* row = (*queries.values)[query];
+    if (ballot.shares == nullptr || observed_weight(row) == 0) return;
+    Proposal& proposal = proposals.rows[query];
+    const bool is_reached =
+        find_leaders(ballot.shares, decision.thresholds, proposal, leaders[query]);
+    proposal.status = is_reached && !proposal.is_tied ? Status::ok : Status::ambiguous;
+    if (ballot.is_remote) proposal.status = Status::no_precedent;
+    if (!with_shares) return;
+    std::copy_n(ballot.shares, classes, proposals.shares[query]);
+    std::copy_n(ballot.cases, classes, proposals.cases[query]);
+  });
+  break_ties(queries, leaders, proposals.rows, context);
+  parallel_for(context, "classifying", queries.size(), 8192, [&](size_t from, size_t to, size_t) {
+    for (size_t i = from; i < to; ++i) settle((*queries.values)[i], proposals.rows[i]);
+  });
+  return proposals;
+}
+
+// Among tied classes, the one with the nearest case leads; among those, the one of the first rank.
+void CaseBase::break_ties(const Queries& queries, const std::vector<Positions>& leaders,
+                          std::vector<Proposal>& proposals, const Context& context) const {
+  Positions tied;
+  for (uint32_t i = 0; i < leaders.size(); ++i) {
+    if (!leaders[i].empty()) tied.push_back(i);
+  }
+  if (tied.empty()) return;
+  const Queries asked{std::make_shared<Matrix>(queries.values->take(tied)),
+                      take(queries.exclusions, tied)};
+  std::vector<Teller> tellers(worker_count(context, tied.size()), Teller(similarity(), context));
+  const auto by_rank = [&](uint32_t a, uint32_t b) { return class_ranks_[a] < class_ranks_[b]; };
+  const auto visit = [&](size_t query, const Neighbourhood& found, size_t worker) {
+    const Positions& classes = leaders[tied[query]];
+    Positions nearest;
+    double distance = 0;
+    for (const Neighbour& neighbour : found) {
+      if (nearest.empty()) distance = neighbour.distance;
+      if (!are_tied(distance, neighbour.distance)) break;
+      for (const Tally& tally : tellers[worker].tell(neighbour, asked.exclusions[query])) {
+        if (tally.count > 0 && std::count(classes.begin(), classes.end(), tally.outcome) > 0) {
+          nearest.push_back(tally.outcome);
+        }
+      }
+    }
+    const Positions& left = nearest.empty() ? classes : nearest;
+    proposals[tied[query]].best =
+        static_cast<int32_t>(*std::min_element(left.begin(), left.end(), by_rank));
+  };
+  constexpr size_t fewest_searched = 32;
+  similarity().search(asked, {Reach::Kind::rows, std::max(k(), fewest_searched)}, context, visit);
+}
+
+void CaseBase::settle(const double* row, Proposal& proposal) const {
+  const bool has_best = proposal.best != missing_code;
+  proposal.gross_feature =
+      fences_.gross_feature(precedents_, row, has_best ? proposal.best : precedents_.class_count());
+  if (proposal.gross_feature != missing_code) {
+    proposal.status = Status::no_precedent;
+  } else if (observed_weight(row) < least_weight_) {
+    proposal.status = Status::insufficient_data;
+  }
+  if (!has_best) return;
+  proposal.confidence = confidence_(proposal.share);
+  // Tied classes are each as likely as the other.
+  if (proposal.is_tied) proposal.confidence = std::min(proposal.confidence, 0.5);
+}
+
+double CaseBase::observed_weight(const double* row) const {
+  const std::vector<FeatureScale>& scales = similarity().measure().scaling.features;
+  double weight = 0;
+  for (size_t j = 0; j < scales.size(); ++j) weight += is_missing(row[j]) ? 0 : scales[j].weight;
+  return weight;
+}
+
+}  // namespace odx

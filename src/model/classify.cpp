@@ -1,0 +1,114 @@
+// odx_cbr_classify: a proposed outcome for each row, or the reason for declining.
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "model/cases.hpp"
+#include "model/changes.hpp"
+#include "model/verbs.hpp"
+
+namespace odx {
+namespace {
+
+// Names the columns behind a refusal, and quotes no cell.
+std::string refusal_note(const Model& model, const std::vector<double>& weights, const double* row,
+                         const Proposal& proposal) {
+  const std::vector<Feature>& features = model.schema.features;
+  if (proposal.gross_feature != missing_code) {
+    return concat(in_quotes(features[proposal.gross_feature].name), " is far outside the cases' range");
+  }
+  if (proposal.status != Status::insufficient_data) return "";
+  Positions lacking;
+  for (const uint32_t j : model.case_base->precedents().named_order()) {
+    if (is_missing(row[j]) && weights[j] > 0) lacking.push_back(j);
+  }
+  std::stable_sort(lacking.begin(), lacking.end(),
+                   [&](uint32_t a, uint32_t b) { return weights[a] > weights[b]; });
+  std::vector<std::string> names;
+  for (const uint32_t j : lacking) names.push_back(features[j].name);
+  return names.empty() ? "no other patient's case is there to compare with"
+                       : concat("lacks ", quoted_list(names, 4));
+}
+
+// A changed column may lie behind any proposal, so every row gets the batch's warning.
+Column proposal_notes(const Model& model, const CheckedBatch& checked,
+                      const std::vector<Proposal>& proposals) {
+  Column notes = checked.notes(all_positions(proposals.size()));
+  const std::vector<double> weights = model.case_base->weights();
+  for (size_t i = 0; i < proposals.size(); ++i) {
+    const std::string why = refusal_note(model, weights, (*checked.batch.rows.values)[i], proposals[i]);
+    if (why.empty()) continue;
+    notes.codes[i] = notes.labels.add(notes.is_null(i) ? why : concat(why, "; ", notes.text(i)));
+  }
+  return notes;
+}
+
+// At least so many patients stand behind each row's vote.
+Array<int64_t> patients_behind(const Model& model, const Queries& queries, const Context& context) {
+  const CaseBase& base = *model.case_base;
+  const auto count = [&](Positions rows) {
+    for (uint32_t& row : rows) row = model.owners.of_row(row) < 0 ? row : model.owners.of_row(row);
+    std::sort(rows.begin(), rows.end());
+    return std::unique(rows.begin(), rows.end()) - rows.begin();
+  };
+  if (!base.kind().is_vote) return Array<int64_t>(queries.size(), count(base.precedents().rows()) - 1);
+  Array<int64_t> counts;
+  for (const std::vector<Neighbour>& listed : base.retrieve(queries, base.k(), context)) {
+    Positions rows;
+    for (const Neighbour& neighbour : listed) rows.push_back(neighbour.row);
+    counts.push_back(count(std::move(rows)));
+  }
+  return counts;
+}
+
+void add_votes(const std::vector<std::string>& labels, const Proposals& proposals, Table& result) {
+  for (size_t c = 0; c < labels.size(); ++c) {
+    Array<double> shares(result.rows);
+    for (size_t i = 0; i < result.rows; ++i) shares[i] = proposals.shares[i][c];
+    result.add(Column::of_reals("vote_" + labels[c], std::move(shares)));
+  }
+  for (size_t c = 0; c < labels.size(); ++c) {
+    Array<int64_t> cases(result.rows);
+    for (size_t i = 0; i < result.rows; ++i) cases[i] = static_cast<int64_t>(proposals.cases[i][c]);
+    result.add(Column::of_integers("cases_" + labels[c], std::move(cases)));
+  }
+}
+
+}  // namespace
+
+Table classify(const Model& model, const Table* table, Options& options, Context& context) {
+  const CaseBase& base = case_base_of(model, "odx_cbr_classify");
+  const auto read = BatchOptions::read(options, context);
+  const bool with_votes = options.flag("votes").value_or(false);
+  const Decision decision = read_decision(model, options);
+  options.finish("odx_cbr_classify with this classifier");
+  const auto checked = CheckedBatch::read(model, table, read, {false, false}, context);
+  const Queries queries = checked.batch.queries(model, false);
+  const Proposals proposals = base.propose(queries, decision, with_votes, context);
+
+  const size_t rows = queries.size();
+  Array<int32_t> classes(rows);
+  Array<int32_t> statuses(rows);
+  Array<int32_t> bests(rows);
+  Array<double> confidences(rows);
+  for (size_t i = 0; i < rows; ++i) {
+    const Proposal& proposal = proposals.rows[i];
+    classes[i] = proposal.status == Status::ok ? proposal.best : missing_code;
+    statuses[i] = static_cast<int32_t>(proposal.status);
+    bests[i] = proposal.best;
+    confidences[i] = proposal.confidence;
+  }
+  Table result = checked.batch.start_result(model, all_positions(rows), context);
+  result.add(model.schema.outcomes.column("class", classes));
+  result.add(Column::of_codes("status", std::move(statuses),
+                              Strings({"ok", "no_precedent", "ambiguous", "insufficient_data"})));
+  result.add(model.schema.outcomes.column("best", bests));
+  result.add(Column::of_reals("confidence", std::move(confidences)));
+  result.add(proposal_notes(model, checked, proposals.rows));
+  if (with_votes) {
+    add_votes(model.schema.outcomes.labels, proposals, result);
+    result.add(Column::of_integers("patients", patients_behind(model, queries, context)));
+  }
+  return result;
+}
+
+}  // namespace odx

@@ -1,0 +1,153 @@
+// odx_influence: regression diagnostics, one line a row.
+#include "cbr/influence.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "model/verbs.hpp"
+
+namespace odx {
+namespace {
+
+struct InfluenceOptions {
+  SchemaOptions columns;
+  std::string response;
+  InfluenceCutoff cutoff;
+  bool by_coefficient;
+
+  static InfluenceOptions read(Options& options) {
+    const std::optional<std::string> response = options.text("response");
+    const size_t cutoff = options.choice("cutoff", {"default", "small", "large"}).value_or(0);
+    const bool by_coefficient = options.flag("coefficients").value_or(false);
+    const SchemaOptions columns = SchemaOptions::read_unsupervised(options);
+    options.finish("odx_influence");
+    if (!response) fail(Fault::option, R"(odx_influence needs "response": the column to predict)");
+    if (columns.features && std::count(columns.features->begin(), columns.features->end(), response) > 0) {
+      fail(Fault::option, in_quotes(*response), " is the response: leave it out of features");
+    }
+    return {columns, *response, static_cast<InfluenceCutoff>(cutoff), by_coefficient};
+  }
+};
+
+size_t feature_named(const Schema& schema, const std::string& name) {
+  const auto is_it = [&](const Feature& feature) { return feature.name == name; };
+  return std::find_if(schema.features.begin(), schema.features.end(), is_it) - schema.features.begin();
+}
+
+// The response is read as one more feature.
+TrainingSet read_with_response(const Table& table, InfluenceOptions options, Context& context) {
+  SchemaOptions& columns = options.columns;
+  const Column* response = table.find(options.response);
+  if (response != nullptr && response->type == ColumnType::boolean) {
+    columns.types[options.response] = Role::numeric;
+  }
+  if (!columns.features) {
+    TrainingSet chosen = read_training_table(table, columns, context);
+    if (feature_named(chosen.schema, options.response) < chosen.schema.features.size()) return chosen;
+    columns.features.emplace();
+    for (const Feature& feature : chosen.schema.features) columns.features->push_back(feature.name);
+  }
+  columns.features->push_back(options.response);
+  return read_training_table(table, columns, context);
+}
+
+// In the order in which they were named, since that decides which of two aliased ones is kept.
+Positions predictors_of(const Schema& schema, const InfluenceOptions& options, size_t response) {
+  Positions predictors;
+  for (const std::string& name : options.columns.features.value_or(std::vector<std::string>())) {
+    predictors.push_back(feature_named(schema, name));
+  }
+  for (uint32_t j = 0; j < schema.features.size() && !options.columns.features; ++j) {
+    if (j != response) predictors.push_back(j);
+  }
+  return predictors;
+}
+
+std::vector<Positions> complete_rows_by_group(const TrainingSet& set, Context& context) {
+  const Matrix& values = *set.rows.values;
+  std::vector<Positions> groups(std::max<size_t>(1, set.schema.groups.size()));
+  size_t incomplete = 0;
+  for (uint32_t row = 0; row < values.rows(); ++row) {
+    const int32_t group = group_of(set.rows, row);
+    if (group < 0 || std::any_of(values[row], values[row] + values.columns(), is_missing)) {
+      ++incomplete;
+    } else {
+      groups[group].push_back(row);
+    }
+  }
+  if (incomplete > 0) {
+    context.note(concat("Left out of the fit, with missing measures: ", counted(incomplete, "row"),
+                        " with a missing value."));
+  }
+  return groups;
+}
+
+Influence measure_groups(const TrainingSet& set, const Positions& predictors, size_t response,
+                         const InfluenceOptions& options, Context& context) {
+  const Matrix& values = *set.rows.values;
+  std::vector<size_t> categories;
+  for (const Feature& feature : set.schema.features) categories.push_back(feature.categories.labels.size());
+  const double centre = set.schema.features[response].typical;
+  const auto respond = [&](uint32_t row, double* cell) { *cell = values[row][response] - centre; };
+  Influence measures(values.rows(), options.by_coefficient);
+  const std::vector<Positions> groups = complete_rows_by_group(set, context);
+  size_t unfitted = 0;
+  for (const Positions& rows : groups) {
+    const Design design = Design::of(values, rows, predictors, categories);
+    const LeastSquares fit = LeastSquares::fit(design, values, rows, 1, respond, context);
+    if (rows.size() < fit.rank() + 2) {
+      if (++unfitted < groups.size()) continue;
+      fail(Fault::data, "a regression with ", counted(design.width(), "parameter"), " needs at least ",
+           design.width() + 2, " rows with no missing value, but has ", rows.size(),
+           groups.size() > 1 ? " in a group" : "", ": name fewer features");
+    }
+    if (fit.rank() < design.width()) {
+      context.note(concat("Left out, since the other columns account for them: ",
+                          counted(design.width() - fit.rank(), "parameter"), "."));
+    }
+    measures.measure(fit, values, rows, respond, options.cutoff, context);
+  }
+  if (unfitted > 0) context.note(concat("Too small to fit: ", counted(unfitted, "group"), "."));
+  return measures;
+}
+
+std::string coefficient_name(const Schema& schema, int32_t feature, int32_t category) {
+  if (feature < 0) return "dfbetas_(Intercept)";
+  const Feature& named = schema.features[feature];
+  return concat("dfbetas_", named.name, category < 0 ? "" : "_" + named.categories.labels[category]);
+}
+
+}  // namespace
+
+Table influence(const Table& table, Options& options, Context& context) {
+  options.threads(context);
+  const InfluenceOptions read = InfluenceOptions::read(options);
+  const TrainingSet set = read_with_response(table, read, context);
+  const size_t response = feature_named(set.schema, read.response);
+  if (set.schema.features.at(response).categorical) {
+    fail(Fault::data, "the response ", in_quotes(read.response),
+         " holds categories, but must be numeric; to predict a class, fit with \"outcome\"");
+  }
+  Influence measures =
+      measure_groups(set, predictors_of(set.schema, read, response), response, read, context);
+
+  Table result{table.rows, {}, {}};
+  Array<int64_t> numbers(table.rows);
+  for (size_t row = 0; row < table.rows; ++row) numbers[row] = context.first_row + static_cast<int64_t>(row);
+  result.add(Column::of_integers("row", std::move(numbers)));
+  if (set.rows.id) result.add(set.rows.id->take(all_positions(table.rows), "id"));
+  result.add(Column::of_reals("residual", std::move(measures.residual)));
+  result.add(Column::of_reals("leverage", std::move(measures.leverage)));
+  result.add(Column::of_reals("cooks_d", std::move(measures.cooks_d)));
+  result.add(Column::of_reals("dffits", std::move(measures.dffits)));
+  result.add(Column::of_reals("dfbetas", std::move(measures.dfbetas)));
+  result.add(Column::of_booleans("outlier", std::move(measures.outlier)));
+  result.add(Column::of_reals("studentised", std::move(measures.studentised)));
+  result.add(Column::of_reals("cooks_cutoff", std::move(measures.cooks_cutoff)));
+  for (auto& [term, changes] : measures.coefficients) {
+    result.add(Column::of_reals(coefficient_name(set.schema, term.first, term.second), std::move(changes)));
+  }
+  return result;
+}
+
+}  // namespace odx
