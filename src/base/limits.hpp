@@ -7,9 +7,9 @@ namespace odx::limits {
 
 constexpr size_t rows = 2'000'000'000;
 constexpr size_t columns = 32'768;
-constexpr size_t categories = 100'000;  // in one feature
-constexpr size_t classes = 1'000;  // of an outcome
-constexpr size_t terms = 4'096;  // parameters of a regression
+constexpr size_t categories = 100'000;        // in one feature
+constexpr size_t classes = 1'000;             // of an outcome
+constexpr size_t terms = 4'096;               // parameters of a regression
 constexpr size_t solving_pairs = 80'000'000;  // of cases, in competence and pruning
 constexpr size_t k = 10'000;
 constexpr size_t threads = 1'024;

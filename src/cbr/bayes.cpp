@@ -39,7 +39,8 @@ ClassRange range_of(const Precedents& precedents, const Fences& fences, const De
     double highest = -HUGE_VAL;
     for (size_t m = 0; m < members.size(); ++m) {
       const double value = values[members[m]][j];
-      logs[m] = densities.counts(j, value) ? densities.log_density(outcome, j, value) : missing_real;
+      logs[m] =
+          densities.counts(j, value) ? densities.log_density(outcome, j, value) : missing_real;
       if (is_missing(logs[m])) continue;
       sum += logs[m];
       ++count;
@@ -62,14 +63,15 @@ ClassRange range_of(const Precedents& precedents, const Fences& fences, const De
   for (uint32_t m = 0; m < members.size(); ++m) {
     if (shortfalls[m] <= deepest) order.push_back(m);
   }
-  std::sort(order.begin(), order.end(), [&](uint32_t a, uint32_t b) { return totals[a] < totals[b]; });
+  std::sort(order.begin(), order.end(),
+            [&](uint32_t a, uint32_t b) { return totals[a] < totals[b]; });
   range.cases = take(members, order);
   range.totals = take(totals, order);
   return range;
 }
 
 // Turns log-likelihoods into posteriors. False if no class has a case.
-bool to_posteriors(const Densities& densities, const Decision& decision,
+bool to_posteriors(const Densities& densities, const DecisionRule& decision,
                    const std::vector<double>& logs, std::vector<double>& shares) {
   const double best = *std::max_element(logs.begin(), logs.end());
   if (!std::isfinite(best)) return false;
@@ -113,13 +115,13 @@ double importance_of(const Precedents& precedents, const Densities& densities,
 
 class NaiveBayes : public Classifier {
  public:
-  NaiveBayes(const Precedents& precedents, const Fences& fences, Measure measure, bool normal)
+  NaiveBayes(const Precedents& precedents, const Fences& fences, CaseMeasure measure, bool normal)
       : similarity_(precedents, std::move(measure)), fences_(fences), normal_(normal) {}
 
-  void weigh(const Queries& queries, const Decision& decision, const Context& context,
+  void weigh(const Queries& queries, const DecisionRule& decision, const Context& context,
              const Cast& cast) const override;
   const Similarity& similarity() const override { return similarity_; }
-  size_t k() const override { return listed_precedents; }
+  size_t k() const override { return precedents_listed; }
   void save(Writer& writer) const override { writer(similarity_.measure(), normal_); }
 
   static std::unique_ptr<const Classifier> fit(const Lesson& lesson, Context& context) {
@@ -139,7 +141,7 @@ class NaiveBayes : public Classifier {
   }
   static std::unique_ptr<const Classifier> load(Reader& reader, const Precedents& precedents,
                                                 const Fences& fences) {
-    Measure measure;
+    CaseMeasure measure;
     bool normal = false;
     reader(measure, normal);
     return std::make_unique<NaiveBayes>(precedents, fences, std::move(measure), normal);
@@ -188,7 +190,7 @@ bool NaiveBayes::has_case_under(const Densities& densities, const ClassRange& ra
   return false;
 }
 
-void NaiveBayes::weigh(const Queries& queries, const Decision& decision, const Context& context,
+void NaiveBayes::weigh(const Queries& queries, const DecisionRule& decision, const Context& context,
                        const Cast& cast) const {
   const Densities& whole =
       densities_.get([&] { return Densities(precedents(), fences_, normal_, context); });
@@ -199,7 +201,8 @@ void NaiveBayes::weigh(const Queries& queries, const Decision& decision, const C
     std::vector<double> logs, shares, cases;
   };
   const std::vector<double> by_class(classes);
-  std::vector<Desk> desks(worker_count(context, queries.size()), {{}, by_class, by_class, by_class});
+  std::vector<Desk> desks(worker_count(context, queries.size()),
+                          {{}, by_class, by_class, by_class});
   const double slack = 1e-9 - std::log(decision.floor);
 
   const auto work = [&](const Positions& left_out, const Positions& party, size_t worker) {
@@ -233,7 +236,7 @@ void configure_bayes(Options& options, CaseOptions& read) {
 
 }  // namespace
 
-const ClassifierKind bayes_classifier{
-    "bayes", false, true, configure_bayes, NaiveBayes::fit, NaiveBayes::load};
+const ClassifierKind bayes_classifier{"bayes",         false,           true,
+                                      configure_bayes, NaiveBayes::fit, NaiveBayes::load};
 
 }  // namespace odx

@@ -37,15 +37,17 @@ std::shared_ptr<const CaseBase> CaseBase::fit(const Cases& cases, const CaseOpti
                                               const CaseBase* frozen, Context& context) {
   check_classes(cases);
   // Refuses a misspelt class now, not at the first query.
-  Decision::resolve(options.decision, cases.schema.outcomes, frozen != nullptr);
-  const Scaling scaling = frozen != nullptr ? frozen->precedents_.population().scaling
-                                            : Scaling::fit(cases.schema.features, *cases.rows.values,
-                                                           screening.scale, context);
+  DecisionRule::resolve(options.decision, cases.schema.outcomes, frozen != nullptr);
+  const Scaling scaling =
+      frozen != nullptr
+          ? frozen->precedents_.population().scaling
+          : Scaling::fit(cases.schema.features, *cases.rows.values, screening.scale, context);
   auto base = std::make_shared<CaseBase>();
   Precedents& precedents = base->precedents_;
   precedents = Precedents(cases, labelled_rows(cases, context), scaling);
   if (options.drop_outliers) {
-    precedents = Precedents(cases, without_outliers(cases, precedents, screening, context), scaling);
+    precedents =
+        Precedents(cases, without_outliers(cases, precedents, screening, context), scaling);
   }
   note_classes(cases, precedents, context);
 
@@ -54,9 +56,9 @@ std::shared_ptr<const CaseBase> CaseBase::fit(const Cases& cases, const CaseOpti
   base->fences_ = Fences(precedents, context);
   base->class_ranks_ = grid.class_ranks;
   const bool is_same_kind = frozen != nullptr && frozen->kind_ == options.kind;
-  base->classifier_ = options.kind->fit(
-      {precedents, base->fences_, grid, options, is_same_kind ? frozen->classifier_.get() : nullptr},
-      context);
+  base->classifier_ = options.kind->fit({precedents, base->fences_, grid, options,
+                                         is_same_kind ? frozen->classifier_.get() : nullptr},
+                                        context);
   base->calibrate(grid, context);
   return base;
 }
@@ -69,12 +71,12 @@ void CaseBase::calibrate(const Grid& grid, const Context& context) {
   least_weight_ = quantile(observed, 0.5) / 2 * (1 - tie_tolerance);
 
   const Positions sample = grid.sample(calibration_cases);
-  const Decision plain{{}, std::vector<double>(precedents_.class_count()), 0};
-  const Proposals proposals = propose_among_cases(
+  const DecisionRule plain{{}, std::vector<double>(precedents_.class_count()), 0};
+  const Rulings proposals = propose_among_cases(
       Queries::of_training(precedents_.population(), sample), plain, false, context);
   std::vector<Trial> trials;
   for (size_t i = 0; i < sample.size(); ++i) {
-    const Proposal& proposal = proposals.rows[i];
+    const Ruling& proposal = proposals.rows[i];
     if (proposal.best == missing_code) continue;
     trials.push_back(
         {proposal.share, static_cast<uint32_t>(proposal.best) == precedents_.classes()[sample[i]]});
@@ -105,7 +107,8 @@ std::shared_ptr<const CaseBase> CaseBase::load(Reader& reader, const Cases& case
   reader.require(base->kind_ != nullptr && scaling.suits(cases.schema.features) && !rows.empty() &&
                  classes <= limits::classes && base->class_ranks_.size() == classes &&
                  std::all_of(rows.begin(), rows.end(), has_outcome) &&
-                 std::adjacent_find(rows.begin(), rows.end(), std::greater_equal<>()) == rows.end());
+                 std::adjacent_find(rows.begin(), rows.end(), std::greater_equal<>()) ==
+                     rows.end());
   base->precedents_ = Precedents(cases, std::move(rows), std::move(scaling));
   reader.require(base->fences_.suits(base->precedents_));
   base->classifier_ = base->kind_->load(reader, base->precedents_, base->fences_);

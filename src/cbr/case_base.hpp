@@ -12,7 +12,7 @@ namespace odx {
 
 enum class Status : uint8_t { ok, no_precedent, ambiguous, insufficient_data };
 
-struct Proposal {
+struct Ruling {
   Status status = Status::insufficient_data;
   int32_t best = missing_code;
   int32_t gross_feature = missing_code;  // the reason for no_precedent, if one cell is
@@ -21,8 +21,8 @@ struct Proposal {
   double confidence = missing_real;  // that `best` is right
 };
 
-struct Proposals {
-  std::vector<Proposal> rows;
+struct Rulings {
+  std::vector<Ruling> rows;
   // On request, with one column a class, as in Ballot. A row with no ballot has missing shares.
   Matrix shares;
   Matrix cases;
@@ -49,15 +49,15 @@ class CaseBase {
   // For each query, the k nearest precedents as list_rows gives them.
   std::vector<std::vector<Neighbour>> retrieve(const Queries& queries, size_t k,
                                                const Context& context) const;
-  Proposals propose(const Queries& queries, const Decision& decision, bool with_shares,
-                    const Context& context) const;
+  Rulings propose(const Queries& queries, const DecisionRule& decision, bool with_shares,
+                  const Context& context) const;
 
  private:
-  Proposals propose_among_cases(const Queries& queries, const Decision& decision, bool with_shares,
-                                const Context& context) const;
+  Rulings propose_among_cases(const Queries& queries, const DecisionRule& decision,
+                              bool with_shares, const Context& context) const;
   void break_ties(const Queries& queries, const std::vector<Positions>& leaders,
-                  std::vector<Proposal>& proposals, const Context& context) const;
-  void settle(const double* row, Proposal& proposal) const;
+                  std::vector<Ruling>& proposals, const Context& context) const;
+  void settle(const double* row, Ruling& proposal) const;
   double observed_weight(const double* row) const;
   void calibrate(const Grid& grid, const Context& context);
 

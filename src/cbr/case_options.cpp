@@ -38,7 +38,8 @@ std::vector<double> resolve_priors(const DecisionOptions::ByLabel& given,
   for (size_t c = 0; c < priors.size(); ++c) {
     if (priors[c] > 0) continue;
     if (!lenient) {
-      fail(Fault::option, "priors needs a value for every outcome, and lacks ", in_quotes(outcomes.labels[c]));
+      fail(Fault::option, "priors needs a value for every outcome, and lacks ",
+           in_quotes(outcomes.labels[c]));
     }
     priors[c] = sum / static_cast<double>(given.size());
   }
@@ -59,9 +60,9 @@ void DecisionOptions::read(Options& options) {
   floor = options.number("floor", closed_share).value_or(floor);
 }
 
-Decision Decision::resolve(const DecisionOptions& options, const Categories& outcomes,
-                           bool lenient) {
-  Decision decision;
+DecisionRule DecisionRule::resolve(const DecisionOptions& options, const Categories& outcomes,
+                                   bool lenient) {
+  DecisionRule decision;
   if (options.ignores_priors) {
     decision.priors.assign(outcomes.labels.size(), 1);
   } else if (!options.priors.empty()) {

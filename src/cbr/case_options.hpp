@@ -28,14 +28,14 @@ struct DecisionOptions {
 };
 
 // DecisionOptions for the classes of one case base.
-struct Decision {
+struct DecisionRule {
   std::vector<double> priors;      // by class; empty for the shares among the cases
   std::vector<double> thresholds;  // by class
   double floor = 0;
 
   // A class that the priors leave out is an error, unless `lenient`: then it gets their mean.
-  static Decision resolve(const DecisionOptions& options, const Categories& outcomes,
-                          bool lenient);
+  static DecisionRule resolve(const DecisionOptions& options, const Categories& outcomes,
+                              bool lenient);
 };
 
 struct CaseOptions {

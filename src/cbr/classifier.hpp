@@ -29,7 +29,7 @@ class Classifier {
  public:
   virtual ~Classifier() = default;
   // The exclusions of `queries` count in cases, and those cases have no say in the ballot.
-  virtual void weigh(const Queries& queries, const Decision& decision, const Context& context,
+  virtual void weigh(const Queries& queries, const DecisionRule& decision, const Context& context,
                      const Cast& cast) const = 0;
   virtual const Similarity& similarity() const = 0;
   // How many precedents are listed for a row.
@@ -66,10 +66,10 @@ const std::vector<const ClassifierKind*>& all_classifiers();
 
 // ---- For classifiers that fit a formula to all the cases ----
 
-constexpr size_t listed_precedents = 5;
+constexpr size_t precedents_listed = 5;
 
 // The scaled features, each weighted by its `importance`; or the frozen measure, if there is one.
-Measure weighted_measure(const Lesson& lesson, const std::vector<double>& importance);
+CaseMeasure weighted_measure(const Lesson& lesson, const std::vector<double>& importance);
 
 // Splits the queries into parties that leave out the same cases, and calls `work` for each.
 void for_each_party(const Precedents& precedents, const Queries& queries, const Context& context,

@@ -11,9 +11,9 @@ const std::vector<const ClassifierKind*>& all_classifiers() {
   return kinds;
 }
 
-Measure weighted_measure(const Lesson& lesson, const std::vector<double>& importance) {
+CaseMeasure weighted_measure(const Lesson& lesson, const std::vector<double>& importance) {
   if (lesson.frozen != nullptr) return lesson.frozen->similarity().measure();
-  Measure measure{Metric::euclidean, lesson.precedents.population().scaling, {}};
+  CaseMeasure measure{Metric::euclidean, lesson.precedents.population().scaling, {}};
   const double mean = std::accumulate(importance.begin(), importance.end(), 0.0) /
                       static_cast<double>(importance.size());
   constexpr double rounding_noise = 1e-9;
@@ -37,17 +37,19 @@ void for_each_party(const Precedents& precedents, const Queries& queries, const 
   std::sort(with_visits, order.end(),
             [&](uint32_t a, uint32_t b) { return shared_owner(a) < shared_owner(b); });
 
-  parallel_for(context, "classifying", order.size(), 1024, [&](size_t at, size_t to, size_t worker) {
-    Positions left_out;
-    Positions party;
-    while (at < to) {
-      const int32_t owner = shared_owner(order[at]);
-      precedents.excluded(queries.exclusions[order[at]], left_out);
-      party.assign(1, order[at++]);
-      while (owner >= 0 && at < to && shared_owner(order[at]) == owner) party.push_back(order[at++]);
-      work(left_out, party, worker);
-    }
-  });
+  parallel_for(context, "classifying", order.size(), 1024,
+               [&](size_t at, size_t to, size_t worker) {
+                 Positions left_out;
+                 Positions party;
+                 while (at < to) {
+                   const int32_t owner = shared_owner(order[at]);
+                   precedents.excluded(queries.exclusions[order[at]], left_out);
+                   party.assign(1, order[at++]);
+                   while (owner >= 0 && at < to && shared_owner(order[at]) == owner)
+                     party.push_back(order[at++]);
+                   work(left_out, party, worker);
+                 }
+               });
 }
 
 }  // namespace odx

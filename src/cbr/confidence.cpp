@@ -1,6 +1,8 @@
 #include "cbr/confidence.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <cstddef>
 #include <functional>
 
 namespace odx {
@@ -28,7 +30,8 @@ std::vector<TrialBin> rising_bins(const std::vector<Trial>& sorted, double least
   for (size_t i = 0; i < sorted.size(); ++i) {
     open.add({1, sorted[i].share, sorted[i].was_right ? 1.0 : 0.0});
     const auto left = static_cast<double>(sorted.size() - i - 1);
-    if (left > 0 && (open.count < least || left < least || sorted[i + 1].share == sorted[i].share)) {
+    if (left > 0 &&
+        (open.count < least || left < least || sorted[i + 1].share == sorted[i].share)) {
       continue;
     }
     while (!bins.empty() && bins.back().right / bins.back().count >= open.right / open.count) {
@@ -81,7 +84,8 @@ bool Confidence::is_sound() const {
   return shares_.size() == chances_.size() &&
          std::all_of(shares_.begin(), shares_.end(), is_share) &&
          std::all_of(chances_.begin(), chances_.end(), is_share) &&
-         std::adjacent_find(shares_.begin(), shares_.end(), std::greater_equal<>()) == shares_.end();
+         std::adjacent_find(shares_.begin(), shares_.end(), std::greater_equal<>()) ==
+             shares_.end();
 }
 
 }  // namespace odx

@@ -1,7 +1,6 @@
 // From the leading class's share to the chance that it is right.
 #pragma once
 
-#include <algorithm>
 #include <vector>
 
 namespace odx {

@@ -32,7 +32,8 @@ Table Confusion::table(Column names, const Array<int32_t>& shown) const {
   const auto add_rates = [&](const char* name, const auto& part, const auto& whole) {
     Array<double> cells;
     for (const int32_t c : shown) {
-      cells.push_back(static_cast<double>(part(classes_[c])) / static_cast<double>(whole(classes_[c])));
+      cells.push_back(static_cast<double>(part(classes_[c])) /
+                      static_cast<double>(whole(classes_[c])));
     }
     result.add(Column::of_reals(name, std::move(cells)));
   };
@@ -55,12 +56,17 @@ Table Confusion::table(Column names, const Array<int32_t>& shown) const {
   add_counts("fn", fn);
   add_rates("sensitivity", tp, cases);
   add_rates("specificity", tn, others);
-  add_rates("accuracy", [&](const Counts& c) { return tp(c) + tn(c); }, all);
-  add_rates("error", [&](const Counts& c) { return fp(c) + fn(c); }, all);
-  add_rates("mse", [](const Counts& c) { return c.squares; }, all);
+  add_rates(
+      "accuracy", [&](const Counts& c) { return tp(c) + tn(c); }, all);
+  add_rates(
+      "error", [&](const Counts& c) { return fp(c) + fn(c); }, all);
+  add_rates(
+      "mse", [](const Counts& c) { return c.squares; }, all);
   add_counts("declined", [](const Counts& c) { return c.declined; });
-  add_rates("overall", [&](const Counts&) { return hits; }, all);
-  add_rates("baseline", [&](const Counts&) { return commonest; }, all);
+  add_rates(
+      "overall", [&](const Counts&) { return hits; }, all);
+  add_rates(
+      "baseline", [&](const Counts&) { return commonest; }, all);
   return result;
 }
 

@@ -12,7 +12,8 @@ class Densities {
  public:
   // With `normal`, a numeric feature is normal, with the mean and SD of its values. Otherwise it
   // follows Student's t, with a mean and SD of values that are clipped, and none of them gross.
-  Densities(const Precedents& precedents, const Fences& fences, bool normal, const Context& context);
+  Densities(const Precedents& precedents, const Fences& fences, bool normal,
+            const Context& context);
 
   // Takes the cases' values out of the estimates, or puts back the bits that `whole` has.
   void leave_out(const Positions& cases);
@@ -53,7 +54,9 @@ class Densities {
   double standard(size_t feature, double value) const {
     return (value - overall_[feature].median) * overall_[feature].inverse_spread;
   }
-  Estimate& estimate(size_t outcome, size_t feature) { return estimates_[outcome * width_ + feature]; }
+  Estimate& estimate(size_t outcome, size_t feature) {
+    return estimates_[outcome * width_ + feature];
+  }
   size_t count_place(size_t outcome, size_t feature, double code) const;
   void study_numeric(size_t feature, const std::vector<Positions>& members);
   void study_categorical(size_t feature);

@@ -6,10 +6,10 @@
 namespace odx {
 
 Design Design::of(const Matrix& values, const Positions& rows, const Positions& features,
-                  const std::vector<size_t>& categories) {
+                  const std::vector<Positions>& categories) {
   Design design;
   for (const uint32_t j : features) {
-    std::vector<double> counts(categories[j]);
+    std::vector<double> counts(categories[j].size());
     double first = missing_real;
     double sum = 0;
     double observed = 0;
@@ -24,7 +24,7 @@ Design Design::of(const Matrix& values, const Positions& rows, const Positions& 
       design.terms.push_back({j, missing_code, 0, observed > 0 ? first + sum / observed : 0});
     }
     bool has_baseline = false;
-    for (size_t code = 0; code < counts.size(); ++code) {
+    for (const uint32_t code : categories[j]) {
       if (counts[code] > 0 && std::exchange(has_baseline, true)) {
         design.terms.push_back({j, static_cast<int32_t>(code), static_cast<uint32_t>(counts.size()),
                                 counts[code] / observed});
@@ -32,8 +32,9 @@ Design Design::of(const Matrix& values, const Positions& rows, const Positions& 
     }
   }
   if (design.width() > limits::terms) {
-    fail(Fault::limit, "the regression would have ", design.width(), " parameters, and the limit is ",
-         limits::terms, ": name fewer features, or ones with fewer categories");
+    fail(Fault::limit, "the regression would have ", design.width(),
+         " parameters, and the limit is ", limits::terms,
+         ": name fewer features, or ones with fewer categories");
   }
   return design;
 }

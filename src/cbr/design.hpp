@@ -26,9 +26,9 @@ struct Term {
 struct Design {
   std::vector<Term> terms;  // after the intercept
 
-  // Of the `rows` of `values`. `categories` has for each feature its number of them, or 0.
+  // Of the `rows` of `values`. `categories` has for each feature its codes, the baseline first.
   static Design of(const Matrix& values, const Positions& rows, const Positions& features,
-                   const std::vector<size_t>& categories);
+                   const std::vector<Positions>& categories);
   size_t width() const { return terms.size() + 1; }
   // Writes width() cells.
   void expand(const double* row, double* cells) const;

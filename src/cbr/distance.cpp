@@ -48,7 +48,7 @@ class Poll {
     for (size_t i = 0; i < found.size && places_[i] > 0; ++i) {
       double say = places_[i] / found[i].count;
       if (decay > 0) say *= std::exp(decay * (found[0].distance - found[i].distance));
-      for (const Tally& tally : teller_.tell(found[i], exclusion)) {
+      for (const ClassCount& tally : teller_.tell(found[i], exclusion)) {
         shares_[tally.outcome] += say * tally.count;
         cases_[tally.outcome] += tally.count;
       }
@@ -75,10 +75,10 @@ double brier_score(const Ballot& ballot, size_t classes, size_t truth) {
 
 class NearestCases : public Classifier {
  public:
-  NearestCases(const Precedents& precedents, Measure measure)
+  NearestCases(const Precedents& precedents, CaseMeasure measure)
       : similarity_(precedents, std::move(measure)) {}
 
-  void weigh(const Queries& queries, const Decision& /*decision*/, const Context& context,
+  void weigh(const Queries& queries, const DecisionRule& /*decision*/, const Context& context,
              const Cast& cast) const override {
     std::vector<Poll> polls(worker_count(context, queries.size()), Poll(similarity_, context));
     const auto visit = [&](size_t query, const Neighbourhood& found, size_t worker) {
@@ -97,7 +97,7 @@ class NearestCases : public Classifier {
   static std::unique_ptr<const Classifier> fit(const Lesson& lesson, Context& context);
   static std::unique_ptr<const Classifier> load(Reader& reader, const Precedents& precedents,
                                                 const Fences& /*fences*/) {
-    Measure measure;
+    CaseMeasure measure;
     reader(measure);
     auto loaded = std::make_unique<NearestCases>(precedents, std::move(measure));
     reader(loaded->rule_, loaded->tuned_on_, loaded->too_far_);
@@ -145,8 +145,9 @@ void NearestCases::tune(const Positions& sample, const Context& context) {
   Matrix scores(rules.size(), sample.size());
   const auto visit = [&](size_t query, const Neighbourhood& found, size_t worker) {
     for (size_t r = 0; r < rules.size(); ++r) {
-      scores[r][query] = brier_score(polls[worker].count(found, queries.exclusions[query], rules[r]),
-                                     precedents.class_count(), precedents.classes()[sample[query]]);
+      scores[r][query] =
+          brier_score(polls[worker].count(found, queries.exclusions[query], rules[r]),
+                      precedents.class_count(), precedents.classes()[sample[query]]);
     }
   };
   similarity_.search(queries, {Reach::Kind::rows, rules.back().k}, context, visit);
@@ -184,11 +185,12 @@ void NearestCases::set_limits(const Positions& sample, const Context& context) {
   }
 }
 
-Measure choose_measure(const Lesson& lesson, Context& context) {
+CaseMeasure choose_measure(const Lesson& lesson, Context& context) {
   if (lesson.frozen != nullptr) return lesson.frozen->similarity().measure();
   const CaseOptions& options = lesson.options;
   if (!options.has_weights) {
-    if (std::optional<Measure> learned = learn_measure(lesson, context)) return std::move(*learned);
+    if (std::optional<CaseMeasure> learned = learn_measure(lesson, context))
+      return std::move(*learned);
   }
   return {options.metric.value_or(Metric::euclidean), lesson.precedents.population().scaling, {}};
 }
@@ -197,8 +199,8 @@ std::unique_ptr<const Classifier> NearestCases::fit(const Lesson& lesson, Contex
   const size_t cases = lesson.precedents.size();
   const std::optional<size_t> k = lesson.options.k;
   if (k && *k > cases) {
-    fail(Fault::option, "k = ", *k, " needs at least ", *k, " cases with an outcome, but there are ",
-         cases);
+    fail(Fault::option, "k = ", *k, " needs at least ", *k,
+         " cases with an outcome, but there are ", cases);
   }
   auto fitted = std::make_unique<NearestCases>(lesson.precedents, choose_measure(lesson, context));
   const Positions sample = lesson.grid.sample(tuning_cases);

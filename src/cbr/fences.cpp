@@ -28,8 +28,8 @@ std::pair<double, double> fence_in(std::vector<double> values, double spread) {
 double chain_end(std::vector<double> distances, double least) {
   if (distances.empty()) return least;
   constexpr double bulk = 0.7;
-  const auto start = distances.begin() +
-                     static_cast<ptrdiff_t>(bulk * static_cast<double>(distances.size() - 1));
+  const auto start =
+      distances.begin() + static_cast<ptrdiff_t>(bulk * static_cast<double>(distances.size() - 1));
   std::nth_element(distances.begin(), start, distances.end());
   double end = std::max(least, *start);
   for (auto rest = start;;) {

@@ -64,7 +64,8 @@ void Influence::measure(const LeastSquares& fit, const Matrix& values, const Pos
     const auto key = t == 0 ? std::pair(-1, -1)
                             : std::pair(static_cast<int32_t>(fit.design.terms[t - 1].feature),
                                         fit.design.terms[t - 1].category);
-    wanted.push_back(coefficients.try_emplace(key, residual.size(), missing_real).first->second.data());
+    wanted.push_back(
+        coefficients.try_emplace(key, residual.size(), missing_real).first->second.data());
   }
 
   // What does not depend on the residual variance comes first, so that one pass is enough.
@@ -102,7 +103,8 @@ void Influence::measure(const LeastSquares& fit, const Matrix& values, const Pos
     dfbetas[row] *= factor;
     for (double* coefficient : wanted) coefficient[row] *= factor;
     cooks_d[row] =
-        e == 0 ? 0 : e * e * h * freedom / ((1 - h) * (1 - h) * squares * static_cast<double>(rank));
+        e == 0 ? 0
+               : e * e * h * freedom / ((1 - h) * (1 - h) * squares * static_cast<double>(rank));
     cooks_cutoff[row] = limits.cooks_d;
     if (decides) continue;
     outlier[row] = static_cast<int32_t>(

@@ -29,7 +29,8 @@ struct Influence {
 
   // Fills in the `rows` to which `fit` was fitted, with one response.
   void measure(const LeastSquares& fit, const Matrix& values, const Positions& rows,
-               const LeastSquares::Respond& respond, InfluenceCutoff cutoff, const Context& context);
+               const LeastSquares::Respond& respond, InfluenceCutoff cutoff,
+               const Context& context);
 };
 
 }  // namespace odx

@@ -71,8 +71,9 @@ Shape start_shape(const Lesson& lesson, uint32_t feature, const Positions& sampl
         static_cast<float>(lesson.options.has_scale ? straight : scores[b] - scores[b - 1]));
   }
   shape.stretches.resize(shape.pieces.size());
-  shape.middle = Grid::steps * static_cast<int32_t>(
-                                   std::lower_bound(scores.begin(), scores.end() - 1, 0.0) - scores.begin());
+  shape.middle =
+      Grid::steps * static_cast<int32_t>(std::lower_bound(scores.begin(), scores.end() - 1, 0.0) -
+                                         scores.begin());
   return shape;
 }
 
@@ -208,22 +209,23 @@ double mean_difference(const SoftAxis& axis, size_t size) {
 }
 
 // In units in which the mean weight is 1.
-Measure measure_of(const Lesson& lesson, Metric metric, const std::vector<Shape>& shapes,
-                   const std::vector<SoftAxis>& axes) {
-  Measure measure{metric, lesson.precedents.population().scaling, {}};
+CaseMeasure measure_of(const Lesson& lesson, Metric metric, const std::vector<Shape>& shapes,
+                       const std::vector<SoftAxis>& axes) {
+  CaseMeasure measure{metric, lesson.precedents.population().scaling, {}};
   std::vector<double> weights(lesson.precedents.width());
   double total = 0;
   for (size_t a = 0; a < axes.size(); ++a) {
     const FeatureScale& scale = lesson.precedents.scale(shapes[a].feature);
-    const double straight = portable_exp(shapes[a].weight.value) * scale.unit /
-                            (scale.categorical ? 1 : scale.spread);
+    const double straight =
+        portable_exp(shapes[a].weight.value) * scale.unit / (scale.categorical ? 1 : scale.spread);
     weights[shapes[a].feature] =
         lesson.options.has_scale ? straight : mean_difference(axes[a], shapes[a].positions.size());
     total += weights[shapes[a].feature];
   }
   const double unit = static_cast<double>(weights.size()) / total;
   measure.falloff = unit;
-  for (size_t j = 0; j < weights.size(); ++j) measure.scaling.features[j].weight = unit * weights[j];
+  for (size_t j = 0; j < weights.size(); ++j)
+    measure.scaling.features[j].weight = unit * weights[j];
   if (lesson.options.has_scale) return measure;
 
   for (size_t a = 0; a < axes.size(); ++a) {
@@ -241,7 +243,7 @@ Measure measure_of(const Lesson& lesson, Metric metric, const std::vector<Shape>
 
 }  // namespace
 
-std::optional<Measure> learn_measure(const Lesson& lesson, Context& context) {
+std::optional<CaseMeasure> learn_measure(const Lesson& lesson, Context& context) {
   const Precedents& precedents = lesson.precedents;
   const std::vector<size_t>& sizes = precedents.class_sizes();
   if (precedents.size() < fewest_cases_to_learn ||
@@ -269,7 +271,8 @@ std::optional<Measure> learn_measure(const Lesson& lesson, Context& context) {
     context.progress("learning weights", static_cast<double>(step) / learning_steps);
     for (size_t a = 0; a < axes.size(); ++a) lay_out(shapes[a], axes[a]);
     if (step == learning_steps) return measure_of(lesson, metric, shapes, axes);
-    for (size_t i = 0; i < batch; ++i) neighbours.learn_from((step * batch + i) % sample.size(), axes);
+    for (size_t i = 0; i < batch; ++i)
+      neighbours.learn_from((step * batch + i) % sample.size(), axes);
     for (size_t a = 0; a < axes.size(); ++a) gather_slopes(axes[a], scale, shapes[a]);
     descend(step, lesson.options.has_scale, shapes);
   }

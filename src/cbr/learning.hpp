@@ -1,4 +1,5 @@
-// Learns from the outcome how much each column, and each stretch of its range, counts in a distance.
+// Learns from the outcome how much each column, and each stretch of its range, counts in a
+// distance.
 #pragma once
 
 #include <optional>
@@ -9,6 +10,6 @@ namespace odx {
 
 // Nothing if there are too few cases to learn from, or only one outcome. If the user chose a
 // `scale`, each column keeps that shape and only its weight is learned.
-std::optional<Measure> learn_measure(const Lesson& lesson, Context& context);
+std::optional<CaseMeasure> learn_measure(const Lesson& lesson, Context& context);
 
 }  // namespace odx

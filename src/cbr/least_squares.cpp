@@ -74,7 +74,8 @@ LeastSquares LeastSquares::fit(const Design& design, const Matrix& values, const
   for (size_t t = 0; t < design.terms.size(); ++t) {
     const auto column = static_cast<Eigen::Index>(t + 1);
     const auto rank = static_cast<Eigen::Index>(kept.size());
-    const double length = std::hypot(triangle.col(column).norm(), root_count * design.terms[t].mean);
+    const double length =
+        std::hypot(triangle.col(column).norm(), root_count * design.terms[t].mean);
     if (triangle.col(column).tail(triangle.rows() - rank).norm() <= tolerance * length) continue;
     if (rank < column) reflect_below(triangle, rank, column, workspace);
     kept.push_back(column);

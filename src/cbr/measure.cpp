@@ -29,7 +29,7 @@ bool Warp::is_sound() const {
          gap >= 0;
 }
 
-Space Measure::space(const Population& population) const {
+Space CaseMeasure::space(const Population& population) const {
   if (warps.empty()) return Population{population.values, {}, scaling}.space(metric);
   Space space{metric, {}};
   for (const Warp& warp : warps) {
@@ -39,18 +39,19 @@ Space Measure::space(const Population& population) const {
   return space;
 }
 
-Matrix Measure::points(const Matrix& values, const Context& context) const {
+Matrix CaseMeasure::points(const Matrix& values, const Context& context) const {
   if (warps.empty()) return scaling.apply(values, context);
   Matrix points(values.rows(), warps.size());
   parallel_for(context, "scaling cases", values.rows(), 4096, [&](size_t from, size_t to, size_t) {
     for (size_t i = from; i < to; ++i) {
-      for (size_t a = 0; a < warps.size(); ++a) points[i][a] = warps[a](values[i][warps[a].feature]);
+      for (size_t a = 0; a < warps.size(); ++a)
+        points[i][a] = warps[a](values[i][warps[a].feature]);
     }
   });
   return points;
 }
 
-bool Measure::suits(const std::vector<Feature>& features) const {
+bool CaseMeasure::suits(const std::vector<Feature>& features) const {
   return scaling.suits(features) && warps.size() <= features.size() &&
          std::all_of(warps.begin(), warps.end(), [&](const Warp& warp) {
            return warp.feature < features.size() &&

@@ -27,7 +27,7 @@ struct Warp {
   bool is_sound() const;
 };
 
-struct Measure {
+struct CaseMeasure {
   Metric metric = Metric::euclidean;
   Scaling scaling;          // its weights say how much each feature counts
   std::vector<Warp> warps;  // one an axis; if there are none, the axes are the scaled features

@@ -14,11 +14,18 @@ constexpr size_t fewest_cases_screened = 10;
 Positions outliers_of_class(const Precedents& precedents, const Positions& members,
                             const ScreenOptions& screening, const Cases& cases,
                             const Context& context) {
-  if (members.size() < std::max(fewest_cases_screened, screening.fewest_rows)) return {};
+  if (members.size() < fewest_cases_screened) return {};
   Population population = precedents.population().take(members);
   population.scaling =
       Scaling::fit(cases.schema.features, *population.values, screening.scale, context);
-  const auto screen = Screen::fit(std::move(population), screening, context);
+  std::unique_ptr<const Screen> screen;
+  try {
+    screen = Screen::fit(std::move(population), screening, context);
+  } catch (const Error& error) {
+    // A class that is too small for the detector's options is kept whole.
+    if (error.fault() != Fault::data && error.fault() != Fault::option) throw;
+    return {};
+  }
   Positions outliers;
   for (size_t i = 0; i < members.size(); ++i) {
     if (screen->training_verdict(i).outlier) outliers.push_back(members[i]);

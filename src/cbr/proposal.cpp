@@ -8,7 +8,7 @@ namespace {
 
 // The classes with the largest share among those that reach their threshold, or, if none does,
 // among all. Returns whether one did.
-bool find_leaders(const double* shares, const std::vector<double>& thresholds, Proposal& proposal,
+bool find_leaders(const double* shares, const std::vector<double>& thresholds, Ruling& proposal,
                   Positions& tied) {
   const size_t classes = thresholds.size();
   const auto reaches = [&](size_t c) { return shares[c] > 0 && shares[c] >= thresholds[c]; };
@@ -35,22 +35,22 @@ bool find_leaders(const double* shares, const std::vector<double>& thresholds, P
 
 }  // namespace
 
-Proposals CaseBase::propose(const Queries& queries, const Decision& decision, bool with_shares,
-                            const Context& context) const {
+Rulings CaseBase::propose(const Queries& queries, const DecisionRule& decision, bool with_shares,
+                          const Context& context) const {
   return propose_among_cases(precedents_.among_cases(queries), decision, with_shares, context);
 }
 
-Proposals CaseBase::propose_among_cases(const Queries& queries, const Decision& decision,
-                                        bool with_shares, const Context& context) const {
+Rulings CaseBase::propose_among_cases(const Queries& queries, const DecisionRule& decision,
+                                      bool with_shares, const Context& context) const {
   const size_t classes = precedents_.class_count();
   const size_t detailed = with_shares ? queries.size() : 0;
-  Proposals proposals{std::vector<Proposal>(queries.size()),
-                      Matrix(detailed, classes, missing_real), Matrix(detailed, classes, 0)};
+  Rulings proposals{std::vector<Ruling>(queries.size()), Matrix(detailed, classes, missing_real),
+                    Matrix(detailed, classes, 0)};
   std::vector<Positions> leaders(queries.size());
   classifier_->weigh(queries, decision, context, [&](size_t query, const Ballot& ballot) {
     const double* row = (*queries.values)[query];
     if (ballot.shares == nullptr || observed_weight(row) == 0) return;
-    Proposal& proposal = proposals.rows[query];
+    Ruling& proposal = proposals.rows[query];
     const bool is_reached =
         find_leaders(ballot.shares, decision.thresholds, proposal, leaders[query]);
     proposal.status = is_reached && !proposal.is_tied ? Status::ok : Status::ambiguous;
@@ -68,14 +68,13 @@ Proposals CaseBase::propose_among_cases(const Queries& queries, const Decision& 
 
 // Among tied classes, the one with the nearest case leads; among those, the one of the first rank.
 void CaseBase::break_ties(const Queries& queries, const std::vector<Positions>& leaders,
-                          std::vector<Proposal>& proposals, const Context& context) const {
+                          std::vector<Ruling>& proposals, const Context& context) const {
   Positions tied;
   for (uint32_t i = 0; i < leaders.size(); ++i) {
     if (!leaders[i].empty()) tied.push_back(i);
   }
   if (tied.empty()) return;
-  const Queries asked{std::make_shared<Matrix>(queries.values->take(tied)),
-                      take(queries.exclusions, tied)};
+  const Queries asked = queries.take(tied);
   std::vector<Teller> tellers(worker_count(context, tied.size()), Teller(similarity(), context));
   const auto by_rank = [&](uint32_t a, uint32_t b) { return class_ranks_[a] < class_ranks_[b]; };
   const auto visit = [&](size_t query, const Neighbourhood& found, size_t worker) {
@@ -85,7 +84,7 @@ void CaseBase::break_ties(const Queries& queries, const std::vector<Positions>& 
     for (const Neighbour& neighbour : found) {
       if (nearest.empty()) distance = neighbour.distance;
       if (!are_tied(distance, neighbour.distance)) break;
-      for (const Tally& tally : tellers[worker].tell(neighbour, asked.exclusions[query])) {
+      for (const ClassCount& tally : tellers[worker].tell(neighbour, asked.exclusions[query])) {
         if (tally.count > 0 && std::count(classes.begin(), classes.end(), tally.outcome) > 0) {
           nearest.push_back(tally.outcome);
         }
@@ -99,7 +98,7 @@ void CaseBase::break_ties(const Queries& queries, const std::vector<Positions>& 
   similarity().search(asked, {Reach::Kind::rows, std::max(k(), fewest_searched)}, context, visit);
 }
 
-void CaseBase::settle(const double* row, Proposal& proposal) const {
+void CaseBase::settle(const double* row, Ruling& proposal) const {
   const bool has_best = proposal.best != missing_code;
   proposal.gross_feature =
       fences_.gross_feature(precedents_, row, has_best ? proposal.best : precedents_.class_count());

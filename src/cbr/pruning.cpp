@@ -79,7 +79,8 @@ Positions prune_cases(const Precedents& precedents, const Solving& solving, cons
   // Now every deletion leaves some case unsolved: the fewer, the sooner.
   for (size_t most = 1; pruner.left() > size && most <= 2 * precedents.size();
        most += most / 2 + 1) {
-    sweep([&](uint32_t i) { return pruner.loss(i) <= most && pruner.kind(i) != CaseKind::pivotal; });
+    sweep(
+        [&](uint32_t i) { return pruner.loss(i) <= most && pruner.kind(i) != CaseKind::pivotal; });
     sweep([&](uint32_t i) { return pruner.loss(i) <= most; });
   }
   Positions kept;

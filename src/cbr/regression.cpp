@@ -15,8 +15,9 @@ constexpr double full_leverage = 1 - 1e-9;
 
 LeastSquares fit_indicators(const Precedents& precedents, const Positions& cases,
                             const Context& context) {
-  std::vector<size_t> categories;
-  for (size_t j = 0; j < precedents.width(); ++j) categories.push_back(precedents.category_count(j));
+  std::vector<Positions> categories;
+  for (size_t j = 0; j < precedents.width(); ++j)
+    categories.push_back(all_positions(precedents.category_count(j)));
   const auto respond = [&](uint32_t i, double* indicators) {
     std::fill_n(indicators, precedents.class_count(), 0);
     indicators[precedents.classes()[i]] = 1;
@@ -37,7 +38,8 @@ void for_each_basis(const Precedents& precedents, const LeastSquares& fit, const
                     const std::function<void(size_t, double, const double*)>& visit) {
   parallel_for(context, "measuring leverage", cases.size(), 2048, [&](size_t i, size_t to, size_t) {
     std::vector<double> basis(fit.rank());
-    for (; i < to; ++i) visit(i, fit.basis(precedents.values()[cases[i]], basis.data()), basis.data());
+    for (; i < to; ++i)
+      visit(i, fit.basis(precedents.values()[cases[i]], basis.data()), basis.data());
   });
 }
 
@@ -101,7 +103,8 @@ class ReducedFit {
   void leave_out(const Positions& cases) {
     bases_ = Matrix(cases.size(), fit_->rank());
     outcomes_ = take(precedents_->classes(), cases);
-    for (size_t i = 0; i < cases.size(); ++i) fit_->basis(precedents_->values()[cases[i]], bases_[i]);
+    for (size_t i = 0; i < cases.size(); ++i)
+      fit_->basis(precedents_->values()[cases[i]], bases_[i]);
     if (cases.empty()) return;
     // With few cases, Woodbury's identity leaves a smaller matrix to invert: I - ZZ'.
     inverse_ = is_few() ? Matrix(cases.size(), cases.size()) : cross_product(bases_);
@@ -121,7 +124,8 @@ class ReducedFit {
     solved_ = basis_;
     if (is_few()) {
       overlaps_.resize(bases_.rows());
-      for (size_t a = 0; a < bases_.rows(); ++a) overlaps_[a] = dot_product(bases_[a], basis_.data(), rank);
+      for (size_t a = 0; a < bases_.rows(); ++a)
+        overlaps_[a] = dot_product(bases_[a], basis_.data(), rank);
       for (size_t a = 0; a < bases_.rows(); ++a) {
         const double factor = dot_product(inverse_[a], overlaps_.data(), bases_.rows());
         for (size_t t = 0; t < rank; ++t) solved_[t] += factor * bases_[a][t];
@@ -161,13 +165,13 @@ bool to_shares(const std::vector<double>& cases, std::vector<double>& fitted) {
 
 class IndicatorRegression : public Classifier {
  public:
-  IndicatorRegression(const Precedents& precedents, Measure measure)
+  IndicatorRegression(const Precedents& precedents, CaseMeasure measure)
       : similarity_(precedents, std::move(measure)) {}
 
-  void weigh(const Queries& queries, const Decision& decision, const Context& context,
+  void weigh(const Queries& queries, const DecisionRule& decision, const Context& context,
              const Cast& cast) const override;
   const Similarity& similarity() const override { return similarity_; }
-  size_t k() const override { return listed_precedents; }
+  size_t k() const override { return precedents_listed; }
   void save(Writer& writer) const override {
     writer(similarity_.measure(), fit_, dropped_, most_leverage_);
   }
@@ -175,12 +179,13 @@ class IndicatorRegression : public Classifier {
   static std::unique_ptr<const Classifier> fit(const Lesson& lesson, Context& context);
   static std::unique_ptr<const Classifier> load(Reader& reader, const Precedents& precedents,
                                                 const Fences& /*fences*/) {
-    Measure measure;
+    CaseMeasure measure;
     reader(measure);
     auto loaded = std::make_unique<IndicatorRegression>(precedents, std::move(measure));
     reader(loaded->fit_, loaded->dropped_, loaded->most_leverage_);
     reader.require(loaded->fit_.effects.rows() == precedents.class_count());
-    for (const Term& term : loaded->fit_.design.terms) reader.require(term.feature < precedents.width());
+    for (const Term& term : loaded->fit_.design.terms)
+      reader.require(term.feature < precedents.width());
     for (const uint32_t i : loaded->dropped_) reader.require(i < precedents.size());
     return loaded;
   }
@@ -200,7 +205,8 @@ std::unique_ptr<const Classifier> IndicatorRegression::fit(const Lesson& lesson,
   LeastSquares fit = fit_indicators(precedents, all, context);
   const Positions kept = uninfluential(precedents, fit, context);
   Positions dropped;
-  std::set_difference(all.begin(), all.end(), kept.begin(), kept.end(), std::back_inserter(dropped));
+  std::set_difference(all.begin(), all.end(), kept.begin(), kept.end(),
+                      std::back_inserter(dropped));
   if (!dropped.empty()) {
     fit = fit_indicators(precedents, kept, context);
     context.note(concat("The regression was refitted without ", counted(dropped.size(), "case"),
@@ -209,8 +215,8 @@ std::unique_ptr<const Classifier> IndicatorRegression::fit(const Lesson& lesson,
   constexpr size_t cases_for_importance = 8192;
   Positions sample;
   for (const uint32_t i : lesson.grid.sample(cases_for_importance)) {
-    const bool is_gross =
-        lesson.fences.gross_feature(precedents, precedents.values()[i], precedents.classes()[i]) >= 0;
+    const bool is_gross = lesson.fences.gross_feature(precedents, precedents.values()[i],
+                                                      precedents.classes()[i]) >= 0;
     if (!is_gross) sample.push_back(i);
   }
   auto fitted = std::make_unique<IndicatorRegression>(
@@ -228,7 +234,7 @@ std::unique_ptr<const Classifier> IndicatorRegression::fit(const Lesson& lesson,
   return fitted;
 }
 
-void IndicatorRegression::weigh(const Queries& queries, const Decision& /*decision*/,
+void IndicatorRegression::weigh(const Queries& queries, const DecisionRule& /*decision*/,
                                 const Context& context, const Cast& cast) const {
   const Precedents& precedents = similarity_.precedents();
   std::vector<double> sizes(precedents.class_sizes().begin(), precedents.class_sizes().end());

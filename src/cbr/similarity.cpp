@@ -62,14 +62,15 @@ std::vector<std::vector<Neighbour>> Similarity::nearest(const Queries& queries, 
   return lists;
 }
 
-const std::vector<Tally>& Teller::tell(const Neighbour& neighbour, const Exclusion& exclusion) {
+const std::vector<ClassCount>& Teller::tell(const Neighbour& neighbour,
+                                            const Exclusion& exclusion) {
   const auto first = piles_->tallies.begin();
   tallies_.assign(first + piles_->start[neighbour.row], first + piles_->start[neighbour.row + 1]);
   if (neighbour.count == piles_->sizes[neighbour.row]) return tallies_;
   precedents_->excluded(exclusion, excluded_);
   for (const uint32_t left_out : excluded_) {
     if (piles_->earliest[left_out] != neighbour.row) continue;
-    for (Tally& tally : tallies_) {
+    for (ClassCount& tally : tallies_) {
       if (tally.outcome == precedents_->classes()[left_out]) --tally.count;
     }
   }

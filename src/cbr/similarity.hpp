@@ -10,7 +10,7 @@
 namespace odx {
 
 // The cases of one class among those that a neighbour stands for.
-struct Tally {
+struct ClassCount {
   uint32_t outcome;
   uint32_t count;
 };
@@ -18,20 +18,20 @@ struct Tally {
 // Cases at one point, which a search gives as one neighbour. Their outcomes are counted beforehand,
 // so that a pile of 50,000 copies costs a query no more than one case does.
 struct Piles {
-  Positions earliest;          // by case: the earliest case at its point
-  Positions start;             // by such a case, into `tallies`; and the end
-  Positions sizes;             // by such a case
-  std::vector<Tally> tallies;
+  Positions earliest;  // by case: the earliest case at its point
+  Positions start;     // by such a case, into `tallies`; and the end
+  Positions sizes;     // by such a case
+  std::vector<ClassCount> tallies;
 };
 
 class Similarity {
  public:
   // Keeps a reference to `precedents`.
-  Similarity(const Precedents& precedents, Measure measure)
+  Similarity(const Precedents& precedents, CaseMeasure measure)
       : precedents_(precedents), measure_(std::move(measure)) {}
 
   const Precedents& precedents() const { return precedents_; }
-  const Measure& measure() const { return measure_; }
+  const CaseMeasure& measure() const { return measure_; }
   const Index& index(const Context& context) const;
   const Piles& piles(const Context& context) const;
 
@@ -44,7 +44,7 @@ class Similarity {
 
  private:
   const Precedents& precedents_;
-  Measure measure_;
+  CaseMeasure measure_;
   Lazy<Index> index_;
   Lazy<Piles> piles_;
 };
@@ -56,12 +56,12 @@ class Teller {
       : precedents_(&similarity.precedents()), piles_(&similarity.piles(context)) {}
 
   // Valid until the next call. A count may be 0.
-  const std::vector<Tally>& tell(const Neighbour& neighbour, const Exclusion& exclusion);
+  const std::vector<ClassCount>& tell(const Neighbour& neighbour, const Exclusion& exclusion);
 
  private:
   const Precedents* precedents_;
   const Piles* piles_;
-  std::vector<Tally> tallies_;
+  std::vector<ClassCount> tallies_;
   Positions excluded_;
 };
 

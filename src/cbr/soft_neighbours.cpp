@@ -35,7 +35,8 @@ SoftFloats exp_of(SoftFloats x) {
   x = x > reach ? SoftFloats{} + reach : x;
   const SoftInts exponent = __builtin_convertvector(x + 127.5F, SoftInts);
   const SoftFloats r = x - __builtin_convertvector(exponent - 127, SoftFloats);
-  const SoftFloats rest = 1 + r * (0.6931242F + r * (0.2402265F + r * (0.0559064F + r * 0.0096663F)));
+  const SoftFloats rest =
+      1 + r * (0.6931242F + r * (0.2402265F + r * (0.0559064F + r * 0.0096663F)));
   return rest * floats_of(exponent << 23);
 }
 
@@ -161,7 +162,9 @@ bool SoftNeighbours::weigh_neighbours(size_t query) {
   const float nearest = std::min({least[0], least[1], least[2], least[3]});
   if (nearest >= out_of_reach) return false;
 
-  const auto agrees = [&](size_t i) { return lanes_at<SoftInts>(&outcomes_[i]) == outcomes_[query]; };
+  const auto agrees = [&](size_t i) {
+    return lanes_at<SoftInts>(&outcomes_[i]) == outcomes_[query];
+  };
   SoftFloats all{};
   SoftFloats agreeing{};
   for (size_t i = 0; i < padded_size(); i += soft_width) {

@@ -24,14 +24,17 @@ Positions form_nodes(const Similarity& similarity, const Context& context, Solvi
   const Piles& piles = similarity.piles(context);
   Positions firsts;
   RowSlots slots(precedents.size());
-  const auto is_alone = [&](size_t i) { return precedents.visits(precedents.population().owner(i)) < 2; };
+  const auto is_alone = [&](size_t i) {
+    return precedents.visits(precedents.population().owner(i)) < 2;
+  };
   for (size_t i = 0; i < precedents.size(); ++i) {
     const uint32_t outcome = precedents.classes()[i];
     const auto is_copy = [&](int32_t other) {
       return piles.earliest[other] == piles.earliest[i] && precedents.classes()[other] == outcome;
     };
     const size_t first =
-        is_alone(i) ? slots.find_or_add(mix(piles.earliest[i], outcome * 0x100000001U), i, is_copy) : i;
+        is_alone(i) ? slots.find_or_add(mix(piles.earliest[i], outcome * 0x100000001U), i, is_copy)
+                    : i;
     if (first == i) {
       firsts.push_back(i);
       solving.sizes.push_back(0);
@@ -183,8 +186,8 @@ CaseKind Solving::kind(size_t node, const Positions& alive) const {
 Radii choose_radii(const Similarity& similarity, const Grid& grid, size_t k,
                    const Context& context) {
   const size_t cases = similarity.precedents().size();
-  std::vector<double> distances =
-      kth_distances(similarity, grid.sample(4096), std::clamp(cases - 1, size_t{1}, k + 1), context);
+  std::vector<double> distances = kth_distances(similarity, grid.sample(4096),
+                                                std::clamp(cases - 1, size_t{1}, k + 1), context);
   distances.erase(std::remove(distances.begin(), distances.end(), HUGE_VAL), distances.end());
   const double isolating = distances.empty() ? 0 : quantile(distances, 0.99);
   constexpr size_t affordable_pairs = 10'000'000;

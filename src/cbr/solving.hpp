@@ -53,7 +53,8 @@ struct Radii {
   double isolating;  // within which 99% of the cases have more than k others
   double solving;    // the same, or less where so many pairs of cases would be slow to list
 };
-Radii choose_radii(const Similarity& similarity, const Grid& grid, size_t k, const Context& context);
+Radii choose_radii(const Similarity& similarity, const Grid& grid, size_t k,
+                   const Context& context);
 
 // By case: whether at most k other cases lie within the radius.
 std::vector<uint8_t> find_isolated(const Similarity& similarity, size_t k, double radius,

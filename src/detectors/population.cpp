@@ -44,6 +44,10 @@ Index Population::index(Metric metric, const Context& context) const {
   return {space(metric), scaling.apply(*values, context), owners};
 }
 
+Queries Queries::take(const Positions& rows) const {
+  return {std::make_shared<const Matrix>(values->take(rows)), odx::take(exclusions, rows)};
+}
+
 Queries Queries::of_training(const Population& population, const Positions& rows) {
   const bool is_whole =
       rows.size() == population.size() && std::is_sorted(rows.begin(), rows.end());

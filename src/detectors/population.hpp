@@ -30,6 +30,7 @@ struct Queries {
   std::vector<Exclusion> exclusions;     // one a row; `row` counts within the population
 
   size_t size() const { return values->rows(); }
+  Queries take(const Positions& rows) const;
   // Rows of the population itself, none twice.
   static Queries of_training(const Population& population, const Positions& rows);
 };

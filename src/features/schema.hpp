@@ -31,6 +31,8 @@ struct SchemaOptions {
   std::optional<char> decimal;  // the mark, for numbers such as 1,234 that do not tell
 
   static SchemaOptions read(Options& options);
+  // All but `outcome`, `effect` and `weights`, which a regression has no use for.
+  static SchemaOptions read_for_regression(Options& options);
 };
 
 // One column of the training table, whatever its role.

@@ -3,26 +3,18 @@
 
 namespace odx {
 
-SchemaOptions SchemaOptions::read(Options& options) {
+SchemaOptions SchemaOptions::read_for_regression(Options& options) {
   SchemaOptions read;
   read.features = options.texts("features");
   if (read.features && read.features->empty()) {
     fail(Fault::option, "features must name at least one column");
   }
   read.id = options.text("id");
-  read.outcome = options.text("outcome");
-  read.effect = options.text("effect");
   read.by = options.texts("by").value_or(std::vector<std::string>{});
   if (auto types = options.object("types")) {
     for (const std::string& name : types->keys()) {
       const auto type = types->choice(name, {"numeric", "categorical"});
       if (type) read.types[name] = *type == 0 ? Role::numeric : Role::categorical;
-    }
-  }
-  if (auto weights = options.object("weights")) {
-    constexpr Interval weight_range{0, 1e12, "a number from 0 to 1e12"};
-    for (const std::string& name : weights->keys()) {
-      if (const auto weight = weights->number(name, weight_range)) read.weights[name] = *weight;
     }
   }
   if (auto missing = options.object("missing")) {
@@ -32,6 +24,19 @@ SchemaOptions SchemaOptions::read(Options& options) {
   }
   if (const auto mark = options.choice("decimal", {".", ","}))
     read.decimal = *mark == 0 ? '.' : ',';
+  return read;
+}
+
+SchemaOptions SchemaOptions::read(Options& options) {
+  SchemaOptions read = read_for_regression(options);
+  read.outcome = options.text("outcome");
+  read.effect = options.text("effect");
+  if (auto weights = options.object("weights")) {
+    constexpr Interval weight_range{0, 1e12, "a number from 0 to 1e12"};
+    for (const std::string& name : weights->keys()) {
+      if (const auto weight = weights->number(name, weight_range)) read.weights[name] = *weight;
+    }
+  }
   return read;
 }
 

@@ -11,14 +11,14 @@ const CaseBase& case_base_of(const Model& model, std::string_view verb) {
   return *model.case_base;
 }
 
-Decision read_decision(const Model& model, Options& options) {
+DecisionRule read_decision(const Model& model, Options& options) {
   DecisionOptions read;
   if (model.case_base->kind().has_posteriors) {
     read = model.fit_options().cases->decision;
     read.read(options);
   }
   // An outcome that was retained after the fit has no prior among the fit's.
-  return Decision::resolve(read, model.schema.outcomes, !options.has("priors"));
+  return DecisionRule::resolve(read, model.schema.outcomes, !options.has("priors"));
 }
 
 size_t isolation_k(const CaseOptions& options, const Precedents& precedents) {

@@ -11,7 +11,7 @@ namespace odx {
 const CaseBase& case_base_of(const Model& model, std::string_view verb);
 
 // The fit's decision rule, with what `options` changes in it.
-Decision read_decision(const Model& model, Options& options);
+DecisionRule read_decision(const Model& model, Options& options);
 
 // The neighbours that make a case not `isolated`, less one: the fit's k, if it was given.
 size_t isolation_k(const CaseOptions& options, const Precedents& precedents);

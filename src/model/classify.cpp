@@ -11,10 +11,11 @@ namespace {
 
 // Names the columns behind a refusal, and quotes no cell.
 std::string refusal_note(const Model& model, const std::vector<double>& weights, const double* row,
-                         const Proposal& proposal) {
+                         const Ruling& proposal) {
   const std::vector<Feature>& features = model.schema.features;
   if (proposal.gross_feature != missing_code) {
-    return concat(in_quotes(features[proposal.gross_feature].name), " is far outside the cases' range");
+    return concat(in_quotes(features[proposal.gross_feature].name),
+                  " is far outside the cases' range");
   }
   if (proposal.status != Status::insufficient_data) return "";
   Positions lacking;
@@ -31,11 +32,12 @@ std::string refusal_note(const Model& model, const std::vector<double>& weights,
 
 // A changed column may lie behind any proposal, so every row gets the batch's warning.
 Column proposal_notes(const Model& model, const CheckedBatch& checked,
-                      const std::vector<Proposal>& proposals) {
+                      const std::vector<Ruling>& proposals) {
   Column notes = checked.notes(all_positions(proposals.size()));
   const std::vector<double> weights = model.case_base->weights();
   for (size_t i = 0; i < proposals.size(); ++i) {
-    const std::string why = refusal_note(model, weights, (*checked.batch.rows.values)[i], proposals[i]);
+    const std::string why =
+        refusal_note(model, weights, (*checked.batch.rows.values)[i], proposals[i]);
     if (why.empty()) continue;
     notes.codes[i] = notes.labels.add(notes.is_null(i) ? why : concat(why, "; ", notes.text(i)));
   }
@@ -50,7 +52,8 @@ Array<int64_t> patients_behind(const Model& model, const Queries& queries, const
     std::sort(rows.begin(), rows.end());
     return std::unique(rows.begin(), rows.end()) - rows.begin();
   };
-  if (!base.kind().is_vote) return Array<int64_t>(queries.size(), count(base.precedents().rows()) - 1);
+  if (!base.kind().is_vote)
+    return Array<int64_t>(queries.size(), count(base.precedents().rows()) - 1);
   Array<int64_t> counts;
   for (const std::vector<Neighbour>& listed : base.retrieve(queries, base.k(), context)) {
     Positions rows;
@@ -60,7 +63,7 @@ Array<int64_t> patients_behind(const Model& model, const Queries& queries, const
   return counts;
 }
 
-void add_votes(const std::vector<std::string>& labels, const Proposals& proposals, Table& result) {
+void add_votes(const std::vector<std::string>& labels, const Rulings& proposals, Table& result) {
   for (size_t c = 0; c < labels.size(); ++c) {
     Array<double> shares(result.rows);
     for (size_t i = 0; i < result.rows; ++i) shares[i] = proposals.shares[i][c];
@@ -79,11 +82,11 @@ Table classify(const Model& model, const Table* table, Options& options, Context
   const CaseBase& base = case_base_of(model, "odx_cbr_classify");
   const auto read = BatchOptions::read(options, context);
   const bool with_votes = options.flag("votes").value_or(false);
-  const Decision decision = read_decision(model, options);
+  const DecisionRule decision = read_decision(model, options);
   options.finish("odx_cbr_classify with this classifier");
   const auto checked = CheckedBatch::read(model, table, read, {false, false}, context);
   const Queries queries = checked.batch.queries(model, false);
-  const Proposals proposals = base.propose(queries, decision, with_votes, context);
+  const Rulings proposals = base.propose(queries, decision, with_votes, context);
 
   const size_t rows = queries.size();
   Array<int32_t> classes(rows);
@@ -91,7 +94,7 @@ Table classify(const Model& model, const Table* table, Options& options, Context
   Array<int32_t> bests(rows);
   Array<double> confidences(rows);
   for (size_t i = 0; i < rows; ++i) {
-    const Proposal& proposal = proposals.rows[i];
+    const Ruling& proposal = proposals.rows[i];
     classes[i] = proposal.status == Status::ok ? proposal.best : missing_code;
     statuses[i] = static_cast<int32_t>(proposal.status);
     bests[i] = proposal.best;

@@ -17,7 +17,8 @@ Array<Value> by_model_row(const Model& model, Value absent, const OfCase& of_cas
   return cells;
 }
 
-void add_solving(const Model& model, const Solving& solving, const Context& context, Table& result) {
+void add_solving(const Model& model, const Solving& solving, const Context& context,
+                 Table& result) {
   const size_t nodes = solving.sizes.size();
   std::vector<CaseKind> kinds(nodes);
   std::vector<size_t> coverage(nodes);
@@ -35,18 +36,19 @@ void add_solving(const Model& model, const Solving& solving, const Context& cont
   const auto is_pivotal = [&](size_t i) { return of_node(kinds)(i) == CaseKind::pivotal; };
   result.add(Column::of_codes("category", by_model_row(model, missing_code, of_node(kinds)),
                               Strings({"auxiliary", "support", "spanning", "pivotal"})));
-  result.add(Column::of_integers("coverage", by_model_row(model, missing_integer, of_node(coverage))));
+  result.add(
+      Column::of_integers("coverage", by_model_row(model, missing_integer, of_node(coverage))));
   result.add(Column::of_integers("reachability",
                                  by_model_row(model, missing_integer, of_node(reachability))));
   result.add(Column::of_booleans("pivotal", by_model_row(model, missing_code, is_pivotal)));
 }
 
-Column inconsistent_cases(const Model& model, const Queries& cases, const Decision& decision,
+Column inconsistent_cases(const Model& model, const Queries& cases, const DecisionRule& decision,
                           const Context& context) {
-  const Proposals proposals = model.case_base->propose(cases, decision, false, context);
+  const Rulings proposals = model.case_base->propose(cases, decision, false, context);
   const Positions& classes = model.case_base->precedents().classes();
   const auto is_contradicted = [&](size_t i) {
-    const Proposal& proposal = proposals.rows[i];
+    const Ruling& proposal = proposals.rows[i];
     return proposal.status == Status::ok && proposal.best != static_cast<int32_t>(classes[i]);
   };
   return Column::of_booleans("inconsistent", by_model_row(model, missing_code, is_contradicted));
@@ -75,19 +77,21 @@ Table competence(const Model& model, const Table* table, Options& options, Conte
   const CaseOptions fitted = *model.fit_options().cases;
   options.threads(context);
   std::optional<double> radius = read_radius(options);
-  const Decision decision = read_decision(model, options);
+  const DecisionRule decision = read_decision(model, options);
   options.finish("odx_cbr_competence");
   const Precedents& precedents = base.precedents();
   const Batch stored = Batch::read(model, nullptr, {}, {}, context);
   const Queries cases = stored.queries(model, false).take(precedents.rows());
   const Queries queries =
-      table == nullptr ? cases
-                       : Batch::read(model, table, {}, {false, false}, context).queries(model, false);
+      table == nullptr
+          ? cases
+          : Batch::read(model, table, {}, {false, false}, context).queries(model, false);
 
   const size_t k = isolation_k(fitted, precedents);
   if (!radius) radius = fitted.radius;
-  const Radii radii = radius ? Radii{*radius, *radius}
-                             : choose_radii(base.similarity(), Grid::of(precedents, context), k, context);
+  const Radii radii =
+      radius ? Radii{*radius, *radius}
+             : choose_radii(base.similarity(), Grid::of(precedents, context), k, context);
   if (!radius) {
     context.note(concat("Chosen from the data: a case solves others within a radius of ",
                         rounded_text(radii.solving, 4), ", and is isolated with at most ",
@@ -98,7 +102,8 @@ Table competence(const Model& model, const Table* table, Options& options, Conte
   result.add(model.schema.outcomes.column("outcome", model.rows.outcome));
   add_solving(model, Solving::of(base.similarity(), radii.solving, context), context, result);
   result.add(inconsistent_cases(model, cases, decision, context));
-  const std::vector<uint8_t> isolated = find_isolated(base.similarity(), k, radii.isolating, context);
+  const std::vector<uint8_t> isolated =
+      find_isolated(base.similarity(), k, radii.isolating, context);
   result.add(Column::of_booleans(
       "isolated", by_model_row(model, missing_code, [&](size_t i) { return isolated[i]; })));
   result.add(uses_of_cases(model, queries, context));

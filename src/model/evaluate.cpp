@@ -14,7 +14,7 @@ namespace {
 
 // The leading class has the confidence, and the others share the rest as they share the vote. With
 // no vote for any of them, they share it as they do the cases.
-void fill_chances(const Proposal& proposal, const double* shares, const std::vector<size_t>& sizes,
+void fill_chances(const Ruling& proposal, const double* shares, const std::vector<size_t>& sizes,
                   std::vector<double>& chances) {
   const bool has_best = proposal.best != missing_code;
   const bool has_rivals = has_best && proposal.share < 1 - tie_tolerance;
@@ -29,17 +29,18 @@ void fill_chances(const Proposal& proposal, const double* shares, const std::vec
   if (has_best) chances[proposal.best] = proposal.confidence;
 }
 
-void note_unknown(const Confusion& confusion, size_t rows, std::string_view what, Context& context) {
+void note_unknown(const Confusion& confusion, size_t rows, std::string_view what,
+                  Context& context) {
   if (confusion.rows() == 0) fail(Fault::data, "no row has a known ", what, " to compare with");
   if (confusion.rows() == rows) return;
   context.note(concat("Not counted: ", counted(rows - confusion.rows(), "row"), " whose ", what,
                       " is missing."));
 }
 
-Table evaluate_proposals(const Model& model, const Table* table, const Decision& decision,
+Table evaluate_proposals(const Model& model, const Table* table, const DecisionRule& decision,
                          Context& context) {
   const Batch batch = Batch::read(model, table, {}, {false, true}, context);
-  const Proposals proposals =
+  const Rulings proposals =
       model.case_base->propose(batch.queries(model, false), decision, true, context);
   Categories outcomes = model.schema.outcomes;
   const std::vector<std::string>& unseen = batch.rows.unseen_outcomes;
@@ -51,10 +52,11 @@ Table evaluate_proposals(const Model& model, const Table* table, const Decision&
   std::vector<double> chances(outcomes.labels.size());
   for (size_t i = 0; i < batch.size(); ++i) {
     if (batch.rows.outcome[i] == missing_code) continue;
-    const Proposal& proposal = proposals.rows[i];
-    fill_chances(proposal, proposals.shares[i], model.case_base->precedents().class_sizes(), chances);
-    confusion.add(batch.rows.outcome[i], proposal.status == Status::ok ? proposal.best : missing_code,
-                  chances);
+    const Ruling& proposal = proposals.rows[i];
+    fill_chances(proposal, proposals.shares[i], model.case_base->precedents().class_sizes(),
+                 chances);
+    confusion.add(batch.rows.outcome[i],
+                  proposal.status == Status::ok ? proposal.best : missing_code, chances);
   }
   note_unknown(confusion, batch.size(), "outcome", context);
   Array<int32_t> classes(outcomes.labels.size());
@@ -72,7 +74,8 @@ Table evaluate_flags(const Model& model, const Table* table, const Truth& truth,
   for (size_t i = 0; i < verdicts.size(); ++i) {
     if (known[i] == missing_code) continue;
     const Verdict& verdict = verdicts[i];
-    confusion.add(known[i], verdict.is_judged() ? static_cast<int32_t>(verdict.outlier) : missing_code,
+    confusion.add(known[i],
+                  verdict.is_judged() ? static_cast<int32_t>(verdict.outlier) : missing_code,
                   verdict.outlier ? flagged : cleared);
   }
   note_unknown(confusion, verdicts.size(), "truth", context);
@@ -88,7 +91,7 @@ Table evaluate(const Model& model, const Table* table, Options& options, Context
     return evaluate_flags(model, table, *truth, context);
   }
   case_base_of(model, R"(without "truth", odx_evaluate)");
-  const Decision decision = read_decision(model, options);
+  const DecisionRule decision = read_decision(model, options);
   options.finish("odx_evaluate with this classifier");
   return evaluate_proposals(model, table, decision, context);
 }

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "model/verbs.hpp"
+#include "table/text.hpp"
 
 namespace odx {
 namespace {
@@ -19,10 +20,11 @@ struct InfluenceOptions {
     const std::optional<std::string> response = options.text("response");
     const size_t cutoff = options.choice("cutoff", {"default", "small", "large"}).value_or(0);
     const bool by_coefficient = options.flag("coefficients").value_or(false);
-    const SchemaOptions columns = SchemaOptions::read_unsupervised(options);
+    const SchemaOptions columns = SchemaOptions::read_for_regression(options);
     options.finish("odx_influence");
     if (!response) fail(Fault::option, R"(odx_influence needs "response": the column to predict)");
-    if (columns.features && std::count(columns.features->begin(), columns.features->end(), response) > 0) {
+    if (columns.features &&
+        std::count(columns.features->begin(), columns.features->end(), response) > 0) {
       fail(Fault::option, in_quotes(*response), " is the response: leave it out of features");
     }
     return {columns, *response, static_cast<InfluenceCutoff>(cutoff), by_coefficient};
@@ -31,7 +33,8 @@ struct InfluenceOptions {
 
 size_t feature_named(const Schema& schema, const std::string& name) {
   const auto is_it = [&](const Feature& feature) { return feature.name == name; };
-  return std::find_if(schema.features.begin(), schema.features.end(), is_it) - schema.features.begin();
+  return std::find_if(schema.features.begin(), schema.features.end(), is_it) -
+         schema.features.begin();
 }
 
 // The response is read as one more feature.
@@ -43,7 +46,8 @@ TrainingSet read_with_response(const Table& table, InfluenceOptions options, Con
   }
   if (!columns.features) {
     TrainingSet chosen = read_training_table(table, columns, context);
-    if (feature_named(chosen.schema, options.response) < chosen.schema.features.size()) return chosen;
+    if (feature_named(chosen.schema, options.response) < chosen.schema.features.size())
+      return chosen;
     columns.features.emplace();
     for (const Feature& feature : chosen.schema.features) columns.features->push_back(feature.name);
   }
@@ -82,11 +86,27 @@ std::vector<Positions> complete_rows_by_group(const TrainingSet& set, Context& c
   return groups;
 }
 
-Influence measure_groups(const TrainingSet& set, const Positions& predictors, size_t response,
-                         const InfluenceOptions& options, Context& context) {
+// A factor keeps the order of its levels, so that its baseline is the one the user chose.
+Positions levels_of(const Feature& feature, const Column& column) {
+  Positions codes = all_positions(feature.categories.labels.size());
+  if (column.type != ColumnType::category) return codes;
+  std::vector<size_t> places(codes.size());
+  for (size_t level = column.labels.size(); level-- > 0;) {
+    const int32_t code = feature.categories.find(trimmed(column.labels[level]));
+    if (code != missing_code) places[code] = level;
+  }
+  std::stable_sort(codes.begin(), codes.end(),
+                   [&](uint32_t a, uint32_t b) { return places[a] < places[b]; });
+  return codes;
+}
+
+Influence measure_groups(const Table& table, const TrainingSet& set, const Positions& predictors,
+                         size_t response, const InfluenceOptions& options, Context& context) {
   const Matrix& values = *set.rows.values;
-  std::vector<size_t> categories;
-  for (const Feature& feature : set.schema.features) categories.push_back(feature.categories.labels.size());
+  std::vector<Positions> categories;
+  for (const Feature& feature : set.schema.features) {
+    categories.push_back(levels_of(feature, table.columns[feature.source]));
+  }
   const double centre = set.schema.features[response].typical;
   const auto respond = [&](uint32_t row, double* cell) { *cell = values[row][response] - centre; };
   Influence measures(values.rows(), options.by_coefficient);
@@ -97,9 +117,9 @@ Influence measure_groups(const TrainingSet& set, const Positions& predictors, si
     const LeastSquares fit = LeastSquares::fit(design, values, rows, 1, respond, context);
     if (rows.size() < fit.rank() + 2) {
       if (++unfitted < groups.size()) continue;
-      fail(Fault::data, "a regression with ", counted(design.width(), "parameter"), " needs at least ",
-           design.width() + 2, " rows with no missing value, but has ", rows.size(),
-           groups.size() > 1 ? " in a group" : "", ": name fewer features");
+      fail(Fault::data, "a regression with ", counted(design.width(), "parameter"),
+           " needs at least ", design.width() + 2, " rows with no missing value, but has ",
+           rows.size(), groups.size() > 1 ? " in a group" : "", ": name fewer features");
     }
     if (fit.rank() < design.width()) {
       context.note(concat("Left out, since the other columns account for them: ",
@@ -114,7 +134,8 @@ Influence measure_groups(const TrainingSet& set, const Positions& predictors, si
 std::string coefficient_name(const Schema& schema, int32_t feature, int32_t category) {
   if (feature < 0) return "dfbetas_(Intercept)";
   const Feature& named = schema.features[feature];
-  return concat("dfbetas_", named.name, category < 0 ? "" : "_" + named.categories.labels[category]);
+  return concat("dfbetas_", named.name,
+                category < 0 ? "" : "_" + named.categories.labels[category]);
 }
 
 }  // namespace
@@ -128,12 +149,13 @@ Table influence(const Table& table, Options& options, Context& context) {
     fail(Fault::data, "the response ", in_quotes(read.response),
          " holds categories, but must be numeric; to predict a class, fit with \"outcome\"");
   }
-  Influence measures =
-      measure_groups(set, predictors_of(set.schema, read, response), response, read, context);
+  Influence measures = measure_groups(table, set, predictors_of(set.schema, read, response),
+                                      response, read, context);
 
   Table result{table.rows, {}, {}};
   Array<int64_t> numbers(table.rows);
-  for (size_t row = 0; row < table.rows; ++row) numbers[row] = context.first_row + static_cast<int64_t>(row);
+  for (size_t row = 0; row < table.rows; ++row)
+    numbers[row] = context.first_row + static_cast<int64_t>(row);
   result.add(Column::of_integers("row", std::move(numbers)));
   if (set.rows.id) result.add(set.rows.id->take(all_positions(table.rows), "id"));
   result.add(Column::of_reals("residual", std::move(measures.residual)));
@@ -145,7 +167,8 @@ Table influence(const Table& table, Options& options, Context& context) {
   result.add(Column::of_reals("studentised", std::move(measures.studentised)));
   result.add(Column::of_reals("cooks_cutoff", std::move(measures.cooks_cutoff)));
   for (auto& [term, changes] : measures.coefficients) {
-    result.add(Column::of_reals(coefficient_name(set.schema, term.first, term.second), std::move(changes)));
+    result.add(Column::of_reals(coefficient_name(set.schema, term.first, term.second),
+                                std::move(changes)));
   }
   return result;
 }

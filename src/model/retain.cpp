@@ -51,7 +51,8 @@ Model retain(const Model& model, const Table& table, Options& options, Context& 
   const std::vector<std::string>& labels = set.schema.outcomes.labels;
   const auto known = static_cast<ptrdiff_t>(model.schema.outcomes.labels.size());
   if (labels.begin() + known != labels.end()) {
-    context.note(concat("New outcomes: ", quoted_list({labels.begin() + known, labels.end()}), "."));
+    context.note(
+        concat("New outcomes: ", quoted_list({labels.begin() + known, labels.end()}), "."));
   }
   Model grown = refit(model, std::move(set), context);
   grown.retained += fresh.size();

@@ -49,7 +49,7 @@ Array<int32_t> Truth::flags(const Model& model, const Table* table) const {
   for (size_t row = 0; row < flags.size(); ++row) {
     const std::string text = column.text(row);
     const std::string_view label = trimmed(text);
-    if (is_missing_word(label)) continue;
+    if (means_missing(label)) continue;
     const double number = plain_number(label);
     if (positive) {
       flags[row] = outliers.find(label) == missing_code ? 0 : 1;
