@@ -23,10 +23,8 @@ function(odx_add_tests folder prefix)
 endfunction()
 
 file(GLOB support_sources CONFIGURE_DEPENDS tests/c/support/*.c)
-if(support_sources)
-  add_library(odx_test_support OBJECT ${support_sources})
-  target_include_directories(odx_test_support PUBLIC include)
-endif()
+add_library(odx_test_support OBJECT ${support_sources})
+target_include_directories(odx_test_support PUBLIC include)
 
 odx_add_tests(tests/c "" odx odx_test_support)
 odx_add_tests(tests/core core_ odx_core)

@@ -10,20 +10,20 @@ if [[ $folder == bindings/r/* ]]; then
   flags+=(-isystem "$(Rscript -e 'cat(system.file("include", package = "Rcpp"))')")
 fi
 
-# Most of the time goes on the system's headers, so the C++ files become one unit. The analyzer
-# looks into included sources only if the unit has a name like this one.
-mkdir -p build/tidy
-unit=build/tidy/UnifiedSource-${folder//\//-}.cpp
+status=0
+tidy() { clang-tidy --quiet "$1" -- "-std=$2" "${flags[@]}" || status=1; }
 
-c_sources=("$folder"/*.c)
-cpp_sources=("$folder"/*.cpp)
-if ((${#c_sources[@]} > 0)); then
-  clang-tidy --quiet "${c_sources[@]}" -- -std=gnu99 "${flags[@]}"
-fi
+for source in "$folder"/*.c; do tidy "$source" gnu99; done
+sources=("$folder"/*.cpp)
 if [[ $folder =~ ^tests/[^/]+$ ]]; then
-  # Each file here is a program of its own, and they repeat each other's names.
-  ((${#cpp_sources[@]} == 0)) || clang-tidy --quiet "${cpp_sources[@]}" -- -std=c++17 "${flags[@]}"
-elif ((${#cpp_sources[@]} > 0)); then
-  printf '#include "%s"\n' "${cpp_sources[@]/#/$root/}" >"$unit"
-  clang-tidy --quiet "$unit" -- -std=c++17 "${flags[@]}"
+  # Each file here is a program of its own.
+  for source in "${sources[@]}"; do tidy "$source" c++17; done
+elif ((${#sources[@]} > 0)); then
+  # Most of the time goes on the system's headers, so the files become one unit. The analyzer looks
+  # into included sources only if the unit has a name like this one.
+  unit=build/tidy/UnifiedSource-${folder//\//-}.cpp
+  mkdir -p build/tidy
+  printf '#include "%s"\n' "${sources[@]/#/$root/}" >"$unit"
+  tidy "$unit" c++17
 fi
+exit $status
