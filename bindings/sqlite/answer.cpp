@@ -19,7 +19,7 @@ size_t next_part_size(size_t rows, size_t cells) {
 Wanted wanted_columns(const LoadedModel* model, const JsonObject& options) {
   if (model == nullptr) return {};
   Wanted wanted = model->inputs;
-  if (options.json("truth").front() == '"') wanted.required.push_back(*options.text("truth"));
+  if (options.json("truth").front() == '"') wanted.push_back(*options.text("truth"));
   return wanted;
 }
 
@@ -65,9 +65,11 @@ std::unique_ptr<Page> Answer::next() {
 std::unique_ptr<Page> Answer::next_part() {
   std::unique_ptr<Page> part;
   size_t rows = 0;
+  size_t input_cells = 0;
   if (input_) {
     Rows read = input_->next(part_size_);
     rows = read.size();
+    input_cells = read.bytes() / sizeof(double);
     // An empty table still goes to the core once, to have its columns and the options checked.
     if (rows > 0 || (done_ == 0 && !read.columns.empty())) {
       part = of_new_rows(std::move(read), options_);
@@ -78,8 +80,7 @@ std::unique_ptr<Page> Answer::next_part() {
   }
   at_end_ = rows < part_size_;
   done_ += rows;
-  if (part)
-    part_size_ = next_part_size(rows, part->cells() + rows * model_->inputs.required.size());
+  if (part) part_size_ = next_part_size(rows, part->cells() + input_cells);
   return part;
 }
 

@@ -187,6 +187,12 @@ void InputColumn::add_as_text(Core& core, odx_table* table) const {
   core.call(odx_table_add_text, table, name_.c_str(), cells.data());
 }
 
+size_t Rows::bytes() const {
+  size_t total = 0;
+  for (const InputColumn& column : columns) total += column.bytes();
+  return total;
+}
+
 const InputColumn* Rows::find(std::string_view name) const {
   const auto found = std::find_if(columns.begin(), columns.end(),
                                   [&](const InputColumn& column) { return column.name() == name; });

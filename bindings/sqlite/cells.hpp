@@ -60,6 +60,7 @@ class InputColumn {
 
   const std::string& name() const { return name_; }
   size_t size() const { return kinds_.size(); }
+  size_t bytes() const { return values_.size() * sizeof(Value) + texts_.size(); }
   void add(const Cell& cell);
   // As it was added, but a BLOB is now text.
   Cell operator[](size_t row) const;
@@ -93,6 +94,7 @@ struct Rows {
   std::vector<int64_t> keys;
 
   size_t size() const { return keys.size(); }
+  size_t bytes() const;
   // The first column of this name, or null.
   const InputColumn* find(std::string_view name) const;
   // Uses the columns up one by one, so that a large table is never held twice.

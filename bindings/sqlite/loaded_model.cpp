@@ -31,12 +31,7 @@ LoadedModel::LoadedModel(Core& core, Owned<odx_model> model, std::optional<Sourc
   summary = JsonObject::parse(text_of(core.make<odx_buffer>(odx_describe, get())), "the contents");
   rows = static_cast<size_t>(summary.integer("rows").value_or(0));
   id = summary.text("id");
-  const auto outcome = summary.text("outcome");
-  const auto effect = summary.text("effect");
-  for (std::string& name : summary.texts("inputs")) {
-    const bool is_optional = name == id || name == outcome || name == effect;
-    (is_optional ? inputs.optional : inputs.required).push_back(std::move(name));
-  }
+  inputs = summary.texts("inputs");
 }
 
 Identities& LoadedModel::identities(Core& core) {

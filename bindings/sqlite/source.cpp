@@ -25,6 +25,10 @@ const std::string* find_name(const std::vector<std::string>& names, std::string_
   return found == names.end() ? nullptr : &*found;
 }
 
+bool is_ascii(std::string_view text) {
+  return std::all_of(text.begin(), text.end(), [](unsigned char c) { return c < 0x80U; });
+}
+
 // A quoted name that matches no column would be read as a string, unless it is qualified.
 std::string column_sql(std::string_view name) { return "t." + identifier(name); }
 
@@ -84,17 +88,17 @@ SourceReader::SourceReader(sqlite3* db, Source source, const Wanted& wanted)
 }
 
 // SQL's names match in either case, so a wanted column takes the model's spelling. When one is
-// absent, the core gets them all: it can then match by position, or say what is wrong.
+// absent, the core gets them all: it may know it under another heading, or say what is wrong.
+// `wanted` comes from JSON, which cannot hold a heading that is not UTF-8, so any that may be such
+// is read too.
 void SourceReader::choose_columns(const Wanted& wanted) {
   const auto is_present = [&](const std::string& name) {
     return find_name(source_.columns, name) != nullptr;
   };
-  const bool are_enough = !wanted.required.empty() &&
-                          std::all_of(wanted.required.begin(), wanted.required.end(), is_present);
+  const bool are_enough = !wanted.empty() && std::all_of(wanted.begin(), wanted.end(), is_present);
   for (const std::string& column : source_.columns) {
-    const std::string* name = find_name(wanted.required, column);
-    if (name == nullptr) name = find_name(wanted.optional, column);
-    if (name == nullptr && are_enough) continue;
+    const std::string* name = find_name(wanted, column);
+    if (name == nullptr && are_enough && is_ascii(column)) continue;
     names_.push_back(name == nullptr ? column : *name);
     select_ += ", " + column_sql(column);
   }

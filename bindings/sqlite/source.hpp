@@ -36,10 +36,7 @@ struct Source {
 };
 
 // The columns to read from a source. With none named, all are read.
-struct Wanted {
-  std::vector<std::string> required;
-  std::vector<std::string> optional;
-};
+using Wanted = std::vector<std::string>;
 
 class SourceReader {
  public:
