@@ -41,6 +41,7 @@ Answer::Answer(Connection& connection, const Verb& verb, const Call& call)
   } else if (verb.reading == Reading::alone || verb.reading == Reading::sample) {
     throw Error(std::string(verb.name) + " needs the name of a table or view, and not NULL");
   }
+  if (!call.reads_note) changed_.emplace();
   rewind();
 }
 

@@ -14,9 +14,11 @@ struct Call {
   std::optional<std::string> model;
   std::optional<std::string> source;
   std::optional<std::string> options;
+  bool reads_note = true;  // whether the query uses that column
 
   bool operator==(const Call& other) const {
-    return model == other.model && source == other.source && options == other.options;
+    return model == other.model && source == other.source && options == other.options &&
+           reads_note == other.reads_note;
   }
 };
 

@@ -18,6 +18,9 @@ enum Slot : unsigned { model_slot, source_slot, options_slot, row_slot, id_slot,
 constexpr std::array<const char*, slot_count> slot_columns = {"odx_model", "odx_source",
                                                               "odx_options", "row", "id"};
 
+// A further bit, for a query that has no use for the column `note`.
+constexpr unsigned skips_note = 1U << slot_count;
+
 struct FunctionTable : VirtualTable {
   FunctionTable(std::shared_ptr<Connection> owner, const Verb& function)
       : VirtualTable(std::move(owner)), verb(function) {
@@ -42,9 +45,8 @@ struct FunctionTable : VirtualTable {
     return static_cast<unsigned>(std::find(slot_columns.begin(), slot_columns.end(), name) -
                                  slot_columns.begin());
   }
-  size_t column_of(Slot slot) const {
-    return static_cast<size_t>(std::find(names.begin(), names.end(), slot_columns[slot]) -
-                               names.begin());
+  size_t column_of(std::string_view name) const {
+    return static_cast<size_t>(std::find(names.begin(), names.end(), name) - names.begin());
   }
 
   const Verb& verb;
@@ -110,6 +112,7 @@ int plan_function(sqlite3_vtab* base, sqlite3_index_info* info) {
     info->aConstraintUsage[chosen[slot]].argvIndex = ++count;
     info->aConstraintUsage[chosen[slot]].omit = is_argument ? 1 : 0;
   }
+  if (((info->colUsed >> table.column_of("note")) & 1U) == 0) plan |= skips_note;
   info->idxNum = static_cast<int>(plan);
   estimate(plan, info);
   // The branches of an OR are planned without the arguments; no such plan may win.
@@ -131,10 +134,11 @@ int start_function(sqlite3_vtab_cursor* base, int plan, const char* /*plan_name*
     call.model = arguments.optional_text(model_slot, "the model's name");
     call.source = arguments.optional_text(source_slot, "the table's name");
     call.options = arguments.optional_text(options_slot, "the options");
+    call.reads_note = (static_cast<unsigned>(plan) & skips_note) == 0;
     std::optional<Filter> filter;
     for (const Slot slot : {row_slot, id_slot}) {
       if (slots[slot] == nullptr) continue;
-      filter = Filter{self.table.column_of(slot), slot == row_slot, slots[slot]};
+      filter = Filter{self.table.column_of(slot_columns[slot]), slot == row_slot, slots[slot]};
     }
     self.cursor.start(call, filter);
   });

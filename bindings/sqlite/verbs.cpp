@@ -5,22 +5,15 @@
 namespace odx_sql {
 namespace {
 
-template <class Test>
-bool any_cell(const odx_table* result, const char* name, const Test& test) {
-  const ResultColumn column(result, name);
-  for (size_t row = 0, rows = odx_table_row_count(result); row < rows; ++row) {
-    if (test(column[row])) return true;
+bool has_outliers(const odx_table* scores) {
+  const ResultColumn outliers(scores, "outlier");
+  for (size_t row = 0, rows = odx_table_row_count(scores); row < rows; ++row) {
+    if (outliers[row].integer != 0) return true;
   }
   return false;
 }
 
-bool has_outliers(const odx_table* scores) {
-  return any_cell(scores, "outlier", [](const Cell& cell) { return cell.integer != 0; });
-}
-
-bool has_declined_cases(const odx_table* classes) {
-  return any_cell(classes, "status", [](const Cell& cell) { return cell.bytes != "ok"; });
-}
+bool has_rows(const odx_table* result) { return odx_table_row_count(result) > 0; }
 
 odx_status call_columns(odx_context* context, const odx_model* model, const odx_table* /*rows*/,
                         const char* options, odx_table** result) {
@@ -67,12 +60,13 @@ const std::vector<Verb>& verbs() {
        odx_cbr_classify,
        Reading::by_row,
        {"row INTEGER", "id", "class", "status TEXT", "best", "confidence REAL", "note TEXT"},
-       has_declined_cases},
+       has_rows},
       {"odx_cbr_competence",
        odx_cbr_competence,
        Reading::queries,
        {"row INTEGER", "id", "outcome", "category TEXT", "coverage INTEGER", "reachability INTEGER",
-        "pivotal INTEGER", "inconsistent INTEGER", "isolated INTEGER", "uses", "note TEXT"}},
+        "pivotal INTEGER", "inconsistent INTEGER", "isolated INTEGER", "uses INTEGER",
+        "note TEXT"}},
       {"odx_influence",
        call_influence,
        Reading::alone,

@@ -79,9 +79,9 @@ class OneRow(SqlTest):
         row = json.dumps({"patient": text, "x": 0, "y": 0})
         self.assertEqual(self.json("SELECT odx_explain('m', ?)", row)["id"], text)
 
-    def test_text_that_is_not_utf8_still_gives_valid_json(self):
+    def test_text_that_is_not_utf8_is_named(self):
         self.db.execute("UPDATE points SET patient = CAST(x'4DFC6C6C6572' AS TEXT) WHERE rowid = 5")
-        self.assertRegex(self.json("SELECT odx_explain('m', 5)")["id"], "^M.ller$")
+        self.refuses('row 5 of "patient" is not UTF-8', "SELECT odx_explain('m', 5)")
 
     def test_two_neighbours_split_the_score(self):
         self.fit("two", "points", PLAIN, k=2)

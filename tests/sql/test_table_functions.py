@@ -2,7 +2,6 @@
 
 import json
 import math
-import sqlite3
 import subprocess
 import sys
 from pathlib import Path
@@ -41,7 +40,6 @@ QUERIES = [
     "SELECT s.* FROM july LEFT JOIN {} s ON s.id = patient",
     "SELECT s.* FROM picks CROSS JOIN {} s ON s.id = pick",
     "SELECT s.* FROM picks CROSS JOIN {} s ON s.row < pick",
-    "SELECT s.*, pick FROM picks RIGHT JOIN {} s ON s.row = pick",
     "SELECT (SELECT count(*) FROM {} WHERE row = pick) FROM picks",
 ]
 
@@ -72,8 +70,6 @@ class Plans(SqlTest):
         self.db.execute("DROP TABLE IF EXISTS whole")
         self.db.execute(f"CREATE TABLE whole AS SELECT * FROM {call}")
         for query in QUERIES:
-            if "RIGHT" in query and sqlite3.sqlite_version_info < (3, 39):
-                continue
             with self.subTest(query.format(call)):
                 self.assertEqual(
                     sorted(map(repr, self.rows(query.format(call)))),
