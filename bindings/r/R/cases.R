@@ -1,0 +1,130 @@
+#' Propose an outcome from past cases, or decline
+#'
+#' With no new rows, each stored case is classified by the others.
+#'
+#' @inheritParams odx_score
+#' @param model A model fitted with an `outcome`.
+#' @param ... Further options: `votes = TRUE` adds each class's share of the vote; `rule`, `priors`,
+#'   `thresholds` and `floor` steer the `"bayes"` classifier; `threads`.
+#' @return A data frame with one row for each row:
+#'
+#'   | Column | Meaning |
+#'   | --- | --- |
+#'   | `row`, `id` | The position from 1, and the id if the model has one |
+#'   | `class` | The proposed outcome, in the outcome's own type; `NA` unless `status` is `"ok"` |
+#'   | `status` | `"ok"`, `"no_precedent"`, `"ambiguous"` or `"insufficient_data"` |
+#'   | `best` | The leading class, whatever the status |
+#'   | `confidence` | The chance that `best` is right |
+#'   | `note` | A stray word or an unseen category in the row |
+#' @seealso [odx_neighbours()] lists the precedents, and [odx_explain()] says what sets a declined
+#'   case apart.
+#' @examples
+#' cases <- odx_fit(Species ~ ., iris)
+#' today <- data.frame(
+#'   Sepal.Length = c(5, 6.5), Sepal.Width = c(3.4, 30), Petal.Length = c(1.5, 5.5),
+#'   Petal.Width = c(0.2, 2)
+#' )
+#' odx_cbr_classify(cases, today)
+#' @export
+odx_cbr_classify <- function(model, newdata = NULL, ..., rows = NULL, id = NULL) {
+  ask_typed(c_classify, model, newdata, chosen(list(...), rows, id))
+}
+
+#' Add confirmed cases
+#'
+#' The scales and weights stay as they were fitted. A case may bring a new label. One that is
+#' already there, with the same id, features and outcome, is skipped.
+#'
+#' @inheritParams odx_score
+#' @param model A model fitted with an `outcome`.
+#' @param newdata The confirmed cases, with their outcome.
+#' @return A new model. The old one stays as it was.
+#' @examples
+#' cases <- odx_fit(Species ~ ., iris[1:100, ])
+#' odx_cbr_retain(cases, iris[101:150, ])
+#' @export
+odx_cbr_retain <- function(model, newdata, ...) {
+  about <- describe(model)
+  given <- request(model, about, newdata, list(...))
+  bytes <- relay(.Call(c_retain, model, given$columns, given$options, model_size(about)))
+  new_model(bytes, with_new_levels(model$types, given$columns))
+}
+
+with_new_levels <- function(types, columns) {
+  for (name in intersect(names(Filter(is.factor, types)), names(columns))) {
+    labels <- as.character(sort(unique(columns[[name]])))
+    levels(types[[name]]) <- levels(as_levels_of(labels, types[[name]]))
+  }
+  types
+}
+
+#' What each case adds to the case base
+#'
+#' One case solves another when they share an outcome, lie within the model's `radius`, and it is
+#' nearer than any case of another outcome.
+#'
+#' @inheritParams odx_score
+#' @param model A model fitted with an `outcome`.
+#' @param queries Past queries, from which `uses` is counted. By default the other cases.
+#' @return A data frame with one row for each case:
+#'
+#'   | Column | Meaning |
+#'   | --- | --- |
+#'   | `row`, `id`, `outcome` | The case |
+#'   | `category` | `"pivotal"`, `"spanning"`, `"support"` or `"auxiliary"` |
+#'   | `coverage`, `reachability` | How many cases it solves, and how many solve it |
+#'   | `pivotal` | No other case solves it |
+#'   | `inconsistent` | The other cases propose another outcome for it |
+#'   | `isolated` | It has few other cases within the radius |
+#'   | `uses` | How often it is retrieved |
+#' @references Smyth and Keane (1995), Remembering to forget, IJCAI. Szczepaniak and Duraj (2018),
+#'   Case-based reasoning: the search for similar solutions and identification of outliers,
+#'   Complexity.
+#' @examples
+#' cases <- odx_fit(Species ~ ., iris)
+#' table(odx_cbr_competence(cases)$category)
+#' @export
+odx_cbr_competence <- function(model, queries = NULL, ...) {
+  result <- ask(c_competence, model, queries, list(...))
+  with_own_types(result, describe(model), model$types)
+}
+
+#' Cut a case base down
+#'
+#' Deletes the cases that add least, in the order auxiliary, support, spanning, pivotal.
+#'
+#' @inheritParams odx_score
+#' @param model A model fitted with an `outcome`.
+#' @param size The number of cases to keep, or a share below 1.
+#' @return A new model. The old one stays as it was.
+#' @seealso [odx_cbr_competence()]
+#' @examples
+#' odx_cbr_prune(odx_fit(Species ~ ., iris), size = 60)
+#' @export
+odx_cbr_prune <- function(model, size, ...) {
+  about <- describe(model)
+  bytes <- relay(.Call(c_prune, model, as_options(list(size = size, ...)), model_size(about)))
+  pruned <- new_model(bytes, model$types)
+  # The levels of an id would still name the patients that were deleted.
+  if (!is.null(about$id) && is.factor(model$types[[about$id]])) {
+    pruned$types[[about$id]] <- type_of(droplevels(suppressMessages(odx_score(pruned))$id))
+  }
+  pruned
+}
+
+#' Confusion counts and rates
+#'
+#' Evaluates a case base on its own cases, each left out in turn, or on new rows that have the
+#' outcome. With `truth`, it evaluates the detector's flags.
+#'
+#' @inheritParams odx_score
+#' @param truth Which rows really are outliers: a column of `newdata`, or a logical vector.
+#' @return A data frame with one row for each class: `class`, `tp`, `fp`, `tn`, `fn`,
+#'   `sensitivity`, `specificity`, `accuracy`, `error`, `mse` (the Brier score) and `declined`.
+#'   A declined row counts as a miss.
+#' @examples
+#' odx_evaluate(odx_fit(Species ~ ., iris))
+#' @export
+odx_evaluate <- function(model, newdata = NULL, ..., truth = NULL) {
+  ask(c_evaluate, model, newdata, list(..., truth = truth))
+}

@@ -1,0 +1,82 @@
+#' Fit a model of what is usual in a table
+#'
+#' Takes a table as it is: it sets aside identifiers, dates and free text, reads numbers stored as
+#' text, and drops no row for a missing cell. Each decision comes as a message, and [odx_columns()]
+#' shows them all. With an `outcome`, the model is also a case base for [odx_cbr_classify()].
+#'
+#' @section Columns:
+#' Factors, ordered or not, are categories. So is a labelled vector from haven that has a label for
+#' every value; values that it declares missing are missing. A `difftime` is a number in the unit
+#' that it had at the fit. A matrix column is spread into columns, and a list column is set aside.
+#' Row names are not used: to see them in results, put them in a column and name it as `id`.
+#'
+#' @section Keeping a model:
+#' A model can be saved with [saveRDS()] or [odx_save()] and sent to the workers of a cluster. It
+#' holds no call and no environment. It does contain the training rows, so guard it as you guard
+#' the table.
+#'
+#' @param data A data frame, tibble, data.table or matrix.
+#' @param formula Optional: `outcome ~ .`, `outcome ~ a + b`, or `~ . - a` for no outcome. It may
+#'   come before `data`. Its terms must be columns. A dot lets odx choose among the columns.
+#' @param ... Further options, such as `rule`, `priors`, `thresholds` and `floor` for the `"bayes"`
+#'   classifier, and `drop_outliers`. An unknown option is an error that lists the valid ones, and
+#'   so is one that the chosen method would ignore.
+#' @param id A column to carry into every result. Rows that share an id are never each other's
+#'   neighbours.
+#' @param features The columns to use. Naming one overrides any reason to set it aside.
+#' @param by A column of subgroups, each of which is judged apart.
+#' @param outcome A column of labels, which makes the model a case base.
+#' @param effect A column that says what came of each case, shown with each precedent.
+#' @param method The detector: `"auto"` (the default), `"knn"`, `"lof"`, `"db"` or `"gmm"`.
+#' @param classifier `"distance"` (the default), `"bayes"` or `"regression"`.
+#' @param k The number of neighbours, never counting the row itself.
+#' @param aggregate How `"knn"` turns k distances into a score: `"mean"` (the default), `"largest"`
+#'   or `"median"`.
+#' @param metric `"euclidean"` or `"manhattan"`.
+#' @param radius The distance of `"db"`, and within which one case solves another.
+#' @param scale `"robust"` (the default), `"standard"`, `"minmax"` or `"none"`.
+#' @param types By column name, `"numeric"` or `"categorical"`: `c(ward = "categorical")`.
+#' @param weights By column name, a multiplier of the scaled differences: `c(age = 0.5)`.
+#' @param missing By column name, the codes that mean missing: `list(chol = c(0, 999))`.
+#' @param alpha The false-alarm rate at which to flag; 0.01 by default.
+#' @param contamination Instead of `alpha`, the share of the training rows to flag.
+#' @param threads The number of threads; by default the available cores. It changes no result.
+#' @return A model of class `odx_model`.
+#' @seealso [odx_score()], [odx_explain()], [odx_report()], [plot.odx_model()]
+#' @examples
+#' fit <- odx_fit(airquality, features = c("Ozone", "Solar.R", "Wind", "Temp"))
+#' fit
+#' subset(odx_score(fit), outlier)
+#'
+#' odx_fit(Species ~ ., iris)
+#' @export
+odx_fit <- function(data, formula = NULL, ..., id = NULL, features = NULL, by = NULL,
+                    outcome = NULL, effect = NULL, method = NULL, classifier = NULL, k = NULL,
+                    aggregate = NULL, metric = NULL, radius = NULL, scale = NULL, types = NULL,
+                    weights = NULL, missing = NULL, alpha = NULL, contamination = NULL,
+                    threads = NULL) {
+  given <- formula_and_columns(data, formula)
+  given$options <- as_options(list(
+    ...,
+    id = id, features = features, by = by, outcome = outcome, effect = effect, method = method,
+    classifier = classifier, k = k, aggregate = aggregate, metric = metric, radius = radius,
+    scale = scale, types = types, weights = weights, missing = missing, alpha = alpha,
+    contamination = contamination, threads = threads
+  ))
+  if (!is.null(given$formula)) given <- apply_fit_formula(given$formula, given$columns, given$options)
+  bytes <- relay(.Call(c_fit, training_columns(given$columns, given$options), given$options))
+  new_model(bytes, column_types(given$columns, describe(new_model(bytes))))
+}
+
+#' What became of each column
+#'
+#' @inheritParams odx_score
+#' @return A data frame with one row for each column of the training table: `name`, `role`, `note`
+#'   (the reason for the role), `missing`, the `low`, `typical` and `high` values, and `weight`.
+#' @examples
+#' odx_columns(odx_fit(iris, outcome = "Species"))
+#' @export
+odx_columns <- function(model, ...) {
+  describe(model)
+  relay(.Call(c_columns, model, as_options(list(...))))
+}

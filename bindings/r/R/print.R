@@ -1,0 +1,98 @@
+count_of <- function(count, noun) {
+  paste0(format(count, big.mark = ",", decimal.mark = "."), " ", noun, if (count != 1) "s")
+}
+
+say <- function(label, ...) {
+  writeLines(strwrap(paste0(...), initial = formatC(label, width = -12L), prefix = strrep(" ", 12L)))
+}
+
+print_description <- function(about) {
+  kind <- if (is.null(about$outcome)) "model" else "case base"
+  cat("An odx ", kind, " of ", count_of(about$rows, "row"), " and ",
+    count_of(length(about$features), "feature"), "\n",
+    sep = ""
+  )
+  say("Method:", about$method, if (!is.null(about$alpha)) paste0(", alpha = ", format(about$alpha)))
+  say(
+    "Flagged:", count_of(about$flagged, "row"),
+    if (about$not_judged > 0) paste0("; ", count_of(about$not_judged, "row"), " not judged")
+  )
+  left_off <- length(about$features) - 20L
+  say(
+    "Features:", toString(utils::head(about$features, 20L)),
+    if (left_off > 0L) paste0(" and ", left_off, " more")
+  )
+  roles <- c(id = "Id:", by = "By:", outcome = "Outcome:", effect = "Effect:")
+  for (role in names(roles)) {
+    if (length(about[[role]]) > 0L) say(roles[[role]], toString(about[[role]]))
+  }
+  if (!is.null(about$classifier)) say("Classifier:", about$classifier)
+  if (isTRUE(about$retained > 0)) say("Retained:", count_of(about$retained, "case"))
+}
+
+#' Print and summarise a model
+#'
+#' `print()` gives the method and the counts. `summary()` adds the notes of the fit, each column's
+#' role, and the most unusual of the flagged rows.
+#'
+#' @param x,object A model from [odx_fit()].
+#' @param top How many flagged rows to show.
+#' @param ... Not used.
+#' @return `summary()` returns a list of `about` (the method, the counts and the notes), `columns`
+#'   (from [odx_columns()]) and `flagged` (the worst rows of [odx_score()]).
+#' @examples
+#' summary(odx_fit(airquality, features = c("Ozone", "Solar.R", "Wind", "Temp")))
+#' @export
+print.odx_model <- function(x, ...) {
+  print_description(describe(x))
+  invisible(x)
+}
+
+#' @rdname print.odx_model
+#' @export
+summary.odx_model <- function(object, top = 10L, ...) {
+  scores <- suppressMessages(odx_score(object))
+  parts <- list(
+    about = describe(object), columns = odx_columns(object),
+    flagged = scores[utils::head(worst_flagged(scores), top), ]
+  )
+  structure(parts, class = "odx_summary")
+}
+
+# Subgroups have scores on their own scales, so the p-value ranks first.
+worst_flagged <- function(scores) {
+  flagged <- which(scores$outlier)
+  flagged[order(scores$p_value[flagged], -scores$score[flagged])]
+}
+
+row_labels <- function(result) {
+  labels <- paste("row", result$row)
+  has_id <- which(!is.na(result[["id"]]))
+  labels[has_id] <- as.character(result[["id"]][has_id])
+  labels
+}
+
+print_list <- function(heading, items) {
+  if (length(items) == 0L) {
+    return()
+  }
+  cat("\n", heading, "\n", sep = "")
+  for (item in items) writeLines(strwrap(item, initial = "- ", prefix = "  "))
+}
+
+#' @export
+print.odx_summary <- function(x, ...) {
+  print_description(x$about)
+  print_list("Notes:", x$about$notes)
+  cat("\nColumns:\n")
+  shown <- x$columns[names(x$columns) != "note"]
+  shown[] <- lapply(shown, function(column) {
+    if (is.double(column)) column <- ifelse(is.na(column), NA, short_number(column))
+    ifelse(is.na(column), "", as.character(column))
+  })
+  print(shown, row.names = FALSE)
+  print_list("Most unusual rows:", sprintf("%s: %s", row_labels(x$flagged), x$flagged$reason))
+  invisible(x)
+}
+
+short_number <- function(values) vapply(values, format, "", digits = 3L, scientific = 6L)

@@ -1,0 +1,53 @@
+#' Write a report to hand on
+#'
+#' One offline, printable HTML file: what was scored, and then the flagged rows, worst first, each
+#' with its reason and its chart. It holds no other patient's row or id unless `precedents = TRUE`.
+#'
+#' @inheritParams odx_score
+#' @param model A model from [odx_fit()], or a result of [odx_influence()].
+#' @param ... Further options: `title`; `labels`, display names by column name; `columns` and
+#'   `cutoffs` as in [odx_explain()]; `precedents`. An unknown option is an error that lists the
+#'   valid ones.
+#' @param file Where to write the page. By default it goes to a temporary file, which an
+#'   interactive session opens in the viewer.
+#' @param rows,id The rows to show, by position or by id. By default the flagged ones.
+#' @return The path of the file, invisibly.
+#' @examples
+#' fit <- odx_fit(airquality, features = c("Ozone", "Solar.R", "Wind", "Temp"))
+#' odx_report(fit, file = tempfile(fileext = ".html"), labels = c(Solar.R = "Sunlight"))
+#' @export
+odx_report <- function(model, newdata = NULL, ..., file = NULL, rows = NULL, id = NULL) {
+  if (is_string(newdata)) abort("argument", "to name the report's file, write `file = `")
+  if (!is.null(file) && !is_string(file)) abort("argument", "`file` must be one file name")
+  options <- chosen(list(...), rows, id)
+  page <- if (inherits(model, "odx_influence")) {
+    influence_page(model, newdata, options)
+  } else {
+    ask(c_report, model, newdata, options)
+  }
+  path <- file %||% tempfile("odx-report-", fileext = ".html")
+  write_page(page, path)
+  if (is.null(file)) view_page(path)
+  invisible(path)
+}
+
+influence_page <- function(influence, newdata, options) {
+  if (!is.null(newdata)) abort("argument", "a report on influence takes no `newdata`")
+  if (is.logical(options[["rows"]])) {
+    options[["rows"]] <- influence$row[row_positions(options[["rows"]], nrow(influence))]
+  }
+  columns <- training_columns(table_columns(influence, "model"), list())
+  relay(.Call(c_influence_report, columns, as_options(options)))
+}
+
+# R reports a folder that is absent, or a disk that is full, by a warning.
+write_page <- function(page, path) {
+  tryCatch(writeBin(charToRaw(page), path), warning = function(problem) {
+    abort("io", "the report was not written: ", conditionMessage(problem))
+  })
+}
+
+view_page <- function(path) {
+  viewer <- getOption("viewer", if (interactive()) utils::browseURL)
+  if (is.null(viewer)) note("the report is in ", path, "; give `file` to keep it") else viewer(path)
+}

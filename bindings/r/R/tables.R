@@ -1,0 +1,136 @@
+# Any table as a named list of the vectors that the compiled code takes. Nothing is copied for a
+# data frame of ordinary columns.
+
+table_columns <- function(data, argument) {
+  if (is.list(data) && !is.null(names(data))) {
+    return(flatten_columns(.subset(data, seq_along(names(data)))))
+  }
+  if (is.matrix(data) && is.atomic(data)) {
+    return(matrix_columns(data, colnames(data) %||% paste0("V", seq_len(ncol(data)))))
+  }
+  # One row of a matrix loses its dimensions and keeps its names.
+  if (is.atomic(data) && !is.null(names(data)) && argument == "newdata") {
+    return(as.list(data))
+  }
+  abort(
+    "argument", "`", argument, "` must be a data frame or a matrix, not ", class(data)[[1L]],
+    if (is.numeric(data) && argument == "newdata") "; to choose rows, write `rows = `"
+  )
+}
+
+matrix_columns <- function(cells, names) {
+  cells <- unclass(cells)
+  rownames(cells) <- NULL
+  stats::setNames(lapply(seq_len(ncol(cells)), function(j) cells[, j]), names)
+}
+
+# A matrix or a data frame inside a table becomes columns, named as R prints them.
+flatten_columns <- function(columns) {
+  for (column in columns) {
+    if (length(attr(column, "dim")) == 2L || inherits(column, "data.frame")) {
+      return(do.call(c, unname(Map(spread_column, columns, names(columns)))))
+    }
+  }
+  columns
+}
+
+spread_column <- function(column, name) {
+  if (length(dim(column)) != 2L) {
+    return(stats::setNames(list(column), name))
+  }
+  parts <- paste(name, colnames(column) %||% seq_len(ncol(column)), sep = ".")[seq_len(ncol(column))]
+  if (is.data.frame(column)) {
+    return(flatten_columns(stats::setNames(as.list(column), parts)))
+  }
+  matrix_columns(column, if (ncol(column) == 1L) name else parts)
+}
+
+is_usable <- function(column) {
+  is.atomic(column) && !is.complex(column) && !is.raw(column) || inherits(column, "POSIXlt")
+}
+
+# The columns to fit on. Those that cannot be measured are left out, with a note.
+training_columns <- function(columns, options) {
+  usable <- vapply(columns, is_usable, NA)
+  named <- unlist(options[c("features", "id", "by", "outcome", "effect", "response")])
+  for (name in names(columns)[!usable]) {
+    if (name %in% named) refuse_column(name, columns[[name]])
+    note("set aside ", quoted(name), ": it is a ", typeof(columns[[name]]), " column")
+  }
+  lapply(columns[usable], function(column) {
+    if (is_coded_category(column)) factor(plain_column(column)) else plain_column(column)
+  })
+}
+
+# The columns of new rows. `wanted` names those that the model reads.
+new_columns <- function(newdata, wanted, types) {
+  columns <- table_columns(newdata, "newdata")
+  # If one is absent, the core may find the cause among the others.
+  if (!anyNA(match(wanted, names(columns)))) columns <- columns[names(columns) %in% wanted]
+  for (j in rev(seq_along(columns))) {
+    column <- columns[[j]]
+    if (is.object(column) || !is_usable(column)) {
+      name <- names(columns)[[j]]
+      columns[[j]] <- new_column(column, name, name %in% wanted, types[[name]])
+    }
+  }
+  columns
+}
+
+# NULL for a column that is to be left out.
+new_column <- function(column, name, is_wanted, type) {
+  if (!is_usable(column)) {
+    return(if (is_wanted) refuse_column(name, column))
+  }
+  if (inherits(column, "difftime") && is_wanted) {
+    if (!inherits(type, "difftime")) {
+      abort(
+        "data", "column ", quoted(name), " is a difftime, and the model has no record of its ",
+        "unit: give it as numbers in the unit of the training rows, with as.numeric(x, units = )"
+      )
+    }
+    units(column) <- units(type)
+  }
+  plain_column(column)
+}
+
+refuse_column <- function(name, column) {
+  abort(
+    "data", "column ", quoted(name), " is a ", typeof(column), " column: it must hold one number, ",
+    "date or text in each row"
+  )
+}
+
+seconds_a_day <- 86400
+
+plain_column <- function(column) {
+  if (!is.object(column) || inherits(column, "integer64")) {
+    column
+  } else if (is.factor(column)) {
+    if (anyNA(levels(column))) factor(column, exclude = NA) else column
+  } else if (inherits(column, "Date")) {
+    .Date(as.double(unclass(column)))
+  } else if (inherits(column, "POSIXt")) {
+    .Date(as.double(as.POSIXct(column)) / seconds_a_day)
+  } else if (isS4(column)) {
+    as.numeric(column)
+  } else {
+    without_declared_missing(column)
+  }
+}
+
+# The bare values. Those that a file from SPSS declares missing become NA.
+without_declared_missing <- function(column) {
+  values <- as.vector(unclass(column))
+  range <- attr(column, "na_range", exact = TRUE)
+  values[values %in% attr(column, "na_values", exact = TRUE)] <- NA
+  if (!is.null(range)) values[which(values >= range[[1L]] & values <= range[[2L]])] <- NA
+  values
+}
+
+# Whether a vector from haven has a label for every value, as a category has and a measurement
+# has not.
+is_coded_category <- function(column) {
+  inherits(column, "haven_labelled") &&
+    all(without_declared_missing(column) %in% c(attr(column, "labels", exact = TRUE), NA))
+}

@@ -1,0 +1,29 @@
+// R's values as the library's, and back.
+#pragma once
+
+#include <string>
+
+#include "call.h"
+
+namespace odx_r {
+
+// `columns` is a named list of equally long vectors: double, integer, logical, character, factor,
+// Date or integer64. NULL gives no table.
+Table to_table(Call& call, SEXP columns);
+SEXP to_data_frame(const odx_table* table);
+
+// A named list is an object, and a vector of one element a single value. Doubles stay exact.
+std::string to_json(SEXP options);
+SEXP from_json(const char* text);
+
+// A raw vector that owns `model`, and works out its bytes only if R asks for them. `size` is about
+// how much memory the model takes.
+SEXP to_bytes(Model model, size_t size);
+// The library's model for an R model, which is loaded from its bytes on first use.
+const odx_model* to_model(Call& call, SEXP model);
+// The result of odx_describe as a list, which is kept for later calls.
+SEXP description_of(Call& call, SEXP model);
+
+void register_model_bytes(DllInfo* library);
+
+}  // namespace odx_r
