@@ -31,6 +31,10 @@ class CardMaker {
     Positions features = request_.explain.features;
     if (card.verdict.is_judged()) order_by_contribution(explanations_.contribution[row], features);
     for (const uint32_t feature : features) card.bars.push_back(bar(row, feature));
+    // What the other shares leave over would be the withheld one.
+    if (withholds_any(row)) {
+      for (page::Bar& bar : card.bars) bar.share = missing_real;
+    }
     if (card.verdict.outlier) card.reason = sentence(row);
     const int32_t group = group_of(rows_, row);
     card.has_peers = group >= 0 && request_.model.groups[group].screen != nullptr;
@@ -48,6 +52,19 @@ class CardMaker {
            ".";
   }
 
+  bool withholds(size_t row, size_t feature) const {
+    return request_.wording.discreet && !is_missing(explanations_.deviation[row][feature]) &&
+           !is_missing(explanations_.expected[row][feature]) &&
+           !(explanations_.support[row][feature] >= fewest_patients_shown);
+  }
+
+  bool withholds_any(size_t row) const {
+    for (size_t feature = 0; feature < schema_.features.size(); ++feature) {
+      if (withholds(row, feature)) return true;
+    }
+    return false;
+  }
+
   page::Bar bar(size_t row, size_t feature) const {
     page::Bar bar;
     bar.feature = feature;
@@ -63,8 +80,7 @@ class CardMaker {
     const double expected = explanations_.expected[row][feature];
     bar.band = band_of(deviation, cutoffs);
     // The value and the deviation together would give the expected value back, so both go.
-    bar.withheld = request_.wording.discreet && !is_missing(expected) &&
-                   !(explanations_.support[row][feature] >= fewest_patients_shown);
+    bar.withheld = withholds(row, feature);
     if (bar.withheld || !bar.band) return bar;
     if (!is_missing(expected)) bar.expected = expected_text(schema_, rows_, feature, expected);
     bar.deviation = deviation;

@@ -36,7 +36,8 @@ std::vector<page::Bin> score_spread(const std::vector<Verdict>& verdicts) {
   std::nth_element(scores.begin(), high, scores.end());
   const double lowest = *std::min_element(scores.begin(), high);
   const double end = std::min(*high, std::max(1.5 * highest_ordinary, 2 * lowest));
-  if (!(end - lowest > 1e-4 * end) || !std::isnormal(end)) return {};
+  if (!(lowest >= 0 && std::isfinite(end) && end - lowest > std::max(1e-4 * end, 1e-200)))
+    return {};
 
   const double width = round_width((end - lowest) / (2 * spread_bins));
   const double first = std::floor(lowest / width);
@@ -72,7 +73,10 @@ std::vector<page::Fact> columns_set_aside(const ReportRequest& request) {
   std::map<std::string, std::string> by_reason;
   for (const Source& source : request.model.schema.sources) {
     if (source.role != Role::ignored) continue;
-    std::string& names = by_reason[source.note];
+    constexpr std::string_view opening = "set aside: ";
+    const std::string reason =
+        source.note.substr(source.note.rfind(opening, 0) == 0 ? opening.size() : 0);
+    std::string& names = by_reason[reason];
     names += concat(names.empty() ? "" : ", ", request.label(source.name));
   }
   std::vector<page::Fact> lines;
@@ -87,11 +91,7 @@ std::vector<std::string> report_warnings(const ReportRequest& request, const Row
                                          Context& context) {
   std::vector<std::string> warnings;
   for (const BatchProblem& problem : check_batch(request.model.schema, rows, context)) {
-    // The detail of a drift quotes a quantile, which in a small table is one patient's value.
-    const bool is_private = request.wording.discreet && problem.problem == "drift";
-    const std::string detail =
-        is_private ? "its values have shifted from those in training" : problem.detail;
-    warnings.push_back(concat(request.label(problem.name), ": ", detail, "."));
+    warnings.push_back(concat(request.label(problem.name), ": ", problem.detail, "."));
     context.note("Check " + warnings.back());
   }
   return warnings;

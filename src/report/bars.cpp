@@ -95,6 +95,18 @@ void add_uncharted(Html& html, const std::vector<const Bar*>& others) {
   html.add("</p>\n");
 }
 
+// Of a row that has nothing to chart.
+void add_plain_values(Html& html, const std::vector<Bar>& bars) {
+  std::vector<const Bar*> all;
+  html.add("<ul class='names'>");
+  for (const Bar& bar : bars) {
+    if (bar.value) html.add("<li>", bar.name, ": ", *bar.value, "</li> ");
+    all.push_back(&bar);
+  }
+  html.add("</ul>\n");
+  add_uncharted(html, all);
+}
+
 bool any_withheld(const Report& report) {
   return std::any_of(report.cards.begin(), report.cards.end(), [](const Card& card) {
     return std::any_of(card.bars.begin(), card.bars.end(),
@@ -105,8 +117,12 @@ bool any_withheld(const Report& report) {
 }  // namespace
 
 void add_bars(Html& html, const Report& report, const Card& card) {
+  if (!card.verdict.is_judged()) {
+    add_plain_values(html, card.bars);
+    return;
+  }
   const Lines lines = split_lines(card.bars, report.columns_chosen);
-  begin_figure(html, card.verdict.is_judged() ? "bars" : "none");
+  begin_figure(html, "bars");
   add_lines(html, lines.charted);
   add_other_lines(html, lines.others);
   end_figure(html);

@@ -10,7 +10,7 @@ namespace {
 // To one significant digit, which is all that a modelled tail can claim.
 std::string rarity_text(double p_value) {
   if (p_value >= 0.095) return concat(percent_text(p_value), " of ordinary rows are this unusual.");
-  if (p_value < 1e-6) return "Fewer than 1 ordinary row in a million is this unusual.";
+  if (!(p_value >= 1e-6)) return "Fewer than 1 ordinary row in a million is this unusual.";
   const double unit = std::pow(10, std::floor(std::log10(1 / p_value)));
   const double odds = std::round(1 / p_value / unit) * unit;
   return concat("About 1 ordinary row in ", count_text(static_cast<size_t>(odds)),

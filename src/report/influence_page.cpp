@@ -69,9 +69,10 @@ std::string render(const InfluenceReport& report) {
   Html html;
   html.add("<p class='lead'>Which rows pull a regression towards themselves, or lie far from it. ",
            "A flag marks a row as worth a look. It does not prove an error.</p>\n");
-  add_tiles(html, {{report.rows, report.rows == 1 ? "row" : "rows", ""},
-                   {report.flagged, "flagged", ""},
-                   {report.unjudged, "not judged", "a value is missing"}});
+  add_tiles(html,
+            {{report.rows, report.rows == 1 ? "row" : "rows", ""},
+             {report.flagged, "flagged", ""},
+             {report.unjudged, "not judged", report.unjudged > 0 ? "a value is missing" : ""}});
   add_peaks(html, report);
   add_influential_rows(html, report);
   html.add("<footer>Made by odx. This page holds the ids of the rows that it lists, and of no ",

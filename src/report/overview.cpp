@@ -23,10 +23,14 @@ std::string chance_text(const Overview& overview) {
                 " expected by chance");
 }
 
-void add_counts(Html& html, const Overview& overview) {
+void add_counts(Html& html, const Report& report) {
+  const Overview& overview = report.overview;
+  // Chance says nothing of rows that somebody picked.
+  const std::string chance = report.scope == Scope::chosen ? "" : chance_text(overview);
   add_tiles(html, {{overview.rows, overview.rows == 1 ? "row" : "rows", ""},
-                   {overview.flagged, "flagged", chance_text(overview)},
-                   {overview.unjudged, "not judged", "too little data to tell"}});
+                   {overview.flagged, "flagged", chance},
+                   {overview.unjudged, "not judged",
+                    overview.unjudged > 0 ? "too little data to tell" : ""}});
   if (overview.decisions.empty()) return;
   const auto count = [&](Decision decision) {
     return static_cast<size_t>(
@@ -124,7 +128,7 @@ void add_spread(Html& html, const std::vector<Bin>& bins) {
 
 void add_overview(Html& html, const Report& report) {
   const Overview& overview = report.overview;
-  add_counts(html, overview);
+  add_counts(html, report);
   add_warnings(html, overview.warnings);
   html.add("<div class='pair'>");
   add_flags_by_column(html, overview.flags_by_column);

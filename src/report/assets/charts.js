@@ -218,7 +218,7 @@ function spreadChart(lines) {
     x,
     y: 0.9,
     yref: "paper",
-    text: "flagged →",
+    text: "flags begin",
     xanchor: x > median(starts) ? "right" : "left",
     showarrow: false,
     font: { color: colour("extreme") },
@@ -332,9 +332,7 @@ function draw(figure) {
   );
 }
 
-const figures = Array.from(document.getElementsByTagName("figure")).filter(
-  (figure) => (figure.dataset.chart ?? "") in chartMakers,
-);
+const figures = Array.from(document.getElementsByTagName("figure"));
 /** @type {HTMLElement[]} */
 let waiting = [];
 
