@@ -62,7 +62,7 @@ class Destination {
     summary.set("model", json_string(name_));
     summary.set("source", model.source ? json_string(model.source->shown()) : "null");
     for (const std::string& key : model.summary.keys()) {
-      summary.set(key, std::string(model.summary.json(key)));
+      if (key != "inputs") summary.set(key, std::string(model.summary.json(key)));
     }
     if (notes) summary.set("notes", json_array(*notes));
     return summary.dump();

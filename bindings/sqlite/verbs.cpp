@@ -77,7 +77,7 @@ const std::vector<Verb>& verbs() {
        Reading::whole,
        {"class", "tp INTEGER", "fp INTEGER", "tn INTEGER", "fn INTEGER", "sensitivity REAL",
         "specificity REAL", "accuracy REAL", "error REAL", "mse REAL", "declined INTEGER",
-        "note TEXT"}},
+        "overall REAL", "baseline REAL", "note TEXT"}},
   };
   return all;
 }
