@@ -97,21 +97,6 @@ ResultColumn::ResultColumn(const odx_table* table, size_t column)
       integers_(odx_table_integers(table, column)),
       codes_(odx_table_codes(table, column)) {}
 
-Cell ResultColumn::operator[](size_t row) const {
-  switch (type_) {
-    case ODX_TYPE_REAL:
-    case ODX_TYPE_DATE:
-      return std::isnan(reals_[row]) ? Cell() : Cell::of_real(reals_[row]);
-    case ODX_TYPE_INTEGER:
-      return integers_[row] == ODX_MISSING_INTEGER ? Cell() : Cell::of_integer(integers_[row]);
-    case ODX_TYPE_BOOLEAN:
-      return codes_[row] == ODX_MISSING_CODE ? Cell() : Cell::of_boolean(codes_[row] != 0);
-    default:
-      const char* text = odx_table_text(table_, column_, row);
-      return text == nullptr ? Cell() : Cell::of_text(text);
-  }
-}
-
 void InputColumn::add(const Cell& cell) {
   Cell::Kind kind = cell.kind;
   Value value{cell.integer};

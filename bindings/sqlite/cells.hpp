@@ -1,6 +1,7 @@
 // Converts between SQLite's cells, each of its own type, and the core's typed columns.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -53,6 +54,21 @@ class ResultColumn {
   const int32_t* codes_;
 };
 
+inline Cell ResultColumn::operator[](size_t row) const {
+  switch (type_) {
+    case ODX_TYPE_REAL:
+    case ODX_TYPE_DATE:
+      return std::isnan(reals_[row]) ? Cell() : Cell::of_real(reals_[row]);
+    case ODX_TYPE_INTEGER:
+      return integers_[row] == ODX_MISSING_INTEGER ? Cell() : Cell::of_integer(integers_[row]);
+    case ODX_TYPE_BOOLEAN:
+      return codes_[row] == ODX_MISSING_CODE ? Cell() : Cell::of_boolean(codes_[row] != 0);
+    default:
+      const char* text = odx_table_text(table_, column_, row);
+      return text == nullptr ? Cell() : Cell::of_text(text);
+  }
+}
+
 // A column on its way to the core.
 class InputColumn {
  public:
@@ -61,6 +77,10 @@ class InputColumn {
   const std::string& name() const { return name_; }
   size_t size() const { return kinds_.size(); }
   size_t bytes() const { return values_.size() * sizeof(Value) + texts_.size(); }
+  void reserve(size_t rows) {
+    kinds_.reserve(rows);
+    values_.reserve(rows);
+  }
   void add(const Cell& cell);
   // As it was added, but a BLOB is now text.
   Cell operator[](size_t row) const;

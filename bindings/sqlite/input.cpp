@@ -13,6 +13,7 @@
 namespace odx_sql {
 namespace {
 
+constexpr size_t every_row = std::numeric_limits<size_t>::max();
 constexpr size_t most_sample_cells = size_t{1} << 21U;
 
 }  // namespace
@@ -33,7 +34,9 @@ SourceReader& Input::reader_with_rowids() {
 
 Rows Input::next(size_t limit) {
   if (!reader_) return std::exchange(at_end_, true) ? Rows() : json_rows_;
-  Rows rows = reader_->empty_rows();
+  const bool is_part = limit != every_row;
+  // Counting a view would work it out twice.
+  Rows rows = reader_->empty_rows(is_part ? limit : has_rowids() ? reader_->count() : 0);
   while (rows.size() < limit && reader_->next()) reader_->add_current(rows);
   return rows;
 }
@@ -45,7 +48,7 @@ void Input::rewind() {
 
 Rows Input::all() {
   rewind();
-  return next(std::numeric_limits<size_t>::max());
+  return next(every_row);
 }
 
 Rows Input::all(JsonObject& options) {
@@ -96,12 +99,14 @@ Rows Input::row(int64_t rowid) {
 // Knuth's selection sampling. Every n-th row would not do: tables often repeat in a pattern.
 Input::Sample Input::sample() {
   if (!reader_) return {json_rows_, json_rows_.size()};
-  Sample sample{reader_->empty_rows(), static_cast<size_t>(reader_->count())};
-  const size_t size = most_sample_cells / std::max<size_t>(1, sample.rows.columns.size());
+  const size_t count = reader_->count();
+  const size_t size = std::min(count, most_sample_cells / reader_->column_count());
+  Sample sample{reader_->empty_rows(size), count};
   std::mt19937_64 random;
   rewind();
   for (size_t left = sample.of; left > 0 && reader_->next(); --left) {
-    if (random() % left < size - sample.rows.size()) reader_->add_current(sample.rows);
+    if (size == count || random() % left < size - sample.rows.size())
+      reader_->add_current(sample.rows);
   }
   rewind();
   return sample;

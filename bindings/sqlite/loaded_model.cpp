@@ -13,16 +13,17 @@ bool Identities::is_same(size_t row, const Identities& other, size_t other_row) 
   return fingerprints_[row].integer == other.fingerprints_[other_row].integer;
 }
 
-std::vector<int64_t> Identities::rows_with_key(int64_t key) {
+std::vector<int64_t> Identities::rows_with_key(int64_t wanted) {
   if (rows_by_key_.empty()) {
     const size_t count = odx_table_row_count(table_.get());
     rows_by_key_.reserve(count);
-    for (size_t row = 0; row < count; ++row) rows_by_key_.emplace_back(keys_[row].integer, row);
+    for (size_t row = 0; row < count; ++row) rows_by_key_.emplace_back(key(row), row);
     std::sort(rows_by_key_.begin(), rows_by_key_.end());
   }
   std::vector<int64_t> rows;
-  auto at = std::lower_bound(rows_by_key_.begin(), rows_by_key_.end(), std::pair(key, int64_t{0}));
-  for (; at != rows_by_key_.end() && at->first == key; ++at) rows.push_back(at->second);
+  auto at =
+      std::lower_bound(rows_by_key_.begin(), rows_by_key_.end(), std::pair(wanted, int64_t{0}));
+  for (; at != rows_by_key_.end() && at->first == wanted; ++at) rows.push_back(at->second);
   return rows;
 }
 

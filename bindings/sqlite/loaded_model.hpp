@@ -15,11 +15,15 @@ class Identities {
  public:
   Identities(Core& core, const odx_model* model, const odx_table* rows);
 
-  // Null for the rows of a model that was fitted without keys, as in R.
-  Cell key(size_t row) const { return keys_[row]; }
+  // A model that was fitted in R has no keys. Its rows count from 1 here, as do the rowids of the
+  // table to which R writes them; the fingerprint tells if that is so.
+  int64_t key(size_t row) const {
+    const Cell key = keys_[row];
+    return key.is_null() ? static_cast<int64_t>(row) + 1 : key.integer;
+  }
   bool is_same(size_t row, const Identities& other, size_t other_row) const;
   // Ascending. Retained cases come from other tables, so a key may repeat.
-  std::vector<int64_t> rows_with_key(int64_t key);
+  std::vector<int64_t> rows_with_key(int64_t wanted);
 
  private:
   Owned<odx_table> table_;

@@ -104,17 +104,17 @@ void SourceReader::choose_columns(const Wanted& wanted) {
   }
 }
 
-Rows SourceReader::empty_rows() const {
+Rows SourceReader::empty_rows(size_t capacity) const {
   Rows rows;
   rows.columns.reserve(names_.size());
-  for (const std::string& name : names_) rows.columns.emplace_back(name);
+  for (const std::string& name : names_) rows.columns.emplace_back(name).reserve(capacity);
   return rows;
 }
 
-int64_t SourceReader::count() const {
+size_t SourceReader::count() const {
   Statement count(db_, "SELECT count(*) FROM " + source_.name.sql());
   count.step();
-  return count[0].integer;
+  return static_cast<size_t>(count[0].integer);
 }
 
 bool SourceReader::next() {
@@ -155,6 +155,24 @@ bool SourceReader::add_row(int64_t rowid, Rows& rows) {
   if (!lookup_->bind(1, Cell::of_integer(rowid)).step()) return false;
   add_cells(*lookup_, rowid, rows);
   return true;
+}
+
+std::vector<size_t> SourceReader::add_rows(const std::vector<int64_t>& rowids, Rows& rows) {
+  if (!range_) {
+    const std::string rowid = column_sql(source_.rowid);
+    range_.emplace(db_, select_ + " WHERE " + rowid + " BETWEEN ?1 AND ?2 ORDER BY " + rowid);
+  }
+  const ResetOnExit reset(*range_);
+  range_->bind(1, Cell::of_integer(rowids.front())).bind(2, Cell::of_integer(rowids.back()));
+  std::vector<size_t> found;
+  for (size_t next = 0; range_->step();) {
+    const int64_t rowid = (*range_)[0].integer;
+    while (next + 1 < rowids.size() && rowids[next] < rowid) ++next;
+    if (rowids[next] != rowid) continue;
+    add_cells(*range_, rowid, rows);
+    found.push_back(next);
+  }
+  return found;
 }
 
 // Where a column is named rowid, nothing says which of the two the user's query passed. The first

@@ -44,8 +44,9 @@ class SourceReader {
 
   const Source& source() const { return source_; }
   // No rows yet, but the columns that this reads.
-  Rows empty_rows() const;
-  int64_t count() const;
+  Rows empty_rows(size_t capacity = 1) const;
+  size_t column_count() const { return names_.size(); }
+  size_t count() const;
 
   // Moves to the next row of a scan in rowid order. The scan leaves out the rows added since it
   // began, or INSERT INTO t SELECT ... FROM odx_scores('m', 't') would never end.
@@ -57,6 +58,8 @@ class SourceReader {
 
   // Adds the row that has this rowid now, if any has.
   bool add_row(int64_t rowid, Rows& rows);
+  // The same for ascending rowids, in one pass; gives the places among them of those it found.
+  std::vector<size_t> add_rows(const std::vector<int64_t>& rowids, Rows& rows);
   // The same for a rowid that the user gave: an error if it is absent, or could mean another row.
   void add_named_row(int64_t rowid, Rows& rows);
   // Whether the schema has changed under the lookups, so that the columns must be found again.
@@ -73,6 +76,7 @@ class SourceReader {
   std::string select_;              // the rowid, then the cells
   std::optional<Statement> scan_;
   std::optional<Statement> lookup_;
+  std::optional<Statement> range_;
   int64_t place_ = 0;
   bool at_end_ = false;
 };

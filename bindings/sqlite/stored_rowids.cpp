@@ -14,6 +14,7 @@ bool StoredRowids::has_table() {
   auto source = Source::find(connection_.db(), *model_->source);
   is_opened_ = true;
   if (!source || !source->has_rowids()) return false;
+  stored_ = &model_->identities(core_);
   // While one statement stays open, the lookups share its lock and its view of the table.
   snapshot_.emplace(connection_.db(), "SELECT 1 FROM " + source->name.sql());
   snapshot_->step();
@@ -28,32 +29,34 @@ size_t StoredRowids::stretch_from(size_t position) {
   constexpr size_t longest = 2048;
   const bool is_dense = position == stretch_end_ || ++stretches_ > states_.size() / 32;
   stretch_ = is_dense ? std::min(stretch_ * 2, longest) : 1;
-  stretch_end_ = position;
   const size_t limit = std::min(position + stretch_, states_.size());
-  while (stretch_end_ < limit && states_[stretch_end_] == State::unknown) ++stretch_end_;
+  for (stretch_end_ = position + 1; stretch_end_ < limit; ++stretch_end_) {
+    const bool ascends = stored_->key(stretch_end_) > stored_->key(stretch_end_ - 1);
+    if (!ascends || states_[stretch_end_] != State::unknown) break;
+  }
   return stretch_end_;
 }
 
 void StoredRowids::verify(size_t begin, size_t end) {
-  const Identities& stored = model_->identities(core_);
-  Rows rows = reader_->empty_rows();
-  std::vector<size_t> found;
+  std::vector<int64_t> rowids;
   for (size_t position = begin; position < end; ++position) {
-    const Cell key = stored.key(position);
-    if (!key.is_null() && reader_->add_row(key.integer, rows)) found.push_back(position);
+    rowids.push_back(stored_->key(position));
     states_[position] = State::gone;
   }
+  Rows rows = reader_->empty_rows(rowids.size());
+  const std::vector<size_t> found = reader_->add_rows(rowids, rows);
   if (found.empty()) return;
   try {
     const Identities present(core_, model_->get(), rows.into_table(core_).get());
     for (size_t i = 0; i < found.size(); ++i) {
-      if (stored.is_same(found[i], present, i)) states_[found[i]] = State::holds;
+      const size_t position = begin + found[i];
+      if (stored_->is_same(position, present, i)) states_[position] = State::holds;
     }
   } catch (const Error& error) {
     // A row that the model cannot read is not the one that it stored, but the others may be.
     if (error.code() != SQLITE_ERROR && error.code() != SQLITE_TOOBIG) throw;
     if (found.size() == 1) return;
-    for (const size_t position : found) verify(position, position + 1);
+    for (const size_t place : found) verify(begin + place, begin + place + 1);
   }
 }
 
@@ -61,7 +64,7 @@ Cell StoredRowids::at(int64_t position) {
   if (!has_table()) return {};
   const auto row = static_cast<size_t>(position);
   if (states_.at(row) == State::unknown) verify(row, stretch_from(row));
-  return states_[row] == State::holds ? model_->identities(core_).key(row) : Cell();
+  return states_[row] == State::holds ? Cell::of_integer(stored_->key(row)) : Cell();
 }
 
 bool StoredRowids::all_hold() {
@@ -74,7 +77,7 @@ bool StoredRowids::all_hold() {
 std::vector<int64_t> StoredRowids::positions_of(int64_t rowid) {
   std::vector<int64_t> positions;
   if (!has_table()) return positions;
-  for (const int64_t position : model_->identities(core_).rows_with_key(rowid)) {
+  for (const int64_t position : stored_->rows_with_key(rowid)) {
     if (!at(position).is_null()) positions.push_back(position);
   }
   return positions;

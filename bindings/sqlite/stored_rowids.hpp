@@ -37,6 +37,7 @@ class StoredRowids {
   bool is_opened_ = false;
   std::optional<SourceReader> reader_;  // none if no rowid can hold
   std::optional<Statement> snapshot_;
+  Identities* stored_ = nullptr;
   std::vector<State> states_;
   size_t stretch_ = 1;
   size_t stretch_end_ = 0;
