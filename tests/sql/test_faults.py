@@ -79,9 +79,14 @@ class Faults(SqlTest):
 
     def test_an_interrupt_stops_the_computing(self):
         self.fit("n", "long", PLAIN)
+        # Only the calling thread polls, with this statement, so it must have work to do.
         self.on_statement("SELECT 1", self.db.interrupt)
-        for sql in (REFIT, "SELECT count(*) FROM odx_explanations('n', 'long')"):
-            self.refuses("interrupted", sql, code=sqlite3.SQLITE_INTERRUPT)
+        for sql, options in [
+            ("SELECT odx_fit('m', 'long', ?)", PLAIN),
+            ("SELECT count(*) FROM odx_explanations('n', 'long', ?)", {}),
+        ]:
+            options = json.dumps({**options, "threads": 1})
+            self.refuses("interrupted", sql, options, code=sqlite3.SQLITE_INTERRUPT)
         self.db.set_trace_callback(None)
         self.assert_unchanged()
 
