@@ -55,38 +55,50 @@ std::shared_ptr<const CaseBase> CaseBase::fit(const Cases& cases, const CaseOpti
   base->kind_ = options.kind;
   base->fences_ = Fences(precedents, context);
   base->class_ranks_ = grid.class_ranks;
-  const bool is_same_kind = frozen != nullptr && frozen->kind_ == options.kind;
-  base->classifier_ = options.kind->fit({precedents, base->fences_, grid, options,
-                                         is_same_kind ? frozen->classifier_.get() : nullptr},
-                                        context);
-  base->calibrate(grid, context);
+  if (frozen != nullptr && frozen->kind_ != options.kind) frozen = nullptr;
+  // Pruned cases are no fair sample, and a few more cases are no reason to change the rule.
+  const bool keeps_tuning = frozen != nullptr && precedents.size() / 2 < frozen->tuned_on_;
+  std::vector<Trial> trials;
+  base->classifier_ = options.kind->fit(
+      {precedents, base->fences_, grid, options,
+       frozen != nullptr ? frozen->classifier_.get() : nullptr, keeps_tuning, trials},
+      context);
+  base->set_least_weight();
+  base->tuned_on_ = keeps_tuning ? frozen->tuned_on_ : precedents.size();
+  if (keeps_tuning) {
+    base->confidence_ = frozen->confidence_;
+  } else {
+    if (trials.empty()) trials = base->try_cases(grid.sample(calibration_cases), context);
+    base->confidence_ = Confidence(std::move(trials), options.kind->has_posteriors);
+  }
   return base;
 }
 
-void CaseBase::calibrate(const Grid& grid, const Context& context) {
+void CaseBase::set_least_weight() {
   std::vector<double> observed(precedents_.size());
   for (size_t i = 0; i < observed.size(); ++i) {
     observed[i] = observed_weight(precedents_.values()[i]);
   }
   least_weight_ = quantile(observed, 0.5) / 2 * (1 - tie_tolerance);
+}
 
-  const Positions sample = grid.sample(calibration_cases);
+std::vector<Trial> CaseBase::try_cases(const Positions& cases, const Context& context) const {
   const DecisionRule plain{{}, std::vector<double>(precedents_.class_count()), 0};
-  const Rulings proposals = propose_among_cases(
-      Queries::of_training(precedents_.population(), sample), plain, false, context);
+  const Rulings rulings = propose_among_cases(Queries::of_training(precedents_.population(), cases),
+                                              plain, false, context);
   std::vector<Trial> trials;
-  for (size_t i = 0; i < sample.size(); ++i) {
-    const Ruling& proposal = proposals.rows[i];
-    if (proposal.best == missing_code) continue;
-    trials.push_back(
-        {proposal.share, static_cast<uint32_t>(proposal.best) == precedents_.classes()[sample[i]]});
+  for (size_t i = 0; i < cases.size(); ++i) {
+    const Ruling& ruling = rulings.rows[i];
+    if (ruling.best == missing_code) continue;
+    const bool is_right = static_cast<uint32_t>(ruling.best) == precedents_.classes()[cases[i]];
+    trials.push_back({ruling.share, is_right ? 1.0 : 0.0});
   }
-  confidence_ = Confidence(std::move(trials), kind_->has_posteriors);
+  return trials;
 }
 
 void CaseBase::save(Writer& writer) const {
   writer(std::string(kind_->name), precedents_.rows(), precedents_.population().scaling, fences_,
-         class_ranks_, least_weight_, confidence_);
+         class_ranks_, least_weight_, tuned_on_, confidence_);
   classifier_->save(writer);
 }
 
@@ -96,7 +108,7 @@ std::shared_ptr<const CaseBase> CaseBase::load(Reader& reader, const Cases& case
   Positions rows;
   Scaling scaling;
   reader(name, rows, scaling, base->fences_, base->class_ranks_, base->least_weight_,
-         base->confidence_);
+         base->tuned_on_, base->confidence_);
   for (const ClassifierKind* kind : all_classifiers()) {
     if (name == kind->name) base->kind_ = kind;
   }

@@ -56,10 +56,11 @@ class CaseBase {
   Rulings propose_among_cases(const Queries& queries, const DecisionRule& decision,
                               bool with_shares, const Context& context) const;
   void break_ties(const Queries& queries, const std::vector<Positions>& leaders,
-                  std::vector<Ruling>& proposals, const Context& context) const;
-  void settle(const double* row, Ruling& proposal) const;
+                  std::vector<Ruling>& rulings, const Context& context) const;
+  void settle(const double* row, Ruling& ruling) const;
   double observed_weight(const double* row) const;
-  void calibrate(const Grid& grid, const Context& context);
+  void set_least_weight();
+  std::vector<Trial> try_cases(const Positions& cases, const Context& context) const;
 
   const ClassifierKind* kind_ = nullptr;
   Precedents precedents_;
@@ -67,6 +68,7 @@ class CaseBase {
   Positions class_ranks_;
   std::unique_ptr<const Classifier> classifier_;
   double least_weight_ = 0;  // that a row must have observed
+  size_t tuned_on_ = 0;      // the number of cases when k and the confidence were chosen
   Confidence confidence_;
 };
 

@@ -8,6 +8,7 @@
 
 #include "base/archive.hpp"
 #include "cbr/case_options.hpp"
+#include "cbr/confidence.hpp"
 #include "cbr/fences.hpp"
 #include "cbr/grid.hpp"
 #include "cbr/similarity.hpp"
@@ -44,6 +45,9 @@ struct Lesson {
   const Grid& grid;
   const CaseOptions& options;
   const Classifier* frozen;  // of the same kind, whose measure is to be kept; or null
+  bool keeps_tuning;         // whether its k is to be kept too
+  // For a classifier to fill if merely leaving a case out would flatter it.
+  std::vector<Trial>& trials;
 };
 
 struct ClassifierKind {

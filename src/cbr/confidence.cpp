@@ -28,7 +28,7 @@ std::vector<TrialBin> rising_bins(const std::vector<Trial>& sorted, double least
   std::vector<TrialBin> bins;
   TrialBin open;
   for (size_t i = 0; i < sorted.size(); ++i) {
-    open.add({1, sorted[i].share, sorted[i].was_right ? 1.0 : 0.0});
+    open.add({1, sorted[i].share, sorted[i].right});
     const auto left = static_cast<double>(sorted.size() - i - 1);
     if (left > 0 &&
         (open.count < least || left < least || sorted[i + 1].share == sorted[i].share)) {

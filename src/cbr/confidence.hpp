@@ -8,7 +8,7 @@ namespace odx {
 // One case that was classified by the others.
 struct Trial {
   double share;
-  bool was_right;
+  double right;  // 1 or 0; a half if the true class was one of two that tied
 };
 
 class Confidence {

@@ -1,77 +1,10 @@
-// The vote of the nearest cases (Cover and Hart, 1967). Cases tied for the last places share them,
-// and each copy of a case has a vote of its own.
-#include <algorithm>
-#include <array>
-
+// The vote of the nearest cases (Cover and Hart, 1967), by a measure learned from the outcome.
 #include "base/error.hpp"
-#include "base/limits.hpp"
-#include "cbr/classifier.hpp"
 #include "cbr/learning.hpp"
-#include "detectors/places.hpp"
+#include "cbr/poll.hpp"
 
 namespace odx {
 namespace {
-
-constexpr size_t tuning_cases = 4096;
-constexpr std::array<size_t, 10> tried_ks{1, 3, 5, 7, 9, 11, 15, 21, 31, 45};
-constexpr std::array<double, 4> tried_sharpnesses{0, 0.5, 1, 2};
-
-struct VoteRule {
-  size_t k = 1;
-  double decay = 0;  // a case at distance d has a say of exp(-decay * d)
-
-  template <class Self, class Archive>
-  static void fields(Self& self, Archive& archive) {
-    archive(self.k, self.decay);
-    archive.require(self.k >= 1 && self.k <= limits::k && std::isfinite(self.decay) &&
-                    self.decay >= 0);
-  }
-};
-
-// Counts votes. For one thread.
-class Poll {
- public:
-  Poll(const Similarity& similarity, const Context& context)
-      : space_(&similarity.index(context).space()),
-        teller_(similarity, context),
-        shares_(similarity.precedents().class_count()),
-        cases_(shares_.size()) {}
-
-  Ballot count(const Neighbourhood& found, const Exclusion& exclusion, const VoteRule& rule) {
-    if (found.size == 0) return {};
-    std::fill(shares_.begin(), shares_.end(), 0);
-    std::fill(cases_.begin(), cases_.end(), 0);
-    share_places(found, rule.k, Aggregate::mean, places_);
-    // With fewer columns to go by, the same distance says less.
-    const double decay = rule.decay == 0 ? 0 : rule.decay / space_->stretch(found.query);
-    double total = 0;
-    for (size_t i = 0; i < found.size && places_[i] > 0; ++i) {
-      double say = places_[i] / found[i].count;
-      if (decay > 0) say *= std::exp(decay * (found[0].distance - found[i].distance));
-      for (const ClassCount& tally : teller_.tell(found[i], exclusion)) {
-        shares_[tally.outcome] += say * tally.count;
-        cases_[tally.outcome] += tally.count;
-      }
-      total += say * found[i].count;
-    }
-    for (double& share : shares_) share = std::min(share / total, 1.0);
-    return {shares_.data(), cases_.data()};
-  }
-
- private:
-  const Space* space_;
-  Teller teller_;
-  std::vector<double> places_;
-  std::vector<double> shares_;
-  std::vector<double> cases_;
-};
-
-double brier_score(const Ballot& ballot, size_t classes, size_t truth) {
-  if (ballot.shares == nullptr) return 0;
-  double score = 1 - 2 * ballot.shares[truth];
-  for (size_t c = 0; c < classes; ++c) score += ballot.shares[c] * ballot.shares[c];
-  return score;
-}
 
 class NearestCases : public Classifier {
  public:
@@ -90,9 +23,7 @@ class NearestCases : public Classifier {
   }
   const Similarity& similarity() const override { return similarity_; }
   size_t k() const override { return rule_.k; }
-  void save(Writer& writer) const override {
-    writer(similarity_.measure(), rule_, tuned_on_, too_far_);
-  }
+  void save(Writer& writer) const override { writer(similarity_.measure(), rule_, too_far_); }
 
   static std::unique_ptr<const Classifier> fit(const Lesson& lesson, Context& context);
   static std::unique_ptr<const Classifier> load(Reader& reader, const Precedents& precedents,
@@ -100,7 +31,7 @@ class NearestCases : public Classifier {
     CaseMeasure measure;
     reader(measure);
     auto loaded = std::make_unique<NearestCases>(precedents, std::move(measure));
-    reader(loaded->rule_, loaded->tuned_on_, loaded->too_far_);
+    reader(loaded->rule_, loaded->too_far_);
     reader.require(loaded->too_far_.size() == precedents.class_count());
     return loaded;
   }
@@ -113,56 +44,12 @@ class NearestCases : public Classifier {
     }
     return true;
   }
-  std::vector<VoteRule> rules_to_try() const;
-  void tune(const Positions& sample, const Context& context);
   void set_limits(const Positions& sample, const Context& context);
 
   Similarity similarity_;
   VoteRule rule_;
-  size_t tuned_on_ = 0;          // the number of cases when the rule was chosen
   std::vector<double> too_far_;  // by class: the distance of the nearest case
 };
-
-std::vector<VoteRule> NearestCases::rules_to_try() const {
-  const double falloff = similarity_.measure().falloff;
-  std::vector<VoteRule> rules;
-  for (const size_t k : tried_ks) {
-    if (k > 1 && 2 * k > similarity_.precedents().size()) break;
-    for (const double sharpness : tried_sharpnesses) {
-      if (sharpness == 0) rules.push_back({k, 0});
-      if (sharpness > 0 && falloff > 0 && k > 1) rules.push_back({k, sharpness / falloff});
-    }
-  }
-  return rules;
-}
-
-// Takes the simplest rule whose Brier score, with each case left out, is nearly the best.
-void NearestCases::tune(const Positions& sample, const Context& context) {
-  const Precedents& precedents = similarity_.precedents();
-  const std::vector<VoteRule> rules = rules_to_try();
-  const Queries queries = Queries::of_training(precedents.population(), sample);
-  std::vector<Poll> polls(worker_count(context, sample.size()), Poll(similarity_, context));
-  Matrix scores(rules.size(), sample.size());
-  const auto visit = [&](size_t query, const Neighbourhood& found, size_t worker) {
-    for (size_t r = 0; r < rules.size(); ++r) {
-      scores[r][query] =
-          brier_score(polls[worker].count(found, queries.exclusions[query], rules[r]),
-                      precedents.class_count(), precedents.classes()[sample[query]]);
-    }
-  };
-  similarity_.search(queries, {Reach::Kind::rows, rules.back().k}, context, visit);
-
-  std::vector<double> totals(rules.size());
-  for (size_t r = 0; r < rules.size(); ++r) {
-    for (size_t i = 0; i < sample.size(); ++i) totals[r] += scores[r][i];
-  }
-  // Three precedents are worth one wrong answer in the trials; so one may decide only by winning.
-  if (rules.size() > 1) totals[0] += 1;
-  const double enough = 1.005 * *std::min_element(totals.begin(), totals.end()) + 1e-6;
-  rule_ = rules[std::find_if(totals.begin(), totals.end(), [&](double t) { return t <= enough; }) -
-                totals.begin()];
-  tuned_on_ = precedents.size();
-}
 
 // The limit is twice the farthest that a sound case lies from its own nearest one, among all the
 // cases or among those of the class, since the cases of a rare disease lie far apart.
@@ -189,7 +76,8 @@ CaseMeasure choose_measure(const Lesson& lesson, Context& context) {
   if (lesson.frozen != nullptr) return lesson.frozen->similarity().measure();
   const CaseOptions& options = lesson.options;
   if (!options.has_weights) {
-    if (std::optional<CaseMeasure> learned = learn_measure(lesson, context))
+    if (std::optional<CaseMeasure> learned =
+            learn_measure(lesson, cases_to_learn_from(lesson), context))
       return std::move(*learned);
   }
   return {options.metric.value_or(Metric::euclidean), lesson.precedents.population().scaling, {}};
@@ -203,17 +91,14 @@ std::unique_ptr<const Classifier> NearestCases::fit(const Lesson& lesson, Contex
          " cases with an outcome, but there are ", cases);
   }
   auto fitted = std::make_unique<NearestCases>(lesson.precedents, choose_measure(lesson, context));
-  const Positions sample = lesson.grid.sample(tuning_cases);
   const auto* frozen = static_cast<const NearestCases*>(lesson.frozen);
-  if (k) {
-    fitted->rule_ = {*k, 0};
-  } else if (frozen != nullptr && cases < 2 * frozen->tuned_on_ && 2 * frozen->rule_.k <= cases) {
+  if (lesson.keeps_tuning && (k || 2 * frozen->rule_.k <= cases)) {
     fitted->rule_ = frozen->rule_;
-    fitted->tuned_on_ = frozen->tuned_on_;
   } else {
-    fitted->tune(sample, context);
+    fitted->rule_ = choose_vote_rule(lesson, fitted->similarity_, context);
   }
-  fitted->set_limits(sample, context);
+  constexpr size_t cases_for_limits = 2048;
+  fitted->set_limits(lesson.grid.sample(cases_for_limits), context);
   return fitted;
 }
 

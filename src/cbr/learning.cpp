@@ -11,12 +11,14 @@ namespace {
 constexpr size_t fewest_cases_to_learn = 30;
 constexpr size_t most_cases_to_learn = 6000;
 constexpr size_t most_cells_to_learn = 200'000;
-constexpr size_t learning_steps = 150;
-constexpr size_t cases_a_step = 96;
-constexpr float first_rate = 0.15F;
-constexpr float weight_prior = 0.3F;
-constexpr float shape_prior = 0.3F;
-constexpr float smoothness_prior = 1;
+constexpr size_t learning_steps = 120;
+constexpr size_t cases_a_step = 80;
+constexpr float first_rate = 0.2F;
+// The strengths of the priors, beside a log-likelihood that is summed over the cases.
+constexpr float size_prior = 4;
+constexpr float weight_prior = 2;
+constexpr float shape_prior = 0.6F;
+constexpr float smoothness_prior = 2;
 
 // The log of a factor, moved by Adam (Kingma and Ba, 2015).
 struct LogFactor {
@@ -143,10 +145,11 @@ void gather_slopes(const SoftAxis& axis, float scale, Shape& shape) {
   }
 }
 
-// Normal priors hold the weights together, and each axis smooth and near to its first shape. They
-// decide on a small table, and give way on a large one.
+// Priors hold the weights small and together, and each axis smooth and near to its first shape.
+// They decide on a small table, and give way on a large one.
 void add_priors(float mean_weight, Shape& shape) {
   shape.weight.slope += weight_prior * (shape.weight.value - mean_weight);
+  shape.weight.slope += size_prior * portable_exp(shape.weight.value);
   shape.gap.slope += shape.gap.value;
   std::vector<LogFactor>& stretches = shape.stretches;
   for (size_t b = 0; b < stretches.size(); ++b) {
@@ -243,15 +246,20 @@ CaseMeasure measure_of(const Lesson& lesson, Metric metric, const std::vector<Sh
 
 }  // namespace
 
-std::optional<CaseMeasure> learn_measure(const Lesson& lesson, Context& context) {
+Positions cases_to_learn_from(const Lesson& lesson) {
+  if (lesson.precedents.size() < fewest_cases_to_learn) return {};
+  return lesson.grid.sample(std::clamp(most_cells_to_learn / lesson.precedents.width(), size_t{500},
+                                       most_cases_to_learn));
+}
+
+std::optional<CaseMeasure> learn_measure(const Lesson& lesson, const Positions& sample,
+                                         Context& context) {
   const Precedents& precedents = lesson.precedents;
-  const std::vector<size_t>& sizes = precedents.class_sizes();
-  if (precedents.size() < fewest_cases_to_learn ||
-      *std::max_element(sizes.begin(), sizes.end()) == precedents.size()) {
+  const Positions outcomes = take(precedents.classes(), sample);
+  if (std::adjacent_find(outcomes.begin(), outcomes.end(), std::not_equal_to<>()) ==
+      outcomes.end()) {
     return std::nullopt;
   }
-  const Positions sample = lesson.grid.sample(
-      std::clamp(most_cells_to_learn / precedents.width(), size_t{500}, most_cases_to_learn));
   const Metric metric = lesson.options.metric.value_or(Metric::manhattan);
   SoftNeighbours neighbours = soft_neighbours_of(precedents, sample, metric);
   std::vector<Shape> shapes;

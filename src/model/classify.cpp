@@ -11,13 +11,13 @@ namespace {
 
 // Names the columns behind a refusal, and quotes no cell.
 std::string refusal_note(const Model& model, const std::vector<double>& weights, const double* row,
-                         const Ruling& proposal) {
+                         const Ruling& ruling) {
   const std::vector<Feature>& features = model.schema.features;
-  if (proposal.gross_feature != missing_code) {
-    return concat(in_quotes(features[proposal.gross_feature].name),
+  if (ruling.gross_feature != missing_code) {
+    return concat(in_quotes(features[ruling.gross_feature].name),
                   " is far outside the cases' range");
   }
-  if (proposal.status != Status::insufficient_data) return "";
+  if (ruling.status != Status::insufficient_data) return "";
   Positions lacking;
   for (const uint32_t j : model.case_base->precedents().named_order()) {
     if (is_missing(row[j]) && weights[j] > 0) lacking.push_back(j);
@@ -32,12 +32,12 @@ std::string refusal_note(const Model& model, const std::vector<double>& weights,
 
 // A changed column may lie behind any proposal, so every row gets the batch's warning.
 Column proposal_notes(const Model& model, const CheckedBatch& checked,
-                      const std::vector<Ruling>& proposals) {
-  Column notes = checked.notes(all_positions(proposals.size()));
+                      const std::vector<Ruling>& rulings) {
+  Column notes = checked.notes(all_positions(rulings.size()));
   const std::vector<double> weights = model.case_base->weights();
-  for (size_t i = 0; i < proposals.size(); ++i) {
+  for (size_t i = 0; i < rulings.size(); ++i) {
     const std::string why =
-        refusal_note(model, weights, (*checked.batch.rows.values)[i], proposals[i]);
+        refusal_note(model, weights, (*checked.batch.rows.values)[i], rulings[i]);
     if (why.empty()) continue;
     notes.codes[i] = notes.labels.add(notes.is_null(i) ? why : concat(why, "; ", notes.text(i)));
   }
@@ -63,15 +63,15 @@ Array<int64_t> patients_behind(const Model& model, const Queries& queries, const
   return counts;
 }
 
-void add_votes(const std::vector<std::string>& labels, const Rulings& proposals, Table& result) {
+void add_votes(const std::vector<std::string>& labels, const Rulings& rulings, Table& result) {
   for (size_t c = 0; c < labels.size(); ++c) {
     Array<double> shares(result.rows);
-    for (size_t i = 0; i < result.rows; ++i) shares[i] = proposals.shares[i][c];
+    for (size_t i = 0; i < result.rows; ++i) shares[i] = rulings.shares[i][c];
     result.add(Column::of_reals("vote_" + labels[c], std::move(shares)));
   }
   for (size_t c = 0; c < labels.size(); ++c) {
     Array<int64_t> cases(result.rows);
-    for (size_t i = 0; i < result.rows; ++i) cases[i] = static_cast<int64_t>(proposals.cases[i][c]);
+    for (size_t i = 0; i < result.rows; ++i) cases[i] = static_cast<int64_t>(rulings.cases[i][c]);
     result.add(Column::of_integers("cases_" + labels[c], std::move(cases)));
   }
 }
@@ -86,7 +86,7 @@ Table classify(const Model& model, const Table* table, Options& options, Context
   options.finish("odx_cbr_classify with this classifier");
   const auto checked = CheckedBatch::read(model, table, read, {false, false}, context);
   const Queries queries = checked.batch.queries(model, false);
-  const Rulings proposals = base.propose(queries, decision, with_votes, context);
+  const Rulings rulings = base.propose(queries, decision, with_votes, context);
 
   const size_t rows = queries.size();
   Array<int32_t> classes(rows);
@@ -94,11 +94,11 @@ Table classify(const Model& model, const Table* table, Options& options, Context
   Array<int32_t> bests(rows);
   Array<double> confidences(rows);
   for (size_t i = 0; i < rows; ++i) {
-    const Ruling& proposal = proposals.rows[i];
-    classes[i] = proposal.status == Status::ok ? proposal.best : missing_code;
-    statuses[i] = static_cast<int32_t>(proposal.status);
-    bests[i] = proposal.best;
-    confidences[i] = proposal.confidence;
+    const Ruling& ruling = rulings.rows[i];
+    classes[i] = ruling.status == Status::ok ? ruling.best : missing_code;
+    statuses[i] = static_cast<int32_t>(ruling.status);
+    bests[i] = ruling.best;
+    confidences[i] = ruling.confidence;
   }
   Table result = checked.batch.start_result(model, all_positions(rows), context);
   result.add(model.schema.outcomes.column("class", classes));
@@ -106,9 +106,9 @@ Table classify(const Model& model, const Table* table, Options& options, Context
                               Strings({"ok", "no_precedent", "ambiguous", "insufficient_data"})));
   result.add(model.schema.outcomes.column("best", bests));
   result.add(Column::of_reals("confidence", std::move(confidences)));
-  result.add(proposal_notes(model, checked, proposals.rows));
+  result.add(proposal_notes(model, checked, rulings.rows));
   if (with_votes) {
-    add_votes(model.schema.outcomes.labels, proposals, result);
+    add_votes(model.schema.outcomes.labels, rulings, result);
     result.add(Column::of_integers("patients", patients_behind(model, queries, context)));
   }
   return result;

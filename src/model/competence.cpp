@@ -45,11 +45,11 @@ void add_solving(const Model& model, const Solving& solving, const Context& cont
 
 Column inconsistent_cases(const Model& model, const Queries& cases, const DecisionRule& decision,
                           const Context& context) {
-  const Rulings proposals = model.case_base->propose(cases, decision, false, context);
+  const Rulings rulings = model.case_base->propose(cases, decision, false, context);
   const Positions& classes = model.case_base->precedents().classes();
   const auto is_contradicted = [&](size_t i) {
-    const Ruling& proposal = proposals.rows[i];
-    return proposal.status == Status::ok && proposal.best != static_cast<int32_t>(classes[i]);
+    const Ruling& ruling = rulings.rows[i];
+    return ruling.status == Status::ok && ruling.best != static_cast<int32_t>(classes[i]);
   };
   return Column::of_booleans("inconsistent", by_model_row(model, missing_code, is_contradicted));
 }

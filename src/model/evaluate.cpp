@@ -14,19 +14,19 @@ namespace {
 
 // The leading class has the confidence, and the others share the rest as they share the vote. With
 // no vote for any of them, they share it as they do the cases.
-void fill_chances(const Ruling& proposal, const double* shares, const std::vector<size_t>& sizes,
+void fill_chances(const Ruling& ruling, const double* shares, const std::vector<size_t>& sizes,
                   std::vector<double>& chances) {
-  const bool has_best = proposal.best != missing_code;
-  const bool has_rivals = has_best && proposal.share < 1 - tie_tolerance;
+  const bool has_best = ruling.best != missing_code;
+  const bool has_rivals = has_best && ruling.share < 1 - tie_tolerance;
   std::fill(chances.begin(), chances.end(), 0);
   for (size_t c = 0; c < sizes.size(); ++c) {
-    if (static_cast<int32_t>(c) == proposal.best) continue;
+    if (static_cast<int32_t>(c) == ruling.best) continue;
     chances[c] = has_rivals ? shares[c] : static_cast<double>(sizes[c]);
   }
   const double total = std::accumulate(chances.begin(), chances.end(), 0.0);
-  const double rest = has_best ? 1 - proposal.confidence : 1;
+  const double rest = has_best ? 1 - ruling.confidence : 1;
   for (double& chance : chances) chance = total > 0 ? chance * rest / total : 0;
-  if (has_best) chances[proposal.best] = proposal.confidence;
+  if (has_best) chances[ruling.best] = ruling.confidence;
 }
 
 void note_unknown(const Confusion& confusion, size_t rows, std::string_view what,
@@ -40,7 +40,7 @@ void note_unknown(const Confusion& confusion, size_t rows, std::string_view what
 Table evaluate_proposals(const Model& model, const Table* table, const DecisionRule& decision,
                          Context& context) {
   const Batch batch = Batch::read(model, table, {}, {false, true}, context);
-  const Rulings proposals =
+  const Rulings rulings =
       model.case_base->propose(batch.queries(model, false), decision, true, context);
   Categories outcomes = model.schema.outcomes;
   const std::vector<std::string>& unseen = batch.rows.unseen_outcomes;
@@ -52,11 +52,10 @@ Table evaluate_proposals(const Model& model, const Table* table, const DecisionR
   std::vector<double> chances(outcomes.labels.size());
   for (size_t i = 0; i < batch.size(); ++i) {
     if (batch.rows.outcome[i] == missing_code) continue;
-    const Ruling& proposal = proposals.rows[i];
-    fill_chances(proposal, proposals.shares[i], model.case_base->precedents().class_sizes(),
-                 chances);
-    confusion.add(batch.rows.outcome[i],
-                  proposal.status == Status::ok ? proposal.best : missing_code, chances);
+    const Ruling& ruling = rulings.rows[i];
+    fill_chances(ruling, rulings.shares[i], model.case_base->precedents().class_sizes(), chances);
+    confusion.add(batch.rows.outcome[i], ruling.status == Status::ok ? ruling.best : missing_code,
+                  chances);
   }
   note_unknown(confusion, batch.size(), "outcome", context);
   Array<int32_t> classes(outcomes.labels.size());

@@ -8,28 +8,28 @@ namespace {
 
 // The classes with the largest share among those that reach their threshold, or, if none does,
 // among all. Returns whether one did.
-bool find_leaders(const double* shares, const std::vector<double>& thresholds, Ruling& proposal,
+bool find_leaders(const double* shares, const std::vector<double>& thresholds, Ruling& ruling,
                   Positions& tied) {
   const size_t classes = thresholds.size();
   const auto reaches = [&](size_t c) { return shares[c] > 0 && shares[c] >= thresholds[c]; };
   bool is_reached = false;
   for (size_t c = 0; c < classes; ++c) is_reached = is_reached || reaches(c);
   const auto competes = [&](size_t c) { return !is_reached || reaches(c); };
-  proposal.best = 0;
-  proposal.share = 0;
+  ruling.best = 0;
+  ruling.share = 0;
   for (size_t c = 0; c < classes; ++c) {
-    if (!competes(c) || !(shares[c] > proposal.share)) continue;
-    proposal.best = static_cast<int32_t>(c);
-    proposal.share = shares[c];
+    if (!competes(c) || !(shares[c] > ruling.share)) continue;
+    ruling.best = static_cast<int32_t>(c);
+    ruling.share = shares[c];
   }
   for (uint32_t c = 0; c < classes; ++c) {
-    if (static_cast<int32_t>(c) != proposal.best && competes(c) &&
-        are_tied(shares[c], proposal.share)) {
+    if (static_cast<int32_t>(c) != ruling.best && competes(c) &&
+        are_tied(shares[c], ruling.share)) {
       tied.push_back(c);
     }
   }
-  proposal.is_tied = !tied.empty();
-  if (proposal.is_tied) tied.push_back(proposal.best);
+  ruling.is_tied = !tied.empty();
+  if (ruling.is_tied) tied.push_back(ruling.best);
   return is_reached;
 }
 
@@ -44,31 +44,31 @@ Rulings CaseBase::propose_among_cases(const Queries& queries, const DecisionRule
                                       bool with_shares, const Context& context) const {
   const size_t classes = precedents_.class_count();
   const size_t detailed = with_shares ? queries.size() : 0;
-  Rulings proposals{std::vector<Ruling>(queries.size()), Matrix(detailed, classes, missing_real),
-                    Matrix(detailed, classes, 0)};
+  Rulings rulings{std::vector<Ruling>(queries.size()), Matrix(detailed, classes, missing_real),
+                  Matrix(detailed, classes, 0)};
   std::vector<Positions> leaders(queries.size());
   classifier_->weigh(queries, decision, context, [&](size_t query, const Ballot& ballot) {
     const double* row = (*queries.values)[query];
     if (ballot.shares == nullptr || observed_weight(row) == 0) return;
-    Ruling& proposal = proposals.rows[query];
+    Ruling& ruling = rulings.rows[query];
     const bool is_reached =
-        find_leaders(ballot.shares, decision.thresholds, proposal, leaders[query]);
-    proposal.status = is_reached && !proposal.is_tied ? Status::ok : Status::ambiguous;
-    if (ballot.is_remote) proposal.status = Status::no_precedent;
+        find_leaders(ballot.shares, decision.thresholds, ruling, leaders[query]);
+    ruling.status = is_reached && !ruling.is_tied ? Status::ok : Status::ambiguous;
+    if (ballot.is_remote) ruling.status = Status::no_precedent;
     if (!with_shares) return;
-    std::copy_n(ballot.shares, classes, proposals.shares[query]);
-    std::copy_n(ballot.cases, classes, proposals.cases[query]);
+    std::copy_n(ballot.shares, classes, rulings.shares[query]);
+    std::copy_n(ballot.cases, classes, rulings.cases[query]);
   });
-  break_ties(queries, leaders, proposals.rows, context);
+  break_ties(queries, leaders, rulings.rows, context);
   parallel_for(context, "classifying", queries.size(), 8192, [&](size_t from, size_t to, size_t) {
-    for (size_t i = from; i < to; ++i) settle((*queries.values)[i], proposals.rows[i]);
+    for (size_t i = from; i < to; ++i) settle((*queries.values)[i], rulings.rows[i]);
   });
-  return proposals;
+  return rulings;
 }
 
 // Among tied classes, the one with the nearest case leads; among those, the one of the first rank.
 void CaseBase::break_ties(const Queries& queries, const std::vector<Positions>& leaders,
-                          std::vector<Ruling>& proposals, const Context& context) const {
+                          std::vector<Ruling>& rulings, const Context& context) const {
   Positions tied;
   for (uint32_t i = 0; i < leaders.size(); ++i) {
     if (!leaders[i].empty()) tied.push_back(i);
@@ -91,26 +91,26 @@ void CaseBase::break_ties(const Queries& queries, const std::vector<Positions>& 
       }
     }
     const Positions& left = nearest.empty() ? classes : nearest;
-    proposals[tied[query]].best =
+    rulings[tied[query]].best =
         static_cast<int32_t>(*std::min_element(left.begin(), left.end(), by_rank));
   };
   constexpr size_t fewest_searched = 32;
   similarity().search(asked, {Reach::Kind::rows, std::max(k(), fewest_searched)}, context, visit);
 }
 
-void CaseBase::settle(const double* row, Ruling& proposal) const {
-  const bool has_best = proposal.best != missing_code;
-  proposal.gross_feature =
-      fences_.gross_feature(precedents_, row, has_best ? proposal.best : precedents_.class_count());
-  if (proposal.gross_feature != missing_code) {
-    proposal.status = Status::no_precedent;
+void CaseBase::settle(const double* row, Ruling& ruling) const {
+  const bool has_best = ruling.best != missing_code;
+  ruling.gross_feature =
+      fences_.gross_feature(precedents_, row, has_best ? ruling.best : precedents_.class_count());
+  if (ruling.gross_feature != missing_code) {
+    ruling.status = Status::no_precedent;
   } else if (observed_weight(row) < least_weight_) {
-    proposal.status = Status::insufficient_data;
+    ruling.status = Status::insufficient_data;
   }
   if (!has_best) return;
-  proposal.confidence = confidence_(proposal.share);
+  ruling.confidence = confidence_(ruling.share);
   // Tied classes are each as likely as the other.
-  if (proposal.is_tied) proposal.confidence = std::min(proposal.confidence, 0.5);
+  if (ruling.is_tied) ruling.confidence = std::min(ruling.confidence, 0.5);
 }
 
 double CaseBase::observed_weight(const double* row) const {
