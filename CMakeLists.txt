@@ -60,7 +60,7 @@ set_target_properties(odx PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJ
 odx_export_only(odx ${PROJECT_SOURCE_DIR}/cmake/libodx.map)
 
 add_subdirectory(src/report)
-if(ODX_BUILD_SQLITE AND EXISTS ${PROJECT_SOURCE_DIR}/bindings/sqlite/CMakeLists.txt)
+if(ODX_BUILD_SQLITE)
   odx_find_headers(odx_sqlite_headers sqlite3ext.h libsqlite3-dev)
   add_subdirectory(bindings/sqlite)
 endif()

@@ -70,7 +70,7 @@ configure_and_build() {
 # build_sanitized FOLDER FLAGS [CMAKE_OPTION...]
 build_sanitized() {
   local flags="$2 -gline-tables-only -fno-omit-frame-pointer -fno-sanitize-recover=all -Werror"
-  build_in "$1" -DCMAKE_BUILD_TYPE=None -DODX_BUILD_TESTS=ON \
+  build_in "$1" -DCMAKE_BUILD_TYPE=None -DODX_BUILD_TESTS=ON -DODX_BUILD_SQLITE=OFF \
     -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ \
     -DCMAKE_C_FLAGS="$flags" -DCMAKE_CXX_FLAGS="$flags -D_GLIBCXX_ASSERTIONS" "${@:3}"
 }

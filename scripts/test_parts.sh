@@ -122,7 +122,7 @@ part_tidy() {
 }
 
 part_lint() {
-  check "clang-format" on_files "clang-format --dry-run -Werror" '*.c' '*.h' '*.cpp' '*.hpp'
+  check "clang-format" on_files "clang-format --dry-run -Werror" '*.c' '*.h' '*.cpp' '*.hpp' '*.inc'
   check "shellcheck" on_files shellcheck '*.sh' run .ci/run bindings/r/{configure,cleanup}
   check "black" on_files "$python -m black --check --diff --quiet" '*.py'
   check "flake8" on_files "$python -m flake8" '*.py'
