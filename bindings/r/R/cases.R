@@ -120,8 +120,9 @@ odx_cbr_prune <- function(model, size, ...) {
 #' @inheritParams odx_score
 #' @param truth Which rows really are outliers: a column of `newdata`, or a logical vector.
 #' @return A data frame with one row for each class: `class`, `tp`, `fp`, `tn`, `fn`,
-#'   `sensitivity`, `specificity`, `accuracy`, `error`, `mse` (the Brier score) and `declined`.
-#'   A declined row counts as a miss.
+#'   `sensitivity`, `specificity`, `accuracy`, `error`, `mse` (the Brier score) and `declined`;
+#'   also the `overall` accuracy, and the `baseline` of always naming the commonest class. A
+#'   declined row counts as a miss.
 #' @examples
 #' odx_evaluate(odx_fit(Species ~ ., iris))
 #' @export

@@ -22,7 +22,7 @@ need_package <- function(package, purpose) {
   }
 }
 
-quoted <- function(names) paste0("'", names, "'", collapse = ", ")
+quoted <- function(names) toString(dQuote(names, q = FALSE))
 
 is_string <- function(x) is.character(x) && length(x) == 1L && !is.na(x) && nzchar(x)
 

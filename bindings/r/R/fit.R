@@ -63,7 +63,9 @@ odx_fit <- function(data, formula = NULL, ..., id = NULL, features = NULL, by = 
     scale = scale, types = types, weights = weights, missing = missing, alpha = alpha,
     contamination = contamination, threads = threads
   ))
-  if (!is.null(given$formula)) given <- apply_fit_formula(given$formula, given$columns, given$options)
+  if (!is.null(given$formula)) {
+    given <- apply_fit_formula(given$formula, given$columns, given$options)
+  }
   bytes <- relay(.Call(c_fit, training_columns(given$columns, given$options), given$options))
   new_model(bytes, column_types(given$columns, describe(new_model(bytes))))
 }
@@ -72,7 +74,8 @@ odx_fit <- function(data, formula = NULL, ..., id = NULL, features = NULL, by = 
 #'
 #' @inheritParams odx_score
 #' @return A data frame with one row for each column of the training table: `name`, `role`, `note`
-#'   (the reason for the role), `missing`, the `low`, `typical` and `high` values, and `weight`.
+#'   (the reason for the role), `missing`, the `low`, `typical` and `high` values, `weight`, and
+#'   `typical_category`.
 #' @examples
 #' odx_columns(odx_fit(iris, outcome = "Species"))
 #' @export

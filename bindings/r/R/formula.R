@@ -4,7 +4,7 @@ formula_and_columns <- function(data, formula) {
     return(list(formula = data, columns = table_columns(formula, "data")))
   }
   if (!is.null(formula) && !inherits(formula, "formula")) {
-    abort("argument", "the second argument must be a formula; give options by name, as in id = \"x\"")
+    abort("argument", "the second argument must be a formula: give options by name")
   }
   list(formula = formula, columns = table_columns(data, "data"))
 }
@@ -47,7 +47,7 @@ apply_plain_formula <- function(parts, columns, options, left_option) {
 
 refuse_repeated <- function(options, names) {
   for (name in names) {
-    if (!is.null(options[[name]])) abort("option", "give either a formula or `", name, "`, not both")
+    if (!is.null(options[[name]])) abort("option", "give a formula or `", name, "`, not both")
   }
 }
 

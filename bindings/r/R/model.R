@@ -37,15 +37,16 @@ request <- function(model, about, newdata, options) {
 }
 
 # Calls a verb of the form (model, rows, options).
-ask <- function(verb, model, newdata, options) {
-  given <- request(model, describe(model), newdata, options)
+ask <- function(verb, model, newdata, options, about = describe(model)) {
+  force(about)
+  given <- request(model, about, newdata, options)
   relay(.Call(verb, model, given$columns, given$options))
 }
 
 # The same, for a verb whose result holds ids or outcomes.
 ask_typed <- function(verb, model, newdata, options) {
-  result <- ask(verb, model, newdata, options)
   about <- describe(model)
+  result <- ask(verb, model, newdata, options, about)
   if (is.null(about$id) && is.null(about$outcome) && is.null(about$effect)) {
     return(result)
   }

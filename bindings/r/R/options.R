@@ -39,7 +39,7 @@ option_vector <- function(value, name) {
     return(lapply(value, option_vector, name))
   }
   if (!is_usable(value)) {
-    abort("option", "`", name, "` must be numbers, text, or TRUE or FALSE, not ", class(value)[[1L]])
+    abort("option", "`", name, "` must be numbers, text or logical, not ", class(value)[[1L]])
   }
   if (anyNA(value) || is.double(value) && any(is.infinite(value))) {
     abort("option", "`", name, "` must not hold NA or Inf")

@@ -36,7 +36,8 @@ plot.odx_model <- function(x, y = NULL, ..., newdata = y, rows = NULL, id = NULL
     odx_explain(x, newdata, rows = unique(scores$row), columns = columns, cutoffs = cutoffs)
   )
   for (i in seq_len(nrow(scores))) {
-    plot_explanation(scores[i, ], explanations[explanations$row == scores$row[[i]], ], top, list(...))
+    bars <- explanations[explanations$row == scores$row[[i]], ]
+    plot_explanation(scores[i, ], bars, top, list(...))
   }
   invisible(explanations)
 }

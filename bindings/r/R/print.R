@@ -3,7 +3,8 @@ count_of <- function(count, noun) {
 }
 
 say <- function(label, ...) {
-  writeLines(strwrap(paste0(...), initial = formatC(label, width = -12L), prefix = strrep(" ", 12L)))
+  indent <- strrep(" ", 12L)
+  writeLines(strwrap(paste0(...), initial = formatC(label, width = -12L), prefix = indent))
 }
 
 print_description <- function(about) {
@@ -85,14 +86,17 @@ print.odx_summary <- function(x, ...) {
   print_description(x$about)
   print_list("Notes:", x$about$notes)
   cat("\nColumns:\n")
-  shown <- x$columns[names(x$columns) != "note"]
-  shown[] <- lapply(shown, function(column) {
-    if (is.double(column)) column <- ifelse(is.na(column), NA, short_number(column))
-    ifelse(is.na(column), "", as.character(column))
-  })
+  shown <- x$columns[c("name", "role", "missing", "low", "typical", "high", "weight")]
+  shown[4:7] <- lapply(shown[4:7], cell_text)
+  shown$typical <- cell_text(x$columns$typical, x$columns$typical_category)
+  shown[is.na(shown)] <- ""
   print(shown, row.names = FALSE)
   print_list("Most unusual rows:", sprintf("%s: %s", row_labels(x$flagged), x$flagged$reason))
   invisible(x)
 }
 
-short_number <- function(values) vapply(values, format, "", digits = 3L, scientific = 6L)
+# Each number in its own format, or the category where there is no number.
+cell_text <- function(numbers, categories = NA, digits = 3L) {
+  texts <- vapply(numbers, format, "", digits = digits, scientific = 6L)
+  ifelse(is.na(numbers), categories, texts)
+}

@@ -49,5 +49,9 @@ write_page <- function(page, path) {
 
 view_page <- function(path) {
   viewer <- getOption("viewer", if (interactive()) utils::browseURL)
-  if (is.null(viewer)) note("the report is in ", path, "; give `file` to keep it") else viewer(path)
+  if (is.null(viewer)) {
+    note("The report is in ", path, ". Give `file` to keep it.")
+  } else {
+    viewer(path)
+  }
 }

@@ -94,7 +94,7 @@ odx_sqlite <- function(connection = NULL) {
     abort("argument", "odx needs a connection to SQLite, not ", class(connection)[[1L]])
   }
   tryCatch(
-    DBI::dbGetQuery(connection, "SELECT load_extension(?, 'sqlite3_odx_init')", params = list(path)),
+    DBI::dbGetQuery(connection, "SELECT load_extension(?)", params = list(path)),
     error = function(error) {
       abort(
         "io", "the extension was not loaded (", conditionMessage(error), "): the connection must ",

@@ -8,14 +8,15 @@ table_columns <- function(data, argument) {
   if (is.matrix(data) && is.atomic(data)) {
     return(matrix_columns(data, colnames(data) %||% paste0("V", seq_len(ncol(data)))))
   }
-  # One row of a matrix loses its dimensions and keeps its names.
-  if (is.atomic(data) && !is.null(names(data)) && argument == "newdata") {
-    return(as.list(data))
+  abort("argument", "`", argument, "` must be a data frame or a matrix, not ", class(data)[[1L]])
+}
+
+# One row of a matrix loses its dimensions and keeps its names.
+vector_as_row <- function(values) {
+  if (is.null(names(values))) {
+    abort("argument", "`newdata` must be a table, or values with names; for rows, write `rows = `")
   }
-  abort(
-    "argument", "`", argument, "` must be a data frame or a matrix, not ", class(data)[[1L]],
-    if (is.numeric(data) && argument == "newdata") "; to choose rows, write `rows = `"
-  )
+  as.list(values)
 }
 
 matrix_columns <- function(cells, names) {
@@ -38,7 +39,7 @@ spread_column <- function(column, name) {
   if (length(dim(column)) != 2L) {
     return(stats::setNames(list(column), name))
   }
-  parts <- paste(name, colnames(column) %||% seq_len(ncol(column)), sep = ".")[seq_len(ncol(column))]
+  parts <- sprintf("%s.%s", name, colnames(column) %||% seq_len(ncol(column)))
   if (is.data.frame(column)) {
     return(flatten_columns(stats::setNames(as.list(column), parts)))
   }
@@ -55,7 +56,7 @@ training_columns <- function(columns, options) {
   named <- unlist(options[c("features", "id", "by", "outcome", "effect", "response")])
   for (name in names(columns)[!usable]) {
     if (name %in% named) refuse_column(name, columns[[name]])
-    note("set aside ", quoted(name), ": it is a ", typeof(columns[[name]]), " column")
+    note("Set aside: ", quoted(name), " (a ", typeof(columns[[name]]), " column).")
   }
   lapply(columns[usable], function(column) {
     if (is_coded_category(column)) factor(plain_column(column)) else plain_column(column)
@@ -64,6 +65,7 @@ training_columns <- function(columns, options) {
 
 # The columns of new rows. `wanted` names those that the model reads.
 new_columns <- function(newdata, wanted, types) {
+  if (is.atomic(newdata) && is.null(dim(newdata))) newdata <- vector_as_row(newdata)
   columns <- table_columns(newdata, "newdata")
   # If one is absent, the core may find the cause among the others.
   if (!anyNA(match(wanted, names(columns)))) columns <- columns[names(columns) %in% wanted]

@@ -14,7 +14,8 @@ valid ones.}
 }
 \value{
 A data frame with one row for each column of the training table: \code{name}, \code{role}, \code{note}
-(the reason for the role), \code{missing}, the \code{low}, \code{typical} and \code{high} values, and \code{weight}.
+(the reason for the role), \code{missing}, the \code{low}, \code{typical} and \code{high} values, \code{weight}, and
+\code{typical_category}.
 }
 \description{
 What became of each column

@@ -19,8 +19,9 @@ valid ones.}
 }
 \value{
 A data frame with one row for each class: \code{class}, \code{tp}, \code{fp}, \code{tn}, \code{fn},
-\code{sensitivity}, \code{specificity}, \code{accuracy}, \code{error}, \code{mse} (the Brier score) and \code{declined}.
-A declined row counts as a miss.
+\code{sensitivity}, \code{specificity}, \code{accuracy}, \code{error}, \code{mse} (the Brier score) and \code{declined};
+also the \code{overall} accuracy, and the \code{baseline} of always naming the commonest class. A
+declined row counts as a miss.
 }
 \description{
 Evaluates a case base on its own cases, each left out in turn, or on new rows that have the

@@ -11,6 +11,8 @@ namespace odx_r {
 // Date or integer64. NULL gives no table.
 Table to_table(Call& call, SEXP columns);
 SEXP to_data_frame(const odx_table* table);
+// A text or category column. Call it inside safely().
+SEXP to_character(const odx_table* table, size_t column);
 
 // A named list is an object, and a vector of one element a single value. Doubles stay exact.
 std::string to_json(SEXP options);
@@ -24,6 +26,7 @@ const odx_model* to_model(Call& call, SEXP model);
 // The result of odx_describe as a list, which is kept for later calls.
 SEXP description_of(Call& call, SEXP model);
 
+void register_lazy_text(DllInfo* library);
 void register_model_bytes(DllInfo* library);
 
 }  // namespace odx_r

@@ -144,5 +144,6 @@ void register_entries(DllInfo* library) {
 // NOLINTNEXTLINE(readability-identifier-naming): R looks for this name.
 extern "C" attribute_visible void R_init_odx(DllInfo* library) {
   odx_r::register_entries(library);
+  odx_r::register_lazy_text(library);
   odx_r::register_model_bytes(library);
 }

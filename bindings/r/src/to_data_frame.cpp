@@ -45,25 +45,6 @@ SEXP logical_vector(const int32_t* codes, R_xlen_t rows) {
   return vector;
 }
 
-SEXP character_vector(const odx_table* table, size_t column, R_xlen_t rows) {
-  const int32_t* codes = odx_table_codes(table, column);
-  const auto label_count = static_cast<R_xlen_t>(odx_table_label_count(table, column));
-  SEXP vector = PROTECT(Rf_allocVector(STRSXP, rows));
-  // A label becomes a string when a row first needs it; a new list holds NULLs.
-  SEXP strings = PROTECT(Rf_allocVector(VECSXP, label_count));
-  const auto* made = static_cast<const SEXP*>(DATAPTR_RO(strings));
-  for (R_xlen_t row = 0; row < rows; ++row) {
-    const int32_t code = codes[row];
-    if (code != ODX_MISSING_CODE && made[code] == R_NilValue) {
-      const char* label = odx_table_label(table, column, static_cast<size_t>(code));
-      SET_VECTOR_ELT(strings, code, Rf_mkCharCE(label, CE_UTF8));
-    }
-    SET_STRING_ELT(vector, row, code == ODX_MISSING_CODE ? NA_STRING : made[code]);
-  }
-  UNPROTECT(2);
-  return vector;
-}
-
 SEXP column_vector(const odx_table* table, size_t column, R_xlen_t rows) {
   switch (odx_table_type(table, column)) {
     case ODX_TYPE_REAL:
@@ -75,7 +56,7 @@ SEXP column_vector(const odx_table* table, size_t column, R_xlen_t rows) {
     case ODX_TYPE_BOOLEAN:
       return logical_vector(odx_table_codes(table, column), rows);
     default:
-      return character_vector(table, column, rows);
+      return to_character(table, column);
   }
 }
 

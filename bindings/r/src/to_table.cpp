@@ -75,6 +75,8 @@ std::vector<Cell> recoded(SEXP column, Cell missing, Cell origin = 0) {
   return cells;
 }
 
+std::string column_text(const std::string& name) { return "column \"" + name + "\""; }
+
 void add_factor(Call& call, odx_table* table, const char* name, SEXP column) {
   const auto labels = utf8_texts(Rf_getAttrib(column, R_LevelsSymbol));
   const auto codes = recoded<int32_t>(column, ODX_MISSING_CODE, 1);
@@ -114,7 +116,7 @@ void add_column(Call& call, odx_table* table, const char* name, SEXP column) {
     case STRSXP:
       return add_character(call, table, name, column);
     default:
-      throw Failure{ODX_ERROR_DATA, std::string("column '") + name + "' is of no usable type"};
+      throw Failure{ODX_ERROR_DATA, column_text(name) + " is of no usable type"};
   }
 }
 
@@ -130,7 +132,7 @@ Table to_table(Call& call, SEXP columns) {
     SEXP column = VECTOR_ELT(columns, position++);
     if (Rf_xlength(column) != rows) {
       throw Failure{ODX_ERROR_DATA,
-                    std::string("column '") + name + "' has " + std::to_string(Rf_xlength(column)) +
+                    column_text(name) + " has " + std::to_string(Rf_xlength(column)) +
                         " values, but the first column has " + std::to_string(rows)};
     }
     add_column(call, table.get(), name, column);
