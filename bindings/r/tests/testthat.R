@@ -1,0 +1,4 @@
+library(testthat)
+library(odx)
+
+test_check("odx")
