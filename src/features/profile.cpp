@@ -113,17 +113,20 @@ bool TextProfile::is_plain(size_t code) const {
 
 TextKind TextProfile::find_kind() const {
   size_t word_rows = 0;
-  std::unordered_set<std::string_view> words;
+  bool has_exact = false;
   for (const uint32_t code : present_) {
     if (!is_plain(code)) word_rows += labelled_.count(code);
+    has_exact = has_exact || (is_plain(code) && !numbers_[code].is_limit);
   }
-  if (word_rows == observed_) return kind_of_words();
+  // Limits alone, such as "< 50" and ">= 50", are bands.
+  if (!has_exact) return kind_of_words();
   if (has_padded_codes()) return TextKind::codes;
   if (10 * word_rows <= observed_) return TextKind::numbers;
   if (const TextKind kind = kind_of_words(); kind != TextKind::words) return kind;
 
   // Many words, but if they are the same few ("pending") among varied numbers, they are gaps.
   std::unordered_set<double> values;
+  std::unordered_set<std::string_view> words;
   for (const uint32_t code : present_) {
     if (is_plain(code)) {
       values.insert(numbers_[code].value());

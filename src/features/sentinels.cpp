@@ -16,23 +16,13 @@ bool is_usual_code(double value) {
          std::find(codes.begin(), codes.end(), std::abs(value)) != codes.end();
 }
 
-// A cheap test that most columns of counts fail: whether the smallest value above 0 is a fair part
-// of the mean of those values.
-bool zero_could_be_apart(const std::vector<double>& values) {
-  double nearest = std::numeric_limits<double>::infinity();
-  double farthest = 0;
-  for (const double value : values) {
-    nearest = std::min(nearest, value > 0 ? value : nearest);
-    farthest = std::max(farthest, value);
-  }
-  if (nearest >= farthest) return false;
-  size_t near = 0;
-  size_t positive = 0;
-  for (const double value : values) {
-    positive += value > 0 ? 1 : 0;
-    near += value > 0 && value < 8 * nearest ? 1 : 0;
-  }
-  return 2 * near > positive;
+// A cheap test that columns of counts fail at once: they have values that are next to nothing.
+bool zero_could_be_apart(const Numbers& numbers, double high) {
+  if (numbers.is_whole && numbers.greatest < 10) return false;
+  const double tiny = (high > 0 ? high : numbers.greatest) / 16;
+  const double near_zero = numbers.is_whole ? std::max(tiny, 2.0) : tiny;
+  return std::none_of(numbers.values.begin(), numbers.values.end(),
+                      [near_zero](double value) { return value > 0 && value < near_zero; });
 }
 
 // Whether `code` lies beyond the ascending `others` by more than they would reach on their own.
@@ -51,9 +41,9 @@ bool lies_apart(double code, const std::vector<double>& others) {
 
 }  // namespace
 
-Sentinels find_sentinels(const Numbers& numbers) {
+Sentinels find_sentinels(const Numbers& numbers, double high) {
   const bool low_is_code = numbers.least <= 0 && is_usual_code(numbers.least) &&
-                           (numbers.least < 0 || zero_could_be_apart(numbers.values));
+                           (numbers.least < 0 || zero_could_be_apart(numbers, high));
   const bool high_is_code = numbers.greatest > 0 && is_usual_code(numbers.greatest);
   if (!low_is_code && !high_is_code) return {};
 

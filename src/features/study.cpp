@@ -152,12 +152,13 @@ class ColumnStudy {
     source_.role = Role::numeric;
     rules().is_flag = numbers.is_whole && numbers.least >= 0 && numbers.greatest <= 1;
     feature.is_date = rules().dates != DateOrder::none;
-    if (!feature.is_date) study_.sentinels = find_sentinels(numbers);
+
     feature.landmarks = quantiles(numbers.values, {landmark_shares.begin(), landmark_shares.end()});
     feature.low = feature.landmarks.front();
     feature.typical = feature.landmarks[landmark_shares.size() / 2];
     feature.high = feature.landmarks.back();
     feature.landmarks.push_back(numbers.greatest);
+    if (!feature.is_date) study_.sentinels = find_sentinels(numbers, feature.high);
   }
 
   void study_labels(Labelled labelled, bool is_mixture) {

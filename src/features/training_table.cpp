@@ -71,8 +71,8 @@ void require_features(const std::vector<Study>& studies, const std::vector<Reque
     const std::string advice = single_column_advice(table);
     const std::string list = set_aside_list(studies, schema);
     if (list.empty()) fail(Fault::data, "no column is left to use: each has another role");
-    fail(Fault::data, "no column is left to use. Set aside: ", list, ". ",
-         advice.empty() ? "To use a column, name it in features." : advice);
+    fail(Fault::data, "no column is left to use. Set aside: ", list,
+         ". To use a column, name it in features", advice.empty() ? "" : ". ", advice);
   }
   if (!has_weight) fail(Fault::option, "weights are all 0; give at least one feature more");
 }
