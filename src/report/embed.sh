@@ -8,7 +8,7 @@
 set -eu
 
 here=$(cd "$(dirname "$0")" && pwd)
-bundle=plotly-basic.min.js
+bundle='plotly-basic.min.js'
 
 fail() {
   echo "odx: $*" >&2
@@ -51,6 +51,18 @@ define() {
   printf ')odx_asset"sv;\n'
 }
 
+# A compiler need not take a literal of over 64 kB. Cutting at a comma never splits a character.
+define_in_pieces() {
+  printf 'const std::initializer_list<std::string_view> %s = {R"odx_asset(' "$1"
+  LC_ALL=C awk 'BEGIN { RS = "," } {
+    if (NR > 1) printf ","
+    if (size > 30000) { printf ")odx_asset\"sv, R\"odx_asset("; size = 0 }
+    printf "%s", $0
+    size += length($0) + 1
+  }' "$2"
+  printf ')odx_asset"sv};\n'
+}
+
 write_source() {
   plotly_hash=$(policy_hash "$plotly/$bundle")
   script_hash=$(policy_hash "$here/assets/charts.js")
@@ -61,7 +73,7 @@ write_source() {
   define frame "$here/assets/page.html"
   define style "$here/assets/page.css"
   define script "$here/assets/charts.js"
-  define plotly "$plotly/$bundle"
+  define_in_pieces plotly "$plotly/$bundle"
   define plotly_licence "$plotly/LICENSE"
   echo "const std::string_view script_hashes = \"'$plotly_hash' '$script_hash'\";"
   echo '}'

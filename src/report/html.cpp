@@ -36,13 +36,16 @@ std::string whole_page(const std::string& title, const Html& body) {
   Html heading;
   heading.add(title);
   // The policy names each script by its hash, so not even a blank may come between it and its tags.
+  std::vector<std::string_view> scripts = {"<script>"};
+  scripts.insert(scripts.end(), assets::plotly);
+  scripts.insert(scripts.end(), {"</script><script>", assets::script, "</script>"});
   const std::map<std::string_view, std::vector<std::string_view>> slots = {
       {"title", {heading.markup()}},
       {"hashes", {assets::script_hashes}},
       {"style", {"<style>", assets::style, "</style>"}},
       {"body", {body.markup()}},
       {"licence", {assets::plotly_licence}},
-      {"scripts", {"<script>", assets::plotly, "</script><script>", assets::script, "</script>"}}};
+      {"scripts", scripts}};
 
   // Only the frame is searched for slots, so a user's "{{body}}" stays text.
   std::string page;

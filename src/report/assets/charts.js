@@ -99,7 +99,9 @@ function axisEnd(bars) {
  */
 function barLabel(bar, width) {
   const compared = bar.withheld ? "expected value withheld" : `expected ${bar.expected}`;
-  const detail = bar.band === "none" ? bar.value : `${bar.value}, ${compared}`;
+  // A value can equal the mean of its neighbours and still be far from each of them.
+  const varies = bar.value === bar.expected && bar.band !== "normal" ? " (similar rows vary)" : "";
+  const detail = bar.band === "none" ? bar.value : `${bar.value}, ${compared}${varies}`;
   const names = wrapped(bar.name, width, true);
   const details = wrapped(detail, width);
   return {
@@ -128,6 +130,9 @@ function barsChart(lines, width) {
   const drawn = bars.filter((bar) => bar.band !== "none");
   const y = middles.filter((_, i) => bars[i].band !== "none");
   const end = axisEnd(drawn);
+  const left = Math.max(0.25 * width, ...labels.map((label) => label.width + 12));
+  const right = 64;
+  const edge = end * (1 + 7 / (width - left - right));
 
   const trace = {
     type: "bar",
@@ -156,7 +161,7 @@ function barsChart(lines, width) {
   const readings = {
     type: "scatter",
     mode: "text",
-    x: bars.map(() => 1.02 * end),
+    x: bars.map(() => edge),
     y: middles,
     text: bars.map((bar) => {
       const word = bar.reading.replace(" ", "<br>");
@@ -167,13 +172,13 @@ function barsChart(lines, width) {
     textfont: { color: bars.map((bar) => colour(bar.band === "extreme" ? "extreme" : "faint")) },
     cliponaxis: false,
   };
-  const left = Math.max(0.25 * width, ...labels.map((label) => label.width + 12));
+
   return {
     height: height + 4,
     data: [trace, marks("warning", 1), marks("extreme", 3), readings],
     layout: {
-      margin: { l: left, r: 64, t: 2, b: 2, pad: 0, autoexpand: false },
-      xaxis: { range: [0, 1.02 * end], showticklabels: false, showgrid: false, zeroline: false },
+      margin: { l: left, r: right, t: 2, b: 2, pad: 0, autoexpand: false },
+      xaxis: { range: [0, edge], showticklabels: false, showgrid: false, zeroline: false },
       yaxis: {
         range: [height, 0],
         tickvals: middles,
