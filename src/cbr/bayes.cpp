@@ -58,7 +58,7 @@ ClassRange range_of(const Precedents& precedents, const Fences& fences, const De
   const double best = *std::max_element(totals.begin(), totals.end());
   std::vector<double> shortfalls;
   for (const double total : totals) shortfalls.push_back(best - total);
-  const double deepest = chain_end(shortfalls, static_cast<double>(precedents.width()));
+  const double deepest = chain_end(shortfalls, static_cast<double>(precedents.width()), 2);
   Positions order;
   for (uint32_t m = 0; m < members.size(); ++m) {
     if (shortfalls[m] <= deepest) order.push_back(m);
@@ -86,7 +86,6 @@ bool to_posteriors(const Densities& densities, const DecisionRule& decision,
 }
 
 // How much a feature alone tells of the outcome: the share of the Gini impurity that it explains.
-// The root puts that on the scale of a weight.
 double importance_of(const Precedents& precedents, const Densities& densities,
                      const Positions& sample, size_t feature) {
   const size_t classes = precedents.class_count();

@@ -51,8 +51,8 @@ class NearestCases : public Classifier {
   std::vector<double> too_far_;  // by class: the distance of the nearest case
 };
 
-// The limit is twice the farthest that a sound case lies from its own nearest one, among all the
-// cases or among those of the class, since the cases of a rare disease lie far apart.
+// A row may be as far from its nearest case as the cases are from theirs: all of them, or those of
+// the class, since the cases of a rare disease lie far apart.
 void NearestCases::set_limits(const Positions& sample, const Context& context) {
   const Precedents& precedents = similarity_.precedents();
   std::vector<double> gaps(sample.size(), 0);
@@ -65,10 +65,9 @@ void NearestCases::set_limits(const Positions& sample, const Context& context) {
   for (size_t i = 0; i < sample.size(); ++i) {
     by_class[precedents.classes()[sample[i]]].push_back(gaps[i]);
   }
-  const double overall = chain_end(std::move(gaps), 0);
-  constexpr double margin = 2 * (1 + tie_tolerance);
+  const double overall = remote_distance(std::move(gaps));
   for (std::vector<double>& own : by_class) {
-    too_far_.push_back(overall > 0 ? margin * chain_end(std::move(own), overall) : HUGE_VAL);
+    too_far_.push_back(overall > 0 ? std::max(overall, remote_distance(std::move(own))) : HUGE_VAL);
   }
 }
 

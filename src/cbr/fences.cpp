@@ -8,6 +8,10 @@
 namespace odx {
 namespace {
 
+// A hair over each factor, so that no decimal value lies right on a limit.
+constexpr double gross_step = 2.5 * (1 + 1e-9);
+constexpr double remote_step = 1.5 * (1 + 1e-9);
+
 // The fences below and above `values`. Each side starts from a reach of `spread`.
 std::pair<double, double> fence_in(std::vector<double> values, double spread) {
   if (values.empty()) return {HUGE_VAL, -HUGE_VAL};
@@ -17,15 +21,13 @@ std::pair<double, double> fence_in(std::vector<double> values, double spread) {
   for (const double value : values) {
     if (value != median) (value < median ? below : above).push_back(std::abs(value - median));
   }
-  // A hair over the factor, so that no decimal value lies right on a fence.
-  constexpr double reach = gross_factor * (1 + 1e-9);
-  return {median - reach * chain_end(std::move(below), spread),
-          median + reach * chain_end(std::move(above), spread)};
+  return {median - gross_step * chain_end(std::move(below), spread, gross_step),
+          median + gross_step * chain_end(std::move(above), spread, gross_step)};
 }
 
 }  // namespace
 
-double chain_end(std::vector<double> distances, double least) {
+double chain_end(std::vector<double> distances, double least, double step) {
   if (distances.empty()) return least;
   constexpr double bulk = 0.7;
   const auto start =
@@ -33,12 +35,18 @@ double chain_end(std::vector<double> distances, double least) {
   std::nth_element(distances.begin(), start, distances.end());
   double end = std::max(least, *start);
   for (auto rest = start;;) {
-    const double reach = gross_factor * (1 + 1e-9) * end;
+    const double reach = step * end;
     const auto beyond = std::partition(rest, distances.end(), [&](double d) { return d <= reach; });
     if (beyond == rest) return end;
     end = std::max(end, *std::max_element(rest, beyond));
     rest = beyond;
   }
+}
+
+double remote_distance(std::vector<double> distances) {
+  if (distances.empty()) return 0;
+  const double usual = quantile(distances, 0.9);
+  return remote_step * chain_end(std::move(distances), 1.25 * usual, remote_step);
 }
 
 Fences::Fences(const Precedents& precedents, const Context& context)

@@ -55,7 +55,8 @@ struct Shape {
   }
 };
 
-// Before learning, an axis is the feature's normal scores, or else its scaled values.
+// Before learning, an axis lies halfway between the feature's normal scores, which even out its
+// values, and the asinh of its scaled values, which keeps an empty stretch wide.
 Shape start_shape(const Lesson& lesson, uint32_t feature, const Positions& sample) {
   const Grid& grid = lesson.grid;
   const FeatureScale& scale = lesson.precedents.scale(feature);
@@ -68,9 +69,11 @@ Shape start_shape(const Lesson& lesson, uint32_t feature, const Positions& sampl
   const std::vector<double>& knots = grid.knots[feature];
   const std::vector<double>& scores = grid.normal_scores[feature];
   for (size_t b = 1; b < knots.size(); ++b) {
-    const double straight = std::clamp((knots[b] - knots[b - 1]) / scale.spread, 1e-9, 1e6);
-    shape.pieces.push_back(
-        static_cast<float>(lesson.options.has_scale ? straight : scores[b] - scores[b - 1]));
+    const double low = (knots[b - 1] - scale.median) / scale.spread;
+    const double high = (knots[b] - scale.median) / scale.spread;
+    const double blended = (scores[b] - scores[b - 1] + std::asinh(high) - std::asinh(low)) / 2;
+    const double length = lesson.options.has_scale ? high - low : blended;
+    shape.pieces.push_back(static_cast<float>(std::clamp(length, 1e-9, 1e6)));
   }
   shape.stretches.resize(shape.pieces.size());
   shape.middle =
@@ -188,27 +191,25 @@ SoftNeighbours soft_neighbours_of(const Precedents& precedents, const Positions&
   return {metric, std::move(outcomes), std::move(patients)};
 }
 
-// How much an axis counts: the mean difference along it between two cases.
-double mean_difference(const SoftAxis& axis, size_t size) {
+// How much an axis counts: the mean square of the difference along it between two cases. Squares
+// keep many faint columns from outweighing the one that decides.
+double mean_square_difference(const SoftAxis& axis, size_t size) {
   std::vector<float> seen;
-  std::copy_n(axis.coordinates.begin(), size, std::back_inserter(seen));
-  seen.erase(std::remove_if(seen.begin(), seen.end(), [](float at) { return std::isnan(at); }),
-             seen.end());
+  for (size_t i = 0; i < size; ++i) {
+    if (!std::isnan(axis.coordinates[i])) seen.push_back(axis.coordinates[i]);
+  }
   std::sort(seen.begin(), seen.end());
   const auto count = static_cast<double>(seen.size());
+  const double mean = std::accumulate(seen.begin(), seen.end(), 0.0) / count;
   double sum = 0;
   for (auto run = seen.begin(); run != seen.end();) {
     const auto next = std::upper_bound(run, seen.end(), *run);
-    const auto copies = static_cast<double>(next - run);
-    if (axis.categorical) {
-      sum += axis.cost * copies * (count - copies);
-    } else if (next != seen.end()) {
-      const auto below = static_cast<double>(next - seen.begin());
-      sum += 2 * (*next - *run) * below * (count - below);
-    }
+    const double share = static_cast<double>(next - run) / count;
+    sum += share * (axis.categorical ? axis.cost * axis.cost * (1 - share)
+                                     : 2 * (*run - mean) * (*run - mean));
     run = next;
   }
-  return sum / (count * count);
+  return sum;
 }
 
 // In units in which the mean weight is 1.
@@ -221,14 +222,16 @@ CaseMeasure measure_of(const Lesson& lesson, Metric metric, const std::vector<Sh
     const FeatureScale& scale = lesson.precedents.scale(shapes[a].feature);
     const double straight =
         portable_exp(shapes[a].weight.value) * scale.unit / (scale.categorical ? 1 : scale.spread);
-    weights[shapes[a].feature] =
-        lesson.options.has_scale ? straight : mean_difference(axes[a], shapes[a].positions.size());
+    weights[shapes[a].feature] = lesson.options.has_scale
+                                     ? straight
+                                     : mean_square_difference(axes[a], shapes[a].positions.size());
     total += weights[shapes[a].feature];
   }
-  const double unit = static_cast<double>(weights.size()) / total;
-  measure.falloff = unit;
+  const double mean = total / static_cast<double>(weights.size());
   for (size_t j = 0; j < weights.size(); ++j)
-    measure.scaling.features[j].weight = unit * weights[j];
+    measure.scaling.features[j].weight = weights[j] / mean;
+  const double unit = 1 / (lesson.options.has_scale ? mean : std::sqrt(mean));
+  measure.falloff = unit;
   if (lesson.options.has_scale) return measure;
 
   for (size_t a = 0; a < axes.size(); ++a) {

@@ -34,7 +34,7 @@ Space CaseMeasure::space(const Population& population) const {
   Space space{metric, {}};
   for (const Warp& warp : warps) {
     space.axes.push_back({warp.knots.empty(), warp.mismatch, warp.fill, warp.gap,
-                          scaling.features[warp.feature].weight});
+                          std::sqrt(scaling.features[warp.feature].weight)});
   }
   return space;
 }

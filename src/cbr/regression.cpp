@@ -70,7 +70,7 @@ Positions uninfluential(const Precedents& precedents, const LeastSquares& fit,
   return kept.size() > fit.rank() ? kept : all;
 }
 
-// How much a feature moves the fitted values: the root of their variance that is due to its terms.
+// How much a feature moves the fitted values: the variance of the part that is due to its terms.
 std::vector<double> importance_of(const Precedents& precedents, const LeastSquares& fit,
                                   const Positions& sample) {
   Matrix slopes(precedents.class_count(), fit.rank());
@@ -227,7 +227,7 @@ std::unique_ptr<const Classifier> IndicatorRegression::fit(const Lesson& lesson,
   for_each_basis(precedents, fit, kept, context, [&](size_t i, double h, const double*) {
     distances[i] = h < full_leverage ? std::sqrt(h / (1 - h)) : 1;
   });
-  const double farthest = 2 * chain_end(std::move(distances), 0);
+  const double farthest = remote_distance(std::move(distances));
   fitted->most_leverage_ = farthest * farthest;
   fitted->fit_ = std::move(fit);
   fitted->dropped_ = std::move(dropped);

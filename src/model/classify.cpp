@@ -1,5 +1,6 @@
 // odx_cbr_classify: a proposed outcome for each row, or the reason for declining.
 #include <algorithm>
+#include <numeric>
 
 #include "base/error.hpp"
 #include "model/cases.hpp"
@@ -9,25 +10,39 @@
 namespace odx {
 namespace {
 
-// Names the columns behind a refusal, and quotes no cell.
-std::string refusal_note(const Model& model, const std::vector<double>& weights, const double* row,
-                         const Ruling& ruling) {
+// The features whose absence is worth a note even beside a proposal: those that most cases have,
+// and that hold a tenth of the weight and twice their share of it.
+std::vector<bool> deciding_features(const Schema& schema, const std::vector<double>& weights) {
+  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+  const double least =
+      total * std::max(0.1, std::min(0.25, 2 / static_cast<double>(weights.size())));
+  std::vector<bool> decides;
+  for (size_t j = 0; j < weights.size(); ++j) {
+    const size_t gaps = schema.sources[schema.features[j].source].missing;
+    decides.push_back(weights[j] >= least && 2 * gaps < schema.filled_rows);
+  }
+  return decides;
+}
+
+// Names the columns behind a refusal or a doubt, and quotes no cell.
+std::string ruling_note(const Model& model, const std::vector<double>& weights,
+                        const std::vector<bool>& decides, const double* row, const Ruling& ruling) {
   const std::vector<Feature>& features = model.schema.features;
   if (ruling.gross_feature != missing_code) {
     return concat(in_quotes(features[ruling.gross_feature].name),
                   " is far outside the cases' range");
   }
-  if (ruling.status != Status::insufficient_data) return "";
+  const bool is_thin = ruling.status == Status::insufficient_data;
   Positions lacking;
   for (const uint32_t j : model.case_base->precedents().named_order()) {
-    if (is_missing(row[j]) && weights[j] > 0) lacking.push_back(j);
+    if (is_missing(row[j]) && (is_thin ? weights[j] > 0 : decides[j])) lacking.push_back(j);
   }
+  if (lacking.empty()) return is_thin ? "no other patient's case is there to compare with" : "";
   std::stable_sort(lacking.begin(), lacking.end(),
                    [&](uint32_t a, uint32_t b) { return weights[a] > weights[b]; });
   std::vector<std::string> names;
   for (const uint32_t j : lacking) names.push_back(features[j].name);
-  return names.empty() ? "no other patient's case is there to compare with"
-                       : concat("lacks ", quoted_list(names, 4));
+  return concat("lacks ", quoted_list(names, 4));
 }
 
 // A changed column may lie behind any proposal, so every row gets the batch's warning.
@@ -35,9 +50,10 @@ Column proposal_notes(const Model& model, const CheckedBatch& checked,
                       const std::vector<Ruling>& rulings) {
   Column notes = checked.notes(all_positions(rulings.size()));
   const std::vector<double> weights = model.case_base->weights();
+  const std::vector<bool> decides = deciding_features(model.schema, weights);
   for (size_t i = 0; i < rulings.size(); ++i) {
     const std::string why =
-        refusal_note(model, weights, (*checked.batch.rows.values)[i], rulings[i]);
+        ruling_note(model, weights, decides, (*checked.batch.rows.values)[i], rulings[i]);
     if (why.empty()) continue;
     notes.codes[i] = notes.labels.add(notes.is_null(i) ? why : concat(why, "; ", notes.text(i)));
   }
