@@ -11,7 +11,6 @@
 #undef fprintf
 
 namespace odx::search {
-namespace {
 
 // The distinct points, as nanoflann reads them.
 struct PointSource {
@@ -25,6 +24,8 @@ struct PointSource {
     return false;
   }
 };
+
+namespace {
 
 // A nanoflann result set that keeps ties, and whatever rounding might have kept from being one.
 class TieKeeper {
