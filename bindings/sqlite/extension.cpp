@@ -6,7 +6,7 @@ SQLITE_EXTENSION_INIT1
 namespace odx_sql {
 namespace {
 
-constexpr int oldest_sqlite = 3'031'000;  // for SQLITE_DIRECTONLY
+constexpr int oldest_sqlite = 3'035'000;  // for AS MATERIALIZED
 
 int register_everything(sqlite3* db) {
   // On a second load all is there already, and a function cannot be replaced under the statement
@@ -28,7 +28,7 @@ extern "C" __attribute__((visibility("default"))) int sqlite3_odx_init(
     return SQLITE_ERROR;
   };
   if (api->libversion_number() < odx_sql::oldest_sqlite)
-    return refuse("odx needs SQLite 3.31 or later");
+    return refuse("odx needs SQLite 3.35 or later");
   // The routines are kept once for each loaded file.
   if (sqlite3_api != nullptr && sqlite3_api != api) {
     return refuse("another copy of SQLite in this process has loaded this file; load a copy of it");

@@ -16,11 +16,24 @@ namespace {
 constexpr size_t every_row = std::numeric_limits<size_t>::max();
 constexpr size_t most_sample_cells = size_t{1} << 21U;
 
+// `id` is the name of an option, and of many a column.
+void refuse_misplaced_options(const Rows& rows, const Wanted& wanted) {
+  const auto is_given = [&](const std::string& name) {
+    return name != "id" && rows.find(name) != nullptr;
+  };
+  if (rows.size() != 1 || wanted.empty() || std::any_of(wanted.begin(), wanted.end(), is_given))
+    return;
+  throw Error(
+      "the JSON row has none of the model's columns, such as " + mention(wanted.back()) +
+      "; if it is the options, they go after the table, which is NULL for the training rows");
+}
+
 }  // namespace
 
 Input::Input(sqlite3* db, std::string_view source, const Wanted& wanted) {
   if (is_json_rows(source)) {
     json_rows_ = parse_json_rows(source);
+    refuse_misplaced_options(json_rows_, wanted);
   } else {
     reader_.emplace(db, Source::resolve(db, source), wanted);
   }

@@ -29,6 +29,15 @@ bool is_ascii(std::string_view text) {
   return std::all_of(text.begin(), text.end(), [](unsigned char c) { return c < 0x80U; });
 }
 
+// Whether a statement that writes is under way.
+bool is_writing(sqlite3* db) {
+  for (sqlite3_stmt* at = sqlite3_next_stmt(db, nullptr); at != nullptr;
+       at = sqlite3_next_stmt(db, at)) {
+    if (sqlite3_stmt_busy(at) != 0 && sqlite3_stmt_readonly(at) == 0) return true;
+  }
+  return false;
+}
+
 // A quoted name that matches no column would be read as a string, unless it is qualified.
 std::string column_sql(std::string_view name) { return "t." + identifier(name); }
 
@@ -117,13 +126,22 @@ size_t SourceReader::count() const {
   return static_cast<size_t>(count[0].integer);
 }
 
-bool SourceReader::next() {
-  if (!scan_) {
+// SQLite cannot see that INSERT INTO t SELECT ... FROM odx_scores('m', 't') reads what it writes,
+// so the scan must keep clear of rows that are added meanwhile, or it might never end.
+Statement SourceReader::prepare_scan() const {
+  if (source_.has_rowids()) {
     const std::string rowid = column_sql(source_.rowid);
-    const std::string order = " WHERE " + rowid + " <= (SELECT max(" + rowid + ") FROM " +
-                              source_.name.sql() + " t) ORDER BY " + rowid;
-    scan_.emplace(db_, source_.has_rowids() ? select_ + order : select_);
+    return {db_, select_ + " WHERE " + rowid + " <= (SELECT max(" + rowid + ") FROM " +
+                     source_.name.sql() + " t) ORDER BY " + rowid};
   }
+  if (is_writing(db_)) {
+    return {db_, "WITH odx_copy AS MATERIALIZED (" + select_ + ") SELECT * FROM odx_copy"};
+  }
+  return {db_, select_};
+}
+
+bool SourceReader::next() {
+  if (!scan_) scan_ = prepare_scan();
   at_end_ = at_end_ || !scan_->step();
   ++place_;
   return !at_end_;

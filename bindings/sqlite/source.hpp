@@ -48,8 +48,7 @@ class SourceReader {
   size_t column_count() const { return names_.size(); }
   size_t count() const;
 
-  // Moves to the next row of a scan in rowid order. The scan leaves out the rows added since it
-  // began, or INSERT INTO t SELECT ... FROM odx_scores('m', 't') would never end.
+  // Moves to the next row of a scan, which is in rowid order if there are rowids.
   bool next();
   void rewind();
   // A cell of the row that the scan is at; `column` counts as in empty_rows().
@@ -67,6 +66,7 @@ class SourceReader {
 
  private:
   void choose_columns(const Wanted& wanted);
+  Statement prepare_scan() const;
   void add_cells(const Statement& statement, int64_t key, Rows& rows) const;
   bool could_mean_another_row(int64_t rowid) const;
 

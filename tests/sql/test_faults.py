@@ -99,9 +99,8 @@ class Faults(SqlTest):
         self.db.execute("PRAGMA journal_mode = WAL")
         self.db.execute("ALTER TABLE long ADD COLUMN side AS (x > 0)")
         other = self.open(self.path)
-        retain = (
-            "SELECT odx_cbr_retain('cases', json_object('patient', ?, 'x', 0, 'y', 0, 'side', 1))"
-        )
+        row = "json_object('patient', ?, 'x', 0, 'y', 0, 'side', 1)"
+        retain = f"SELECT odx_cbr_retain('cases', {row})"
         self.db.execute("CREATE VIEW few AS SELECT * FROM long LIMIT 100")
         for moment in ("PRAGMA query_only", "INSERT"):
             self.fit("cases", "few", id="patient", outcome="side", replace=True)
@@ -111,8 +110,8 @@ class Faults(SqlTest):
             self.assertEqual(self.column("SELECT id FROM odx_scores('cases')")[100:], ["theirs"])
 
 
-# Refits and retains by turns, and says when it has done each once. Its tiny cache makes SQLite write
-# pages before the commit, and the limit on length cuts each model into several parts.
+# Refits and retains by turns, and says when it has done each once. Its tiny cache makes SQLite
+# write pages before the commit, and the limit on length cuts each model into several parts.
 WRITER = """
 import sqlite3, sys
 from support import connect

@@ -35,7 +35,8 @@ class Rowids(SqlTest):
         )
 
     def test_a_neighbour_whose_rowid_was_reused_keeps_only_its_id(self):
-        query = "SELECT neighbour_row, neighbour_id FROM odx_neighbours('m', json_object('x', 3, 'y', 9))"
+        query = """SELECT neighbour_row, neighbour_id
+                   FROM odx_neighbours('m', json_object('x', 3, 'y', 9))"""
         self.assertEqual(self.rows(query), [(5, "E")])
         self.db.execute("DELETE FROM points WHERE patient = 'E'")
         self.db.execute("INSERT INTO points VALUES ('F', 3, 10)")

@@ -71,10 +71,11 @@ class Store(SqlTest):
         self.assertFalse(self.db.in_transaction)
 
     def test_a_fit_may_run_under_a_writing_statement(self):
-        self.db.execute("CREATE TABLE log (summary)")
-        self.db.execute("INSERT INTO log SELECT odx_fit('n', 'points', ?)", [json.dumps(PLAIN)])
+        self.db.executescript("DROP TABLE odx_store; CREATE TABLE log (summary)")
+        query = "INSERT INTO log SELECT odx_fit(patient, 'points', ?) FROM points WHERE x < 2"
+        self.db.execute(query, [json.dumps(PLAIN)])
         self.reopen()
-        self.assertEqual(self.column("SELECT model FROM odx_models"), ["m", "n"])
+        self.assertEqual(self.column("SELECT model FROM odx_models"), ["A", "B"])
 
     def test_a_temporary_table_cannot_stand_in_for_the_store(self):
         self.db.execute("CREATE TEMP TABLE odx_store AS SELECT * FROM odx_store WHERE 0")
@@ -97,6 +98,20 @@ class Store(SqlTest):
         self.assertEqual(
             self.column("SELECT row FROM odx_scores('m')"), [1, None, None, None, None]
         )
+
+    def test_a_store_written_by_hand_in_layout_1_opens(self):
+        exported = self.value("SELECT odx_export('m')")
+        header = '{"layout": 1, "schema": "main", "table": "points", "summary": {"rows": 5}}'
+        self.db.execute("DROP TABLE odx_store")
+        make_table(
+            self.db,
+            "odx_store",
+            "model TEXT NOT NULL, part INTEGER NOT NULL, stamp INTEGER NOT NULL,"
+            " data BLOB NOT NULL, PRIMARY KEY (model, part)",
+            [("m", i, 7, part) for i, part in enumerate([header, exported[:9], exported[9:], b""])],
+        )
+        self.assertEqual(self.json("SELECT odx_explain('m', 5)")["score"], ONE)
+        self.assertEqual(self.rows("SELECT model, model_rows FROM odx_models"), [("m", 5)])
 
     def test_import_refuses_what_is_no_model(self):
         exported = self.value("SELECT odx_export('m')")

@@ -111,6 +111,29 @@ class Plans(SqlTest):
         self.db.execute("INSERT INTO july SELECT id, score, 0 FROM odx_scores('m', 'july')")
         self.assertEqual(self.value("SELECT count(*) FROM july"), 600)
 
+    def test_a_view_is_read_as_it_was_before_the_results_were_inserted(self):
+        self.db.execute("CREATE TABLE done (id)")
+        self.db.execute("UPDATE july SET patient = 'one patient'")
+        self.db.execute(
+            "CREATE VIEW waiting AS SELECT * FROM july"
+            " WHERE NOT EXISTS (SELECT 1 FROM done WHERE id = patient)"
+        )
+        self.db.execute("INSERT INTO done SELECT id FROM odx_scores('m', 'waiting')")
+        self.assertEqual(self.value("SELECT count(*) FROM done"), 300)
+
+    def test_options_in_the_place_of_the_table_are_pointed_out(self):
+        for options in ('{"threads": 1}', '{"rows": [1]}', '{"id": "S1-1"}'):
+            self.refuses("options, they go after", "SELECT * FROM odx_scores('m', ?)", options)
+
+    def test_check_says_when_it_judged_a_sample(self):
+        self.db.execute(
+            "CREATE VIEW long AS SELECT a.x, 10 * b.y + 50 AS y, 1 AS patient"
+            " FROM july a, july b, picks, picks"
+        )
+        ((name, note),) = self.rows("SELECT name, note FROM odx_check('m', 'long')")
+        self.assertEqual(name, "y")
+        self.assertRegex(note, r"a random \d{6} of the 1440000 rows")
+
     def test_an_unknown_option_or_id_is_an_error(self):
         query = "SELECT * FROM odx_scores('m', 'july', ?)"
         self.refuses("colour", query, '{"colour": 1}')
