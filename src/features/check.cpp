@@ -256,6 +256,7 @@ Table check_table(const Schema& schema, const Table& batch, Context& context) {
   table.rows = problems.size();
   const auto add = [&](const char* name, std::string BatchProblem::*member) {
     std::vector<std::string> texts;
+    texts.reserve(problems.size());
     for (const BatchProblem& problem : problems) texts.push_back(problem.*member);
     table.columns.push_back(Column::of_texts(name, texts));
   };

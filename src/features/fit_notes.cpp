@@ -1,8 +1,10 @@
 #include "features/fit_notes.hpp"
 
+#include <algorithm>
 #include <map>
 
 #include "base/error.hpp"
+#include "table/text.hpp"
 
 namespace odx {
 namespace {
@@ -121,6 +123,37 @@ void note_doubtful_types(const std::vector<Study>& studies, Schema& schema, Cont
   }
 }
 
+// Two words that differ only in full stops and in what parts them, as "follow-up" and "followup."
+// do, in quotes; "" if there are none. A sign at the end, as in "HER2-", is a real difference.
+std::string near_twins(const Categories& categories) {
+  std::map<std::string, const std::string*> seen;
+  for (const std::string& label : categories.labels) {
+    if (label.size() < 4 || std::any_of(label.begin(), label.end(), is_digit)) continue;
+    std::string key = category_key(label);
+    const auto is_filler = [](char c) { return c == ' ' || c == '.' || c == '_' || c == '-'; };
+    const bool is_signed = key.back() == '-';
+    key.erase(std::remove_if(key.begin(), key.end(), is_filler), key.end());
+    const auto [place, is_new] = seen.emplace(is_signed ? key + '-' : key, &label);
+    if (!is_new) return concat(quoted_cell(*place->second), " and ", quoted_cell(label));
+  }
+  return "";
+}
+
+void note_near_twins(const std::vector<Study>& studies, Schema& schema, Context& context) {
+  std::vector<std::string> names;
+  std::vector<std::string> quotes;
+  for (size_t i = 0; i < studies.size(); ++i) {
+    const std::string twins = near_twins(studies[i].feature.categories);
+    if (twins.empty()) continue;
+    names.push_back(schema.sources[i].name);
+    quotes.push_back(concat(twins, " in ", in_quotes(names.back())));
+  }
+  if (names.empty()) return;
+  constexpr std::string_view opening = "Labels that differ only in punctuation are kept apart";
+  context.note(concat(opening, ": ", first_few(quotes), "."));
+  schema.discreet_notes.push_back(concat(opening, " in ", quoted_list(names), "."));
+}
+
 }  // namespace
 
 void note_openly(const std::string& text, Schema& schema, Context& context) {
@@ -156,6 +189,7 @@ void note_columns(const std::vector<Study>& studies, Schema& schema, Context& co
   }
   note_text_among_numbers(studies, schema, context);
   note_doubtful_types(studies, schema, context);
+  note_near_twins(studies, schema, context);
   note_sentinels(studies, schema, context);
 }
 

@@ -47,6 +47,11 @@ bool holds_fields(const Column& column, char mark) {
 
 void require_separated(const Table& table) {
   const Column& first = table.columns[0];
+  if (starts_with(bare_heading(first.name), "sep=")) {
+    fail(Fault::data,
+         "the file's first line, \"sep=\", was read as its header; skip that line, and ",
+         "read the rest with the separator that it names");
+  }
   for (const auto& [mark, words] : {std::pair{';', "semicolons"}, std::pair{'\t', "tabs"},
                                     std::pair{'|', "bars"}, std::pair{',', "commas"}}) {
     const bool is_in_heading = mark != ',' && trimmed(first.name).find(mark) != std::string::npos;
@@ -54,6 +59,14 @@ void require_separated(const Table& table) {
     fail(Fault::data, "the file's fields seem to be separated by ", words, ", but were read as ",
          "one column; read it with that separator",
          mark == ';' ? " (in R, read.csv2; in sqlite3, .separator ; before .import)" : "");
+  }
+}
+
+void require_line_ends(const Table& table) {
+  for (const Column& column : table.columns) {
+    if (table.rows > 0 || trimmed(column.name).find('\r') == std::string_view::npos) continue;
+    fail(Fault::data, "the whole file was read as its header, since its lines end in a carriage ",
+         "return alone; save it again as CSV with Windows or Unix line ends");
   }
 }
 
@@ -166,6 +179,7 @@ Positions find_totals_row(const Table& table) {
 
 void require_sound_layout(const Table& table, const Context& context) {
   if (table.columns.empty()) return;
+  require_line_ends(table);
   require_separated(table);
   require_header_on_top(table, context);
 }

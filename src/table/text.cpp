@@ -44,6 +44,20 @@ unsigned lower_code_point(unsigned code) {
   return code;
 }
 
+// Appends a lower-case character of two bytes; one of Latin-1 goes as its letter and its accent.
+void append_decomposed(std::string& text, unsigned code) {
+  constexpr std::string_view letters = "aaaaaa-ceeeeiiii-nooooo--uuuuy-y";  // from U+00E0
+  constexpr std::array<uint8_t, 32> accents = {
+      0, 1, 2, 3, 8, 10, 0, 39, 0, 1, 2, 8, 0, 1, 2, 8,
+      0, 3, 0, 1, 2, 3,  8, 0,  0, 0, 1, 2, 8, 1, 0, 8};  // from U+0300
+  if (code >= 0xE0 && code <= 0xFF && letters[code - 0xE0] != '-') {
+    text += letters[code - 0xE0];
+    code = 0x300 + accents[code - 0xE0];
+  }
+  text += static_cast<char>(0xC0U | code >> 6U);
+  text += static_cast<char>(0x80U | (code & 0x3FU));
+}
+
 }  // namespace
 
 bool drop_start(std::string_view& text, std::string_view start) {
@@ -93,14 +107,23 @@ bool means_missing(std::string_view text) {
 }
 
 std::string folded(std::string_view text) {
-  std::string result(text);
-  for (size_t at = 0; at < text.size(); ++at) {
-    result[at] = lower(text[at]);
-    if (character_length(text, at) != 2) continue;
-    const unsigned code =
-        lower_code_point((byte_at(text, at) & 0x1FU) << 6U | (byte_at(text, at + 1) & 0x3FU));
-    result[at] = static_cast<char>(0xC0U | code >> 6U);
-    result[++at] = static_cast<char>(0x80U | (code & 0x3FU));
+  constexpr unsigned full_width_offset = 0xFF01 - '!';
+  std::string result;
+  for (size_t at = 0, length = 0; at < text.size(); at += length) {
+    length = std::max<size_t>(character_length(text, at), 1);
+    if (length == 1) {
+      result += lower(text[at]);
+      continue;
+    }
+    unsigned code = byte_at(text, at) & (0x7FU >> length);
+    for (size_t i = 1; i < length; ++i) code = code << 6U | (byte_at(text, at + i) & 0x3FU);
+    if (length == 2) {
+      append_decomposed(result, lower_code_point(code));
+    } else if (code >= full_width_offset + '!' && code <= full_width_offset + '~') {
+      result += lower(static_cast<char>(code - full_width_offset));
+    } else {
+      result += text.substr(at, length);
+    }
   }
   return result;
 }

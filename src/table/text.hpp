@@ -32,7 +32,8 @@ bool is_one_of(std::string_view text, std::initializer_list<std::string_view> wo
 std::string_view trimmed(std::string_view text);
 // Of trimmed text: empty, NA, a spreadsheet's #N/A, and their like.
 bool means_missing(std::string_view text);
-// In lower case, for the Latin, Greek and Cyrillic alphabets.
+// For comparing: in lower case (Latin, Greek and Cyrillic), and the same whether a letter is of
+// full width and whether its accent is a character of its own.
 std::string folded(std::string_view text);
 
 bool is_utf8(std::string_view text);

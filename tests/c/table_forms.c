@@ -83,6 +83,20 @@ static void labels_merge_by_case_unless_they_are_short(void** state) {
   assert_string_equal(note_of(must_fit(lab_table_with("Aa|AA|aa|Aa"), KNN), "v"), "3 categories");
 }
 
+static void labels_merge_however_their_letters_are_encoded(void** state) {
+  (void)state;
+  const char* cells = "an\u00E9mie|ane\u0301mie|AN\u00C9MIE|\uFF57\uFF45\uFF4C\uFF4C|well|anemie";
+  assert_string_equal(note_of(must_fit(lab_table_with(cells), KNN), "v"), "3 categories");
+}
+
+static void labels_that_differ_in_punctuation_get_a_note(void** state) {
+  (void)state;
+  must_fit(lab_table_with("stable|stable.|stable|worse"), KNN);
+  assert_true(has_note("\"stable\" and \"stable.\" in \"v\""));
+  must_fit(lab_table_with("gram|gram-|gram+|gram"), KNN);
+  assert_false(has_note("punctuation"));
+}
+
 static void the_spelling_of_a_label_does_not_depend_on_row_order(void** state) {
   (void)state;
   assert_same_tables(columns_of(must_fit(lab_table_with("ckd|CKD|well|Well"), KNN)),
@@ -142,6 +156,8 @@ static void a_fault_of_the_hosts_reader_is_named(void** state) {
       {"age;hgb;sex\n61;13;m\n47;12;f\n55;11;f\n", "separated by semicolons"},
       {"age.hgb\n61\t13\n47\t12\n55\t11\n", "separated by tabs"},
       {"Labs.of.May,X,X.1\nage,hgb,sex\n61,13,m\n47,12,f\n", "row 0 seems to be the header"},
+      {"sep=,\nage,hgb\n61,13\n", "skip that line"},
+      {"age,hgb\r61,13\r47,12\n", "carriage return"},
       {"V1,V2\nage,hgb\n61,13\n47,12\n", "row 0 seems to be the header"},
       {"Labs of May\npatient\nA1\nB2\nC3\nD4\nE5\n", "a title above the header"}};
   const odx_model* model = must_fit(typed_table(), KNN);
@@ -162,6 +178,8 @@ int main(void) {
       TEST(new_rows_are_matched_by_name_and_label),
       TEST(a_readers_guess_at_a_type_does_not_change_a_cell),
       TEST(labels_merge_by_case_unless_they_are_short),
+      TEST(labels_merge_however_their_letters_are_encoded),
+      TEST(labels_that_differ_in_punctuation_get_a_note),
       TEST(the_spelling_of_a_label_does_not_depend_on_row_order),
       TEST(a_file_from_a_spreadsheet_gives_the_clean_result),
       TEST(a_repeated_header_and_a_totals_row_count_as_blank),
