@@ -60,7 +60,7 @@ with_new_levels <- function(types, columns) {
 
 #' What each case adds to the case base
 #'
-#' One case solves another when they share an outcome, lie within the model's `radius`, and it is
+#' One case solves another when they share an outcome, lie within the option `radius`, and it is
 #' nearer than any case of another outcome.
 #'
 #' @inheritParams odx_score
@@ -77,9 +77,7 @@ with_new_levels <- function(types, columns) {
 #'   | `inconsistent` | The other cases propose another outcome for it |
 #'   | `isolated` | It has few other cases within the radius |
 #'   | `uses` | How often it is retrieved |
-#' @references Smyth and Keane (1995), Remembering to forget, IJCAI. Szczepaniak and Duraj (2018),
-#'   Case-based reasoning: the search for similar solutions and identification of outliers,
-#'   Complexity.
+#' @references After Smyth and Keane (IJCAI, 1995), and Szczepaniak and Duraj (Complexity, 2018).
 #' @examples
 #' cases <- odx_fit(Species ~ ., iris)
 #' table(odx_cbr_competence(cases)$category)

@@ -35,6 +35,10 @@ plot.odx_model <- function(x, y = NULL, ..., newdata = y, rows = NULL, id = NULL
   explanations <- suppressMessages(
     odx_explain(x, newdata, rows = unique(scores$row), columns = columns, cutoffs = cutoffs)
   )
+  if (nrow(scores) > prod(graphics::par("mfcol")) && grDevices::dev.interactive()) {
+    was_asking <- grDevices::devAskNewPage(TRUE)
+    on.exit(grDevices::devAskNewPage(was_asking))
+  }
   for (i in seq_len(nrow(scores))) {
     bars <- explanations[explanations$row == scores$row[[i]], ]
     plot_explanation(scores[i, ], bars, top, list(...))

@@ -59,7 +59,7 @@ training_columns <- function(columns, options) {
     note("Set aside: ", quoted(name), " (a ", typeof(columns[[name]]), " column).")
   }
   lapply(columns[usable], function(column) {
-    if (is_coded_category(column)) factor(plain_column(column)) else plain_column(column)
+    if (is_coded_category(column)) code_factor(plain_column(column)) else plain_column(column)
   })
 }
 
@@ -135,4 +135,10 @@ without_declared_missing <- function(column) {
 is_coded_category <- function(column) {
   inherits(column, "haven_labelled") &&
     all(without_declared_missing(column) %in% c(attr(column, "labels", exact = TRUE), NA))
+}
+
+# factor() alone would write the code 100000 as 1e+05, which no new row's number matches.
+code_factor <- function(codes) {
+  levels <- sort(unique(codes))
+  factor(codes, levels, if (is.numeric(codes)) sprintf("%.15g", levels) else levels)
 }

@@ -27,7 +27,7 @@ A data frame with one row for each case:\tabular{ll}{
 }
 }
 \description{
-One case solves another when they share an outcome, lie within the model's \code{radius}, and it is
+One case solves another when they share an outcome, lie within the option \code{radius}, and it is
 nearer than any case of another outcome.
 }
 \examples{
@@ -35,7 +35,5 @@ cases <- odx_fit(Species ~ ., iris)
 table(odx_cbr_competence(cases)$category)
 }
 \references{
-Smyth and Keane (1995), Remembering to forget, IJCAI. Szczepaniak and Duraj (2018),
-Case-based reasoning: the search for similar solutions and identification of outliers,
-Complexity.
+After Smyth and Keane (IJCAI, 1995), and Szczepaniak and Duraj (Complexity, 2018).
 }

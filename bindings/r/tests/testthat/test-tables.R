@@ -76,7 +76,7 @@ test_that("a duration is scored in the unit of the fit, or refused", {
 test_that("labelled vectors give their categories and their declared missing values", {
   labelled <- function(x, ...) structure(x, ..., class = c("haven_labelled", "vctrs_vctr"))
   table <- labs()
-  table$ward <- labelled(rep(c(1, 2, 3, 4), 50L), labels = c(a = 1, b = 2, c = 3, d = 4))
+  table$ward <- labelled(rep(c(1, 2, 3, 1e5), 50L), labels = c(a = 1, b = 2, c = 3, d = 1e5))
   table$age <- labelled(replace(table$age, 1:3, c(999, -1, -2)),
     labels = c(refused = 999), na_values = 999, na_range = c(-9, -1)
   )
