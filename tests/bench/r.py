@@ -1,0 +1,59 @@
+"""Times the R package beside the C API.
+
+Usage: r.py DATA_DIR [ROWS]. The tables are made here, so DATA_DIR is not read. Figures are CPU
+seconds on one thread, the best of three runs.
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+from array import array
+from pathlib import Path
+
+from sql import FITS, LIBRARY, NAMES, CApi, lab_rows, seconds
+
+VERBS = ["odx_score", "odx_explain", "odx_neighbours"]
+R_SCRIPT = Path(__file__).parent / "support" / "time_verbs.R"
+
+
+def in_c(past, july, options):
+    api = CApi()
+    times = {"odx_fit": seconds(lambda: LIBRARY.odx_model_free(api.fit(past, options)))}
+    model = api.fit(past, options)
+    for verb in VERBS:
+        times[f"{verb}, new rows"] = seconds(lambda: api.verb(verb, model, july))
+        times[f"{verb}, training rows"] = seconds(lambda: api.verb(verb, model, None))
+    LIBRARY.odx_model_free(model)
+    return times
+
+
+def in_r(past, july, options):
+    with tempfile.NamedTemporaryFile() as cells:
+        for column in past + july:
+            column.tofile(cells)
+        cells.flush()
+        command = ["Rscript", R_SCRIPT, cells.name, str(len(NAMES)), options, *VERBS]
+        return json.loads(subprocess.check_output(command))
+
+
+def main():
+    rows = int(sys.argv[2]) if len(sys.argv) > 2 else 100_000
+    past, july = ([array("d", cells) for cells in zip(*lab_rows(rows, seed))] for seed in (1, 2))
+    print(f"{rows} rows, {len(NAMES)} columns\n")
+    print("| Method | Work | R | C | R / C |\n|---|---|---|---|---|")
+    one_row = {}
+    for label, options in FITS.items():
+        options = json.dumps({**options, "threads": 1})
+        r_times = in_r(past, july, options)
+        one_row[label] = r_times["one row"]
+        for work, c in in_c(past, july, options).items():
+            r = r_times[work]
+            print(f"| {label} | {work} | {r:.3f} | {c:.3f} | {r / c:.2f} |", flush=True)
+    print()
+    for label, each in one_row.items():
+        print(f"odx_score of one new row from R, {label}: {each * 1e6:.0f} microseconds")
+
+
+if __name__ == "__main__":
+    main()
