@@ -58,6 +58,23 @@ Column labelled_copy(const Column& column) {
   return copy;
 }
 
+// Hosts often give each row a label of its own. Null if too few of them repeat for this to pay.
+std::unique_ptr<Column> without_repeated_labels(const Column& column) {
+  constexpr size_t few = 2048;
+  if (column.labels.size() < few) return nullptr;
+  auto copy = std::make_unique<Column>(Column::of_codes({}, column.codes, {}));
+  std::unordered_map<std::string_view, int32_t> seen;
+  for (size_t row = 0; row < copy->codes.size(); ++row) {
+    int32_t& code = copy->codes[row];
+    if (code < 0) continue;
+    const auto [place, is_new] = seen.try_emplace(column.labels[code], 0);
+    if (is_new) place->second = copy->labels.add(place->first);
+    if (seen.size() > few + row / 8) return nullptr;
+    code = place->second;
+  }
+  return copy;
+}
+
 template <class Read>
 bool copy_cells(size_t begin, size_t end, double* out, size_t stride, const Read& read) {
   bool too_large = false;
@@ -119,7 +136,8 @@ Cell read_number(std::string_view label, const NumberText& number, const CellRul
 }
 
 Labelled::Labelled(const Column& column) : given_(&column) {
-  if (!column.has_labels()) converted_ = std::make_unique<Column>(labelled_copy(column));
+  converted_ = column.has_labels() ? without_repeated_labels(column)
+                                   : std::make_unique<Column>(labelled_copy(column));
   counts_.assign(this->column().labels.size(), 0);
   for (const int32_t code : this->column().codes) {
     if (code >= 0) ++counts_[code];
@@ -207,6 +225,11 @@ Array<int32_t> Cells::codes() const {
 }
 
 bool Cells::has_surprises() const { return gravest_ >= Remark::stray; }
+
+bool Cells::has_limits() const {
+  return std::any_of(by_label_.begin(), by_label_.end(),
+                     [](const Cell& cell) { return cell.remark == Remark::limit; });
+}
 
 Remark Cells::remark(size_t row) const {
   if (!labelled_ || column().codes[row] < 0) return Remark::none;

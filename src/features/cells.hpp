@@ -93,6 +93,7 @@ class Cells {
 
   // Whether some row has a stray word or an unseen category.
   bool has_surprises() const;
+  bool has_limits() const;
   Remark remark(size_t row) const;
   // The cell as it was given, in quotes.
   std::string quoted(size_t row) const;

@@ -34,15 +34,13 @@ std::string code_list(const Sentinels& sentinels, std::string_view separator) {
 
 std::string own_note(const Study& study, const Source& source) {
   std::vector<std::string> pieces;
-  if (source.role == Role::categorical) {
-    const size_t count = study.feature.counts.size();
+  if (source.role > Role::categorical) pieces.emplace_back("named in the options");
+  if (const size_t count = study.feature.counts.size(); count > 0) {
     pieces.push_back(concat(count, count == 1 ? " category" : " categories"));
   } else if (source.rules.is_time) {
     pieces.emplace_back("times of day, read as hours");
   } else if (source.role == Role::numeric) {
     pieces.emplace_back(study.feature.is_date ? "dates, read as days since 1970" : "numbers");
-  } else {
-    pieces.emplace_back("named in the options");
   }
   if (source.rules.comma == Mark::decimal && source.role == Role::numeric) {
     pieces.emplace_back("decimal commas");
@@ -92,9 +90,7 @@ void note_text_among_numbers(const std::vector<Study>& studies, Schema& schema, 
     quotes.push_back(concat(counts.back(), " (", joined_by(study.stray_words, ", "), ")"));
   }
   if (!limited.empty()) {
-    note_openly(
-        concat("Values written with < or > count as their limit: ", first_few(limited), "."),
-        schema, context);
+    note_openly(concat(limits_note, ": ", first_few(limited), "."), schema, context);
   }
   if (counts.empty()) return;
   constexpr std::string_view opening = "Text among numbers counts as missing: ";

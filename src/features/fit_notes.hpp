@@ -8,6 +8,8 @@
 
 namespace odx {
 
+constexpr const char* limits_note = "Values written with < or > count as their limit";
+
 // To the context, and to the schema's discreet notes. `text` must quote no cell.
 void note_openly(const std::string& text, Schema& schema, Context& context);
 

@@ -76,8 +76,7 @@ std::string name_advice(std::string_view wanted, const std::vector<std::string>&
 const Column* ColumnFinder::find(const Source& source) {
   constexpr size_t most_scanned = 64;
   const std::vector<Column>& columns = table_.columns;
-  if (source.occurrence == 0 && !source.heading.empty() && next_ < columns.size() &&
-      columns[next_].name == source.heading) {
+  if (source.occurrence == 0 && next_ < columns.size() && columns[next_].name == source.heading) {
     return &columns[next_++];
   }
   const std::string_view heading = bare_heading(source.heading);
@@ -87,7 +86,7 @@ const Column* ColumnFinder::find(const Source& source) {
       const std::string_view name = columns[i].name;
       if (name.find(heading) == std::string_view::npos || bare_heading(name) != heading) continue;
       if (earlier++ < source.occurrence) continue;
-      next_ = i + 1;
+
       return &columns[i];
     }
     return nullptr;

@@ -35,7 +35,7 @@ class ColumnFinder {
 
  private:
   const Table& table_;
-  size_t next_ = 0;
+  size_t next_ = 0;  // every column before it has been found, so none shares its heading
   std::unordered_map<std::string_view, std::vector<size_t>> by_heading_;  // for wide tables
 };
 

@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "features/assemble.hpp"
+#include "features/fit_notes.hpp"
 #include "features/headings.hpp"
 #include "features/layout.hpp"
 #include "features/study.hpp"
@@ -13,7 +14,7 @@ namespace {
 
 class NewTableReader {
  public:
-  NewTableReader(const Schema& schema, const Table& table, Needs needs, const Context& context)
+  NewTableReader(const Schema& schema, const Table& table, Needs needs, Context& context)
       : schema_(schema),
         table_(table),
         needs_(needs),
@@ -28,6 +29,7 @@ class NewTableReader {
     Matrix values = assemble_values(schema_, cells_, table_, context_);
     if (needs_.group) read_groups();
     clear_header_rows(values);
+    note_limits();
     rows_.values = std::make_shared<const Matrix>(std::move(values));
     rows_.notes = notes_.column();
     rows_.keys = table_.keys;
@@ -64,6 +66,14 @@ class NewTableReader {
     if (const Column* column = finder_.find(source)) return *column;
     require_sound_layout(table_, context_);
     fail_as_absent(table_, source, purpose);
+  }
+
+  void note_limits() {
+    std::vector<std::string> names;
+    for (size_t j = 0; j < cells_.size(); ++j) {
+      if (cells_[j].has_limits()) names.push_back(schema_.features[j].name);
+    }
+    if (!names.empty()) context_.note(concat(limits_note, " in ", quoted_list(names), "."));
   }
 
   void clear_header_rows(Matrix& values) {
@@ -125,7 +135,7 @@ class NewTableReader {
   const Schema& schema_;
   const Table& table_;
   Needs needs_;
-  const Context& context_;
+  Context& context_;
   ColumnFinder finder_;
   RowNotes notes_;
   std::vector<Cells> cells_;

@@ -130,7 +130,8 @@ class ColumnStudy {
     }
     if (!is_kept(observed, is_constant, [&] {
           if (is_dated || rules().is_time) return Reason::date;
-          return unreadable_cells_ > 0 ? Reason::none : reason_of_numbers(numbers, hints_);
+          if (unreadable_cells_ == 0) return reason_of_numbers(numbers, hints_);
+          return hints_.identifier || hints_.subject ? Reason::identifier : Reason::none;
         })) {
       if (is_dated) count_observed(observed_cells(column_, rules()));
       if (study_.reason == Reason::constant) source_.constant = cell_bits(numbers.least);

@@ -74,6 +74,8 @@ static void a_limit_counts_as_its_number_with_a_note(void** state) {
   assert_reads(cells, KNN, (double[]){0.5, 90, 2, 7, 3.5});
   must_fit(lab_table_with(cells), KNN);
   assert_true(has_note("count as their limit: 4 cells in \"v\""));
+  must(odx_score, must_fit(lab_table_with("1.5|2|4"), KNN), lab_table_with("<1"), NULL);
+  assert_true(has_note("count as their limit in \"v\""));
   assert_string_equal(note_of(must_fit(lab_table_with("< 50|>= 50|< 50"), KNN), "v"),
                       "2 categories");
 }

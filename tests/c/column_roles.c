@@ -193,11 +193,87 @@ static void columns_with_blank_or_repeated_names_go_by_position(void** state) {
   (void)state;
   const odx_model* model =
       must_fit(table_of_text("hgb,,hgb,\n1.5,2.5,3.5,4.5\n2,3,4,5\n7,8,9,1\n", ','), KNN);
-  const odx_table* row = table_of_text("extra,hgb,hgb,,\n0,11,13,12,14\n", ',');
+  const odx_table* row = table_of_text("hgb,,extra,,hgb\n11,12,0,14,13\n", ',');
   assert_close(value_read(model, row, 0, "hgb"), 11, 0);
   assert_close(value_read(model, row, 0, "column 2"), 12, 0);
   assert_close(value_read(model, row, 0, "hgb (column 3)"), 13, 0);
   assert_close(value_read(model, row, 0, "column 4"), 14, 0);
+}
+
+static void a_repeated_name_keeps_its_order_when_other_columns_move(void** state) {
+  (void)state;
+  const odx_model* model =
+      must_fit(table_of_text("age,hgb,hgb\n1,2.5,3\n2,3,4.5\n7,8,9\n", ','), KNN);
+  const odx_table* row = table_of_text("hgb,age,hgb\n11,50,13\n", ',');
+  assert_close(value_read(model, row, 0, "hgb"), 11, 0);
+}
+
+static void the_widest_table_is_read_in_any_order(void** state) {
+  (void)state;
+  enum { width = 32768 };
+  odx_table* table = new_table(3);
+  odx_table* reversed = new_table(3);
+  const double* cells = normal_cells((size_t)3 * width);
+  for (size_t j = 0; j < width; ++j) {
+    const size_t other = width - 1 - j;
+    assert_ok(odx_table_add_reals(context, table, format("gene%zu", j), cells + 3 * j));
+    assert_ok(odx_table_add_reals(context, reversed, format("gene%zu", other), cells + 3 * other));
+  }
+  const odx_model* model = must_fit(table, KNN);
+  assert_same_tables(must(odx_score, model, reversed, NULL), must(odx_score, model, NULL, NULL));
+}
+
+static const char* own_label(size_t row) { return format("code %zu", row); }
+
+static void too_many_categories_are_refused(void** state) {
+  (void)state;
+  odx_table* table = new_table(100001);
+  add_text_by(table, "a", own_label);
+  assert_refused(try_fit(table, "{\"features\": \"a\"}"), ODX_ERROR_LIMIT, "100001 categories");
+}
+
+static void a_long_table_of_text_keeps_each_cell(void** state) {
+  (void)state;
+  odx_table* table = lab_table(3000);
+  add_text_by(table, "ward", one_of_twelve);
+  add_cells(table, "crp", "4.5|<1|7|");
+  const odx_model* model = must_fit(table, KNN);
+  assert_string_equal(label_read(model, table, 2999, "ward"), "ward l");
+  assert_close(value_read(model, NULL, 2998, "crp"), 7, 0);
+  assert_int_equal(integer_at(columns_of(model), "missing", 2), 750);
+}
+
+static void a_factor_of_many_numbers_gets_a_note(void** state) {
+  (void)state;
+  enum { rows = 300, levels = 30 };
+  int32_t codes[rows];
+  const char* labels[levels];
+  for (size_t i = 0; i < rows; ++i) codes[i] = (int32_t)(i % levels);
+  for (size_t i = 0; i < levels; ++i) labels[i] = format("%zu.5", i);
+  odx_table* table = lab_table(rows);
+  assert_ok(odx_table_add_coded(context, table, "a", ODX_TYPE_CATEGORY, codes, labels, levels));
+  const odx_model* model = must_fit(table, KNN);
+  assert_true(has_note("make them numeric in types"));
+  assert_string_equal(role_of(model, "a"), "categorical");
+  model = must_fit(table, "{\"types\": {\"a\": \"numeric\"}}");
+  assert_close(value_read(model, NULL, 32, "a"), 2.5, 0);
+}
+
+static const char* ckd_outcome(size_t row) {
+  return row % 2 ? "notckd" : row % 10 ? "ckd" : "ckd\t";
+}
+static const char* cause_of_death(size_t row) {
+  return row % 4 ? "NA" : row % 8 ? "heart" : "lung";
+}
+
+static void stray_tabs_make_no_class_and_gaps_lose_no_row(void** state) {
+  (void)state;
+  odx_table* table = lab_table(80);
+  add_text_by(table, "class", ckd_outcome);
+  add_text_by(table, "chapter", cause_of_death);
+  const odx_model* model = must_fit(table, "{\"outcome\": \"class\"}");
+  assert_int_equal(odx_table_row_count(must(odx_score, model, NULL, NULL)), 80);
+  assert_string_equal(note_of(model, "class"), "named in the options; 2 categories");
 }
 
 static void groups_are_the_combinations_of_the_by_columns(void** state) {
@@ -231,6 +307,12 @@ int main(void) {
       TEST(a_sentinel_gets_a_note_that_gives_the_option),
       TEST(ordinary_zeros_and_nines_get_no_note),
       TEST(columns_with_blank_or_repeated_names_go_by_position),
+      TEST(a_repeated_name_keeps_its_order_when_other_columns_move),
+      TEST(the_widest_table_is_read_in_any_order),
+      TEST(too_many_categories_are_refused),
+      TEST(a_long_table_of_text_keeps_each_cell),
+      TEST(a_factor_of_many_numbers_gets_a_note),
+      TEST(stray_tabs_make_no_class_and_gaps_lose_no_row),
       TEST(groups_are_the_combinations_of_the_by_columns),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
