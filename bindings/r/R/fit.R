@@ -20,7 +20,8 @@
 #'   come before `data`. Its terms must be columns. A dot lets odx choose among the columns.
 #' @param ... Further options, such as `rule`, `priors`, `thresholds` and `floor` for the `"bayes"`
 #'   classifier, `drop_outliers`, and `decimal` (`"."` or `","`) for numbers stored as text. An
-#'   unknown option is an error that lists the valid ones, and so is one that the chosen method would ignore.
+#'   unknown option is an error that lists the valid ones, and so is one that the chosen method
+#'   would ignore.
 #' @param id A column to carry into every result. Rows that share an id are never each other's
 #'   neighbours.
 #' @param features The columns to use. Naming one overrides any reason to set it aside.

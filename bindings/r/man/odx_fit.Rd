@@ -36,7 +36,8 @@ come before \code{data}. Its terms must be columns. A dot lets odx choose among 
 
 \item{...}{Further options, such as \code{rule}, \code{priors}, \code{thresholds} and \code{floor} for the \code{"bayes"}
 classifier, \code{drop_outliers}, and \code{decimal} (\code{"."} or \code{","}) for numbers stored as text. An
-unknown option is an error that lists the valid ones, and so is one that the chosen method would ignore.}
+unknown option is an error that lists the valid ones, and so is one that the chosen method
+would ignore.}
 
 \item{id}{A column to carry into every result. Rows that share an id are never each other's
 neighbours.}
