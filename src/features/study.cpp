@@ -151,7 +151,11 @@ class ColumnStudy {
   void keep_numbers(Numbers& numbers) {
     Feature& feature = study_.feature;
     source_.role = Role::numeric;
-    rules().is_flag = numbers.is_whole && numbers.least >= 0 && numbers.greatest <= 1;
+    // A word that was stray in training must stay so, or that row would read otherwise when new.
+    if (study_.stray_cells == 0 && numbers.is_whole && numbers.least >= 0 &&
+        numbers.greatest <= 1) {
+      rules().is_flag = true;
+    }
     feature.is_date = rules().dates != DateOrder::none;
 
     feature.landmarks = quantiles(numbers.values, {landmark_shares.begin(), landmark_shares.end()});

@@ -63,6 +63,9 @@ static void a_readers_guess_at_a_type_does_not_change_a_cell(void** state) {
 
   const odx_model* flag = must_fit(lab_table_with("0|1|0|0"), KNN);
   assert_close(value_read(flag, row_of_one_logical(1), 0, "v"), 1, 0);
+  const odx_table* wordy = lab_table_with("0|1|0|0|1|0|1|0|0|1|T");
+  const odx_model* wordy_flag = must_fit(wordy, KNN);
+  assert_same_tables(scores_of(wordy_flag, wordy), scores_of(wordy_flag, NULL));
   const odx_model* lab = must_fit(lab_table_with("3.5|4|4.5|5"), KNN);
   assert_true(isnan(value_read(lab, row_of_one_logical(ODX_MISSING_CODE), 0, "v")));
   assert_true(isnan(value_read(lab, row_of_one_logical(0), 0, "v")));
