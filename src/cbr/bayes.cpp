@@ -26,9 +26,7 @@ double completed(const Densities& densities, const ClassRange& range, size_t out
 ClassRange range_of(const Precedents& precedents, const Fences& fences, const Densities& densities,
                     size_t outcome, Positions members) {
   const Matrix& values = precedents.values();
-  const auto is_gross = [&](uint32_t i) {
-    return fences.gross_feature(precedents, values[i], outcome) >= 0;
-  };
+  const auto is_gross = [&](uint32_t i) { return fences.has_gross_cell(precedents, i); };
   members.erase(std::remove_if(members.begin(), members.end(), is_gross), members.end());
   ClassRange range;
   std::vector<double> totals(members.size());

@@ -24,6 +24,10 @@ class Fences {
   bool is_gross(size_t feature, double value, size_t outcome) const;
   // The first feature by name that has such a cell, or -1.
   int32_t gross_feature(const Precedents& precedents, const double* row, size_t outcome) const;
+  bool has_gross_cell(const Precedents& precedents, size_t of_case) const {
+    return gross_feature(precedents, precedents.values()[of_case], precedents.classes()[of_case]) >=
+           0;
+  }
   bool suits(const Precedents& precedents) const;
 
   template <class Self, class Archive>

@@ -41,6 +41,22 @@ Matrix coefficient_directions(const LeastSquares& fit) {
   return directions;
 }
 
+// Whether the row has a number so far from all the others that its leverage rounds to 1. Its Cook's
+// distance is then beyond reckoning, not undefined as it is for the only row of a category.
+bool is_wild(const Design& design, const Matrix& values, const Positions& rows, uint32_t row) {
+  return std::any_of(design.terms.begin(), design.terms.end(), [&](const Term& term) {
+    if (term.category != missing_code) return false;
+    double low = HUGE_VAL;
+    double high = -HUGE_VAL;
+    for (const uint32_t other : rows) {
+      if (other == row) continue;
+      low = std::min(low, values[other][term.feature]);
+      high = std::max(high, values[other][term.feature]);
+    }
+    return high > low && std::abs(values[row][term.feature] - low) > 1000 * (high - low);
+  });
+}
+
 }  // namespace
 
 Influence::Influence(size_t rows, bool by_coefficient)
@@ -106,7 +122,10 @@ void Influence::measure(const LeastSquares& fit, const Matrix& values, const Pos
         e == 0 ? 0
                : e * e * h * freedom / ((1 - h) * (1 - h) * squares * static_cast<double>(rank));
     cooks_cutoff[row] = limits.cooks_d;
-    if (decides) continue;
+    if (decides) {
+      if (is_wild(fit.design, values, rows, row)) outlier[row] = 1;
+      continue;
+    }
     outlier[row] = static_cast<int32_t>(
         std::abs(studentised[row]) > limits.studentised || cooks_d[row] > limits.cooks_d ||
         std::abs(dffits[row]) > limits.dffits || std::abs(dfbetas[row]) > limits.dfbetas);

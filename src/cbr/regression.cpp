@@ -44,7 +44,7 @@ void for_each_basis(const Precedents& precedents, const LeastSquares& fit, const
 }
 
 // The cases whose Cook's distance is at most 1 for every indicator. No class is emptied.
-Positions uninfluential(const Precedents& precedents, const LeastSquares& fit,
+Positions uninfluential(const Precedents& precedents, const Fences& fences, const LeastSquares& fit,
                         const Context& context) {
   const Positions all = all_positions(precedents.size());
   const auto rank = static_cast<double>(fit.rank());
@@ -56,7 +56,12 @@ Positions uninfluential(const Precedents& precedents, const LeastSquares& fit,
   }
   std::vector<uint8_t> sways(all.size());
   for_each_basis(precedents, fit, all, context, [&](size_t i, double h, const double* basis) {
-    for (size_t c = 0; c < limits.size() && h < full_leverage; ++c) {
+    if (h >= full_leverage) {
+      // Past reckoning for a wild number, and undefined for the only case of a category.
+      sways[i] = fences.has_gross_cell(precedents, i) ? 1 : 0;
+      return;
+    }
+    for (size_t c = 0; c < limits.size(); ++c) {
       const double residual = (precedents.classes()[i] == c ? 1 : 0) - fit.fitted(basis, c);
       if (residual * residual * h > limits[c] * (1 - h) * (1 - h)) sways[i] = 1;
     }
@@ -203,7 +208,7 @@ std::unique_ptr<const Classifier> IndicatorRegression::fit(const Lesson& lesson,
   const Precedents& precedents = lesson.precedents;
   const Positions all = all_positions(precedents.size());
   LeastSquares fit = fit_indicators(precedents, all, context);
-  const Positions kept = uninfluential(precedents, fit, context);
+  const Positions kept = uninfluential(precedents, lesson.fences, fit, context);
   Positions dropped;
   std::set_difference(all.begin(), all.end(), kept.begin(), kept.end(),
                       std::back_inserter(dropped));
@@ -215,9 +220,7 @@ std::unique_ptr<const Classifier> IndicatorRegression::fit(const Lesson& lesson,
   constexpr size_t cases_for_importance = 8192;
   Positions sample;
   for (const uint32_t i : lesson.grid.sample(cases_for_importance)) {
-    const bool is_gross = lesson.fences.gross_feature(precedents, precedents.values()[i],
-                                                      precedents.classes()[i]) >= 0;
-    if (!is_gross) sample.push_back(i);
+    if (!lesson.fences.has_gross_cell(precedents, i)) sample.push_back(i);
   }
   auto fitted = std::make_unique<IndicatorRegression>(
       precedents, weighted_measure(lesson, importance_of(precedents, fit, sample)));

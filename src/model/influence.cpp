@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "features/headings.hpp"
 #include "model/verbs.hpp"
 #include "table/text.hpp"
 
@@ -32,18 +33,26 @@ struct InfluenceOptions {
 };
 
 size_t feature_named(const Schema& schema, const std::string& name) {
-  const auto is_it = [&](const Feature& feature) { return feature.name == name; };
+  const auto is_it = [&](const Feature& feature) { return feature.name == bare_heading(name); };
   return std::find_if(schema.features.begin(), schema.features.end(), is_it) -
          schema.features.begin();
+}
+
+const Column& response_column(const Table& table, const std::string& name) {
+  std::vector<std::string> names;
+  for (const Column& column : table.columns) {
+    if (bare_heading(column.name) == bare_heading(name)) return column;
+    names.push_back(column.name);
+  }
+  fail(Fault::option, "response names ", in_quotes(name), ", which is not a column of the table; ",
+       name_advice(name, names));
 }
 
 // The response is read as one more feature.
 TrainingSet read_with_response(const Table& table, InfluenceOptions options, Context& context) {
   SchemaOptions& columns = options.columns;
-  const Column* response = table.find(options.response);
-  if (response != nullptr && response->type == ColumnType::boolean) {
-    columns.types[options.response] = Role::numeric;
-  }
+  const Column& response = response_column(table, options.response);
+  if (response.type == ColumnType::boolean) columns.types[options.response] = Role::numeric;
   if (!columns.features) {
     TrainingSet chosen = read_training_table(table, columns, context);
     if (feature_named(chosen.schema, options.response) < chosen.schema.features.size())
@@ -55,25 +64,40 @@ TrainingSet read_with_response(const Table& table, InfluenceOptions options, Con
   return read_training_table(table, columns, context);
 }
 
-// In the order in which they were named, since that decides which of two aliased ones is kept.
-Positions predictors_of(const Schema& schema, const InfluenceOptions& options, size_t response) {
+// Named ones keep their order, since that decides which of two aliased ones is kept. A column that
+// most rows lack is not chosen, since each gap costs its whole row.
+Positions predictors_of(const Schema& schema, const InfluenceOptions& options, size_t response,
+                        Context& context) {
   Positions predictors;
-  for (const std::string& name : options.columns.features.value_or(std::vector<std::string>())) {
-    predictors.push_back(feature_named(schema, name));
+  if (const auto& named = options.columns.features) {
+    for (const std::string& name : *named) predictors.push_back(feature_named(schema, name));
+    return predictors;
   }
-  for (uint32_t j = 0; j < schema.features.size() && !options.columns.features; ++j) {
-    if (j != response) predictors.push_back(j);
+  std::vector<std::string> sparse;
+  for (uint32_t j = 0; j < schema.features.size(); ++j) {
+    if (j == response) continue;
+    if (2 * schema.sources[schema.features[j].source].missing > schema.filled_rows) {
+      sparse.push_back(schema.features[j].name);
+    } else {
+      predictors.push_back(j);
+    }
+  }
+  if (!sparse.empty()) {
+    context.note(
+        concat("Not used as predictors, since most rows lack them: ", quoted_list(sparse), "."));
   }
   return predictors;
 }
 
-std::vector<Positions> complete_rows_by_group(const TrainingSet& set, Context& context) {
+std::vector<Positions> complete_rows_by_group(const TrainingSet& set, const Positions& predictors,
+                                              size_t response, Context& context) {
   const Matrix& values = *set.rows.values;
   std::vector<Positions> groups(std::max<size_t>(1, set.schema.groups.size()));
   size_t incomplete = 0;
   for (uint32_t row = 0; row < values.rows(); ++row) {
     const int32_t group = group_of(set.rows, row);
-    if (group < 0 || std::any_of(values[row], values[row] + values.columns(), is_missing)) {
+    const auto lacks = [&](size_t j) { return is_missing(values[row][j]); };
+    if (group < 0 || lacks(response) || std::any_of(predictors.begin(), predictors.end(), lacks)) {
       ++incomplete;
     } else {
       groups[group].push_back(row);
@@ -110,7 +134,7 @@ Influence measure_groups(const Table& table, const TrainingSet& set, const Posit
   const double centre = set.schema.features[response].typical;
   const auto respond = [&](uint32_t row, double* cell) { *cell = values[row][response] - centre; };
   Influence measures(values.rows(), options.by_coefficient);
-  const std::vector<Positions> groups = complete_rows_by_group(set, context);
+  const std::vector<Positions> groups = complete_rows_by_group(set, predictors, response, context);
   size_t unfitted = 0;
   for (const Positions& rows : groups) {
     const Design design = Design::of(values, rows, predictors, categories);
@@ -149,8 +173,8 @@ Table influence(const Table& table, Options& options, Context& context) {
     fail(Fault::data, "the response ", in_quotes(read.response),
          " holds categories, but must be numeric; to predict a class, fit with \"outcome\"");
   }
-  Influence measures = measure_groups(table, set, predictors_of(set.schema, read, response),
-                                      response, read, context);
+  Influence measures = measure_groups(
+      table, set, predictors_of(set.schema, read, response, context), response, read, context);
 
   Table result{table.rows, {}, {}};
   Array<int64_t> numbers(table.rows);
