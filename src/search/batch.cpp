@@ -20,6 +20,7 @@ struct alignas(128) TileWorker {
   }
 
   Neighbourhood rank(const Job& job, size_t lane, const double* query, const Exclusion& exclusion) {
+    if (const auto next = search.candidates(lane + 1)) ranker.prefetch(*next);
     return ranker.rank(query, exclusion, search.candidates(lane).value_or(job.all_points()));
   }
 

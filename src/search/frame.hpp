@@ -5,7 +5,7 @@
 #include <limits>
 #include <vector>
 
-#include "search/kernels.hpp"
+#include "search/turning.hpp"
 
 namespace odx::search {
 
@@ -43,22 +43,23 @@ class Frame {
   static constexpr float no_limit = std::numeric_limits<float>::max();
 
  private:
+  struct Survey;
+
   static constexpr float ceiling = 0x1p50F;  // of a coordinate, so that keys stay finite
   static constexpr float farthest = ceiling / 8;
   static constexpr float unbounded = std::numeric_limits<float>::infinity();
 
   bool is_squared() const { return layout_.metric == Metric::euclidean; }
-  double find_turn(const Matrix& centred, const std::vector<double>& lengths);
+  void add_other_axes(const Space& space, const Survey& survey);
   void cut_stages(Stage::Kind kind, size_t first, size_t end);
-  void bound_errors(double skew);
+  void choose_step(const Kernels& kernels, const Survey& survey);
+  void bound_errors();
 
-  const Kernels* kernels_;
   Layout layout_;
   Positions sources_;  // each filter axis's own axis
   std::vector<double> centres_;
   double scale_ = 1;
-  size_t turned_ = 0;  // the first so many axes
-  std::vector<float> turn_;
+  Turning turning_;  // of the first axes
   float slack_by_norm_ = 0;
   float least_slack_ = 0;
   float narrow_slack_ = 0;

@@ -9,14 +9,6 @@
 #include "search/kd_tree.hpp"
 
 namespace odx {
-namespace {
-
-bool has_gap(const double* cells, size_t count) {
-  return std::any_of(cells, cells + count, is_missing);
-}
-
-}  // namespace
-
 using search::Copies;
 using search::Job;
 using search::KdTree;
@@ -38,16 +30,6 @@ struct Index::State {
     });
   }
 
-  // Null if a stored cell is missing.
-  const KdTree* kd_tree(const Job& job) const {
-    return lazy_kd_tree
-        .get([&]() -> std::unique_ptr<KdTree> {
-          if (has_gap(points.data(), points.rows() * points.columns())) return nullptr;
-          return std::make_unique<KdTree>(space.metric, points, job.copies);
-        })
-        .get();
-  }
-
   // A tree costs about as much as so many scans, so waiting for them at most doubles the time.
   bool should_scan(size_t queries) const {
     constexpr size_t scans_before_tree = 24;
@@ -61,12 +43,12 @@ struct Index::State {
   Matrix points;
   std::vector<int32_t> owners;
   const search::Kernels& kernels = search::choose_kernels();
-  search::Ruler ruler{space, points};
+  search::Ruler ruler{space, points, kernels};
   mutable std::atomic<size_t> queries_seen{0};
   Lazy<Copies> lazy_copies;
   Lazy<TileTree> turned_tree;
   Lazy<TileTree> straight_tree;  // for queries that lack a cell which the other tree turns
-  Lazy<std::unique_ptr<KdTree>> lazy_kd_tree;
+  Lazy<KdTree> kd_tree;
 };
 
 namespace {
@@ -97,15 +79,20 @@ void search_singly(const Job& job, const KdTree* kd_tree, const Matrix& queries,
 void Index::State::answer(const Job& job, const Matrix& queries,
                           const search::ExclusionOf& exclusion_of) const {
   if (should_scan(queries.rows())) return search_singly(job, nullptr, queries, exclusion_of);
-  if (queries.rows() == 1 && KdTree::suits(space) && !has_gap(queries[0], queries.columns())) {
-    if (const KdTree* kd = kd_tree(job)) return search_singly(job, kd, queries, exclusion_of);
+  if (queries.rows() == 1 && KdTree::suits(ruler) &&
+      !kernels.has_gap(queries[0], queries.columns())) {
+    const KdTree& kd = kd_tree.get([&] { return KdTree(space.metric, points, job.copies); });
+    return search_singly(job, &kd, queries, exclusion_of);
   }
   const TileTree& turned = tree(job, true);
   Positions taken;
   Positions others;
   taken.reserve(queries.rows());
   for (uint32_t query = 0; query < queries.rows(); ++query) {
-    (turned.frame().takes(queries[query]) ? taken : others).push_back(query);
+    (!kernels.has_gap(queries[query], queries.columns()) || turned.frame().takes(queries[query])
+         ? taken
+         : others)
+        .push_back(query);
   }
   search_tiles(job, turned, queries, taken, exclusion_of);
   if (!others.empty()) search_tiles(job, tree(job, false), queries, others, exclusion_of);
@@ -147,9 +134,9 @@ void Index::members(const Neighbour& neighbour, const Exclusion& exclusion, size
 }
 
 double Index::distance(const double* query, const double* stored) const {
-  const uint32_t first_row = 0;
+  const std::array<uint32_t, search::rows_a_turn> first_row{};
   std::array<double, search::widest_vector> distances{};
-  state_->kernels.measure(state_->ruler, query, stored, &first_row, 1, distances.data());
+  state_->kernels.measure(state_->ruler, query, stored, first_row.data(), 1, distances.data());
   return distances[0];
 }
 

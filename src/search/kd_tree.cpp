@@ -93,11 +93,10 @@ struct KdTree::Trees {
   std::optional<TreeUnder<nanoflann::L1_Adaptor<double, PointSource>>> manhattan;
 };
 
-bool KdTree::suits(const Space& space) {
+bool KdTree::suits(const Ruler& ruler) {
   constexpr size_t most_axes = 3;
-  return space.axes.size() <= most_axes &&
-         std::none_of(space.axes.begin(), space.axes.end(),
-                      [](const Axis& axis) { return axis.categorical; });
+  return ruler.rows->columns() <= most_axes &&
+         std::none_of(ruler.irregular.begin(), ruler.irregular.end(), is_missing);
 }
 
 KdTree::KdTree(Metric metric, const Matrix& rows, const Copies& copies)

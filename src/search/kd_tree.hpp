@@ -4,13 +4,14 @@
 #include <memory>
 
 #include "search/copies.hpp"
+#include "search/kernels.hpp"
 
 namespace odx::search {
 
 class KdTree {
  public:
-  // Whether there are few axes, all numeric. nanoflann also needs every cell.
-  static bool suits(const Space& space);
+  // Whether there are few axes, all regular.
+  static bool suits(const Ruler& ruler);
 
   // There is at least one point, and no gap. The arguments must outlive this.
   KdTree(Metric metric, const Matrix& rows, const Copies& copies);

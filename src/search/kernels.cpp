@@ -1,5 +1,6 @@
 #include "search/kernels.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <limits>
 #include <string_view>
@@ -8,13 +9,25 @@
 
 namespace odx::search {
 
-Ruler::Ruler(const Space& of, const Matrix& stored) : space(&of), rows(&stored) {
+Ruler::Ruler(const Space& of, const Matrix& stored, const Kernels& kernels)
+    : space(&of), rows(&stored) {
   for (const Axis& axis : of.axes) {
     bars.push_back(axis.categorical ? 0 : std::numeric_limits<double>::infinity());
     fills.push_back(axis.fill);
+    irregular.push_back(axis.categorical ? missing_real : 0);
     gaps.push_back(axis.categorical ? axis.mismatch : axis.gap);
   }
-  for (auto* padded : {&bars, &fills, &gaps}) padded->resize(of.axes.size() + exact_lanes);
+  for (auto* padded : {&bars, &fills, &gaps, &irregular})
+    padded->resize(of.axes.size() + exact_lanes);
+  constexpr size_t block = 64;
+  for (size_t first = 0; first < stored.rows(); first += block) {
+    const size_t count = std::min(block, stored.rows() - first);
+    if (!kernels.has_gap(stored[first], count * stored.columns())) continue;
+    for (size_t j = 0; j < stored.columns(); ++j) {
+      for (size_t row = first; row < first + count && is_regular(j); ++row)
+        irregular[j] = stored[row][j] * 0;
+    }
+  }
 }
 
 const Kernels& choose_kernels() {

@@ -15,16 +15,25 @@ namespace odx::search {
 // bits of a distance.
 constexpr size_t exact_lanes = 8;
 
+// `measure` reads its rows in runs of this many.
+constexpr size_t rows_a_turn = 4;
+
+struct Kernels;
+
 // A space and its stored rows, as the exact kernels read them. The vectors are padded with zeros.
 struct Ruler {
   // Both must outlive this.
-  Ruler(const Space& of, const Matrix& stored);
+  Ruler(const Space& of, const Matrix& stored, const Kernels& kernels);
+
+  // Whether an axis is numeric and every stored row has it.
+  bool is_regular(size_t axis) const { return !is_missing(irregular[axis]); }
 
   const Space* space;
   const Matrix* rows;
   std::vector<double> bars;  // the largest difference that counts as it is: 0 for a category
   std::vector<double> fills;
-  std::vector<double> gaps;  // or mismatches
+  std::vector<double> gaps;       // or mismatches
+  std::vector<double> irregular;  // NaN, or 0 for a regular axis
 };
 
 struct Kernels {
@@ -32,26 +41,29 @@ struct Kernels {
   size_t most_ordered;  // beyond this, comparison sorting beats `order`
   bool narrows;         // whether 16 bits are faster than floats
 
+  bool (*has_gap)(const double* cells, size_t count);
   // Writes the exact distance to each of the `rows` of `cells`, and up to a vector past them.
+  // `rows` is padded with rows that exist.
   void (*measure)(const Ruler& ruler, const double* query, const double* cells,
                   const uint32_t* rows, size_t count, double* distances);
   void (*attribute)(const Ruler& ruler, const Neighbourhood& found, const double* shares,
                     const double* weights, double* deviation, double* contribution);
-  // Gives each distance its own place, from 1, in an order that is right to about six digits.
-  void (*order)(const double* distances, size_t count, int32_t* places);
+  // Gives each distance its own place, from 1, and returns whether that is its place by distance
+  // and then by point. If not, the order is right to about six digits.
+  bool (*order)(const double* distances, const uint32_t* points, size_t count, int32_t* places);
 
-  // Multiplies the first `size` cells of each row by a square matrix, whose own rows are padded
-  // to whole widest vectors.
+  // Multiplies the first `size` cells of each row by a square matrix, whose own rows are padded to
+  // most_turned.
   void (*turn)(const float* matrix, size_t size, float* rows, size_t count, size_t stride);
-  void (*enclose)(const Column* values, size_t axes, Extent* box);
+  void (*enclose)(const Column* values, size_t axes, Extent<float>* box);
   // Writes each row's norm over the numbers that it has, and returns the rows that fit 16 bits.
   Lanes (*size_up)(const Layout& layout, const Column* values, Column& norms);
   void (*find_fallbacks)(const Layout& layout, const Column* values, Column* fallbacks);
   // Categorical axes are multiplied by `code_scale`, the others by 1 / step.
   void (*narrow)(const Layout& layout, const Column* values, float code_scale, PairColumn* pairs);
 
-  // The queries that have not done `node` and whose limit reaches its box.
-  Lanes (*reach_box)(const Layout& layout, const Tile& tile, const Extent* box, int32_t node);
+  // Those of the queries that have not done the box's node, and whose limit reaches it.
+  Lanes (*reach_box)(const Layout& layout, const Tile& tile, const Box& box, Lanes queries);
   // Shortlists the points within the queries' limits, and returns the queries that are now due.
   Lanes (*scan_leaf)(const Layout& layout, Tile& tile, const Leaf& leaf, Lanes queries);
   // A low key that at least `wanted` keys do not exceed, or infinity.

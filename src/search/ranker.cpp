@@ -36,6 +36,20 @@ void finish_sorting(Neighbour* list, size_t count) {
 
 }  // namespace
 
+void Ranker::prefetch(Candidates candidates) const {
+  constexpr size_t cells_a_line = 8;
+  constexpr size_t cells_that_stay_cached = 1U << 20U;
+  const Matrix& rows = *ruler_.rows;
+  const size_t axes = rows.columns();
+  if (rows.rows() * axes < cells_that_stay_cached) return;
+  const size_t fetched = std::min(axes, 4 * cells_a_line);
+  for (size_t i = 0; i < std::min(candidates.count, tile_width); ++i) {
+    const double* row = rows[candidates.points[i]];
+    for (size_t j = 0; j < fetched; j += cells_a_line) __builtin_prefetch(row + j);
+    __builtin_prefetch(row + fetched - 1);
+  }
+}
+
 Neighbourhood Ranker::rank(const double* query, const Exclusion& exclusion, Candidates candidates) {
   size_t count = 0;
   if (candidates.count <= kernels_.most_ordered && candidates.count / 4 <= reach_.k + 16) {
@@ -56,6 +70,7 @@ size_t Ranker::measure(const double* query, const Exclusion& exclusion, Candidat
   grow_to(distances_, room);
   const size_t count =
       copies_.admit(candidates.points, candidates.count, exclusion, points_.data(), counts_.data());
+  std::fill_n(&points_[count], widest_vector, 0);
   kernels_.measure(ruler_, query, ruler_.rows->data(), points_.data(), count, distances_.data());
   return count;
 }
@@ -63,11 +78,11 @@ size_t Ranker::measure(const double* query, const Exclusion& exclusion, Candidat
 void Ranker::sort_measured(size_t count) {
   grow_to(places_, count + widest_vector);
   grow_to(found_, count);
-  kernels_.order(distances_.data(), count, places_.data());
+  const bool exact = kernels_.order(distances_.data(), points_.data(), count, places_.data());
   Neighbour* found = found_.data();
   for (size_t i = 0; i < count; ++i)
     found[places_[i] - 1] = {distances_[i], points_[i], counts_[i]};
-  finish_sorting(found, count);
+  if (!exact) finish_sorting(found, count);
 }
 
 // Leaves in found_, unsorted, the few of many candidates that may be within reach.

@@ -21,6 +21,8 @@ class Ranker {
   Ranker(const Ruler& ruler, const Kernels& kernels, const Copies& copies, const Reach& reach)
       : ruler_(ruler), kernels_(kernels), copies_(copies), reach_(reach) {}
 
+  // Starts to load the candidates of a query that will soon be ranked.
+  void prefetch(Candidates candidates) const;
   // Valid until the next call.
   Neighbourhood rank(const double* query, const Exclusion& exclusion, Candidates candidates);
 

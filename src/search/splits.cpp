@@ -8,7 +8,11 @@
 namespace odx::search {
 namespace {
 
-constexpr float beyond_all = std::numeric_limits<float>::infinity();
+// A larger node is cut where one pass puts it, since that wastes little of its many tiles.
+constexpr size_t largest_filled = 16 * tile_width;
+constexpr size_t smallest_tied_leaf = 24;
+// Each side of a cut keeps about one part in so many, which bounds the depth.
+constexpr size_t most_lopsided = 64;
 
 // A point's number under its coordinate, so that entries are distinct and sort by the coordinate.
 using Entry = uint64_t;
@@ -56,7 +60,11 @@ void select_before(Entry* first, Entry* middle, Entry* last) {
 class Splitter {
  public:
   Splitter(const Layout& layout, const float* embedded, Entry* entries)
-      : layout_(layout), embedded_(embedded), entries_(entries), tallies_(layout.axes.size()) {}
+      : layout_(layout), embedded_(embedded), entries_(entries) {
+    for (const Stage& stage : layout.boxed_stages) {
+      for (uint32_t j = 0; j < stage.count; ++j) tallies_.push_back({stage.first + j});
+    }
+  }
 
   // Sets the node's cut, and returns its children.
   std::array<Node, 2> split(Node& node) {
@@ -70,7 +78,8 @@ class Splitter {
     }
     Entry* middle = partition_below(first, last, entry_of(node.cut, 0));
     const auto smaller = static_cast<size_t>(std::min(middle - first, last - middle));
-    if (node.size() <= 512 || smaller < std::max(tile_width, node.size() / 64)) {
+    if (node.size() <= largest_filled ||
+        smaller < std::max(tile_width, node.size() / most_lopsided)) {
       middle = fill_leaves(node, middle);
     }
     const auto at = static_cast<uint32_t>(middle - entries_);
@@ -79,61 +88,58 @@ class Splitter {
 
  private:
   struct Tally {
-    float origin;
-    float sum;
-    float squares;
-    float observed;
+    uint32_t axis;
+    float origin = 0;
+    float sum = 0;
+    float squares = 0;
+    float observed = 0;
   };
 
   const float* row(Entry entry) const {
     return embedded_ + (entry & number_bits) * layout_.axes.size();
   }
 
-  // Cuts the axis that varies most in a sample, at its mean, or between the rows that have it and
-  // those that lack it.
-  void choose_cut(Node& node) {
-    const size_t sampled = node.size() > 1024 ? 64 : 24;
-    const size_t used = boxed_axes_.size();
-    const float* previous = row(entries_[node.end - 1]);
-    for (size_t a = 0; a < used; ++a) {
-      const float origin = previous[boxed_axes_[a]];
-      tallies_[a] = {std::isnan(origin) ? 0 : origin, 0, 0, 0};
+  void tally_sample(const Node& node, size_t sampled) {
+    const float* origins = row(entries_[node.end - 1]);
+    for (Tally& tally : tallies_) {
+      tally = {tally.axis, std::isnan(origins[tally.axis]) ? 0 : origins[tally.axis]};
     }
     for (size_t i = 0; i < sampled; ++i) {
       const float* cells = row(entries_[node.begin + i * node.size() / sampled]);
-      for (size_t a = 0; a < used; ++a) {
-        Tally& tally = tallies_[a];
-        const float off = cells[boxed_axes_[a]] - tally.origin;
+      for (Tally& tally : tallies_) {
+        const float off = cells[tally.axis] - tally.origin;
         if (std::isnan(off)) continue;
         tally.sum += off;
         tally.squares += off * off;
         tally.observed += 1;
       }
     }
-    float best = -1;
-    for (size_t a = 0; a < used; ++a) {
-      const uint32_t j = boxed_axes_[a];
-      const Tally& tally = tallies_[a];
+  }
+
+  // Cuts the axis that varies most in a sample, at its mean.
+  void choose_cut(Node& node) {
+    tally_sample(node, node.size() > largest_filled ? 64 : 24);
+    float widest = -1;
+    for (const Tally& tally : tallies_) {
+      const FilterAxis& axis = layout_.axes[tally.axis];
       const float mean = tally.sum / std::max(tally.observed, 1.0F);
-      const float squared_gap = layout_.axes[j].gap * layout_.axes[j].gap;
-      const auto size = static_cast<float>(sampled);
       float spread = tally.squares - tally.sum * mean;
-      if (j >= layout_.numeric) spread = std::min(spread, size / 2) * squared_gap;
-      const float by_gaps = tally.observed * (1 - tally.observed / size) * squared_gap * 10 * 0.1F;
-      if (!(std::max(spread, by_gaps) > best)) continue;
-      best = std::max(spread, by_gaps);
-      node.axis = j;
-      node.cut = by_gaps > spread ? beyond_all : tally.origin + mean;
-      node.stand_in = by_gaps > spread ? beyond_all : layout_.axes[j].fill;
+      if (tally.axis >= layout_.numeric)
+        spread = std::min(spread, tally.observed / 2) * axis.gap * axis.gap;
+      if (!(spread > widest)) continue;
+      widest = spread;
+      node.axis = tally.axis;
+      node.cut = tally.origin + mean;
+      node.stand_in = axis.fill;
     }
   }
 
-  // Moves the cut to a whole number of tiles. Equal values stay together unless that would leave
-  // a leaf nearly empty.
+  // Moves the cut to a whole number of tiles. A value that many points share stays on one side,
+  // unless that would leave a leaf nearly empty.
   Entry* fill_leaves(Node& node, Entry* middle) {
     Entry* first = entries_ + node.begin;
     Entry* last = entries_ + node.end;
-    const size_t margin = node.size() / 64;
+    const size_t margin = node.size() / most_lopsided;
     const size_t wish =
         std::clamp(static_cast<size_t>(middle - first), margin, node.size() - margin);
     const size_t tiles =
@@ -147,28 +153,20 @@ class Splitter {
 
     Entry* ties_begin = partition_below(first, target, least_above & ~number_bits);
     Entry* ties_end = partition_below(target, last, (least_above | number_bits) + 1);
-    const auto fewest = static_cast<ptrdiff_t>(std::max<size_t>(24, margin));
+    if (static_cast<size_t>(ties_end - ties_begin) * 4 < node.size()) return target;
+    const auto fewest = static_cast<ptrdiff_t>(std::max<size_t>(smallest_tied_leaf, margin));
     const bool may_lower = ties_begin - first >= fewest && last - ties_begin >= fewest;
     const bool may_raise = last - ties_end >= fewest;
     if (may_lower && (!may_raise || target - ties_begin < ties_end - target)) return ties_begin;
     if (!may_raise) return target;
-    node.cut = std::nextafter(node.cut, beyond_all);
+    node.cut = std::nextafter(node.cut, std::numeric_limits<float>::infinity());
     return ties_end;
-  }
-
-  Positions list_boxed_axes() const {
-    Positions axes;
-    for (const Stage& stage : layout_.stages) {
-      for (uint32_t j = 0; stage.boxed && j < stage.count; ++j) axes.push_back(stage.first + j);
-    }
-    return axes;
   }
 
   const Layout& layout_;
   const float* embedded_;
   Entry* entries_;
   std::vector<Tally> tallies_;
-  Positions boxed_axes_ = list_boxed_axes();
 };
 
 // Splits `root` and its descendants down to `size` points. Those left to split go to `open`.
@@ -226,9 +224,10 @@ Splits split_points(const Layout& layout, const float* embedded, size_t count,
       split_down_to(size > large ? size - 1 : 0, open[i], splitter, closed[i], opened[i]);
     });
     open.clear();
-    for (const auto& some : closed)
-      splits.nodes.insert(splits.nodes.end(), some.begin(), some.end());
-    for (const auto& some : opened) open.insert(open.end(), some.begin(), some.end());
+    for (size_t i = 0; i < closed.size(); ++i) {
+      splits.nodes.insert(splits.nodes.end(), closed[i].begin(), closed[i].end());
+      open.insert(open.end(), opened[i].begin(), opened[i].end());
+    }
   }
   link_nodes(splits);
   splits.order.assign(entries.begin(), entries.end());  // keeps the low halves

@@ -14,7 +14,8 @@ namespace odx::search {
 constexpr size_t tile_width = 64;
 // The most floats in a vector. Arrays that kernels write have this much room past their end.
 constexpr size_t widest_vector = 16;
-constexpr size_t most_turned = 512;  // axes
+constexpr size_t most_turned = 48;  // axes, by one matrix
+constexpr double float_rounding = 0x1p-24;
 
 using Lanes = uint64_t;  // a set of the rows of a tile
 inline Lanes lane_bit(size_t lane) { return Lanes{1} << lane; }
@@ -41,7 +42,6 @@ constexpr float narrow_radius = 16000;
 struct Stage {
   enum class Kind : uint8_t { complete, gappy, categorical };
   Kind kind;
-  bool boxed;  // whether it is worth testing against boxes
   uint32_t first;
   uint32_t count;
   uint32_t first_pair;
@@ -56,17 +56,25 @@ struct Layout {
   Metric metric = Metric::euclidean;
   std::vector<FilterAxis> axes;
   std::vector<Stage> stages;
-  size_t numeric = 0;        // the categorical axes come after these
-  bool stored_gaps = false;  // in a numeric axis
-  size_t pairs = 0;          // 0 if nothing is narrowed
-  float step = 1;            // what 1 stands for in 16 bits
+  std::vector<Stage> boxed_stages;  // those that are worth testing against boxes
+  size_t numeric = 0;               // the categorical axes come after these
+  bool stored_gaps = false;         // in a numeric axis
+  size_t pairs = 0;                 // 0 if nothing is narrowed
+  float step = 1;                   // what 1 stands for in 16 bits
 };
 
-// One axis of the box round some stored rows.
+// One axis, or pair of axes, of the box round some stored rows.
+template <class Word>
 struct Extent {
-  float low;
-  float high;
-  float gap_bar;  // 0 if one of the rows lacks this cell, else infinity
+  Word low;
+  Word high;
+  Word gap_bar;  // 0 if one of the rows lacks this cell, else the largest value
+};
+
+struct Box {
+  const Extent<float>* extents;
+  const Extent<int32_t>* narrow_extents;
+  int32_t node;
 };
 
 // Up to 64 stored points. Spare lanes repeat the first.

@@ -6,6 +6,8 @@ namespace odx::search {
 namespace {
 
 constexpr float idle_limit = -1;  // below every key
+// Sixteen bits serve a query whose neighbours are this many times their rounding error away.
+constexpr float slacks_for_narrow = 32;
 
 }  // namespace
 
@@ -75,7 +77,7 @@ void TileSearch::start(size_t lane, size_t wanted, float distance, int32_t owner
   tile_->lists[lane].size = 0;
   tile_->lists[lane].owner = owner;
   aimed_ |= lane_bit(lane);
-  make_room(lane, wanted * 20 / 10);
+  make_room(lane, 2 * wanted);
 }
 
 void TileSearch::make_room(size_t lane, size_t due) {
@@ -91,7 +93,7 @@ void TileSearch::run() {
   if (kind_ != Reach::Kind::radius) seed();
   if (frame_.layout().pairs > 0) choose_narrow();
   walk(0, aimed_ & ~abandoned_);
-  Lanes loose = 0;
+  Lanes loose = 0;  // Ranking a few candidates more costs less than tightening.
   each_lane(aimed_ & ~abandoned_, [&](size_t lane) {
     const size_t wanted = progress_[lane].wanted;
     loose |= static_cast<Lanes>(tile_->lists[lane].size > wanted + wanted / 8 + 3) << lane;
@@ -104,8 +106,8 @@ void TileSearch::seed() {
   std::array<uint32_t, tile_width> homes{};
   each_lane(aimed_, [&](size_t lane) {
     uint32_t home = progress_[lane].leaf_node;
-    while (home != 0 && tree_.node(home).size() < progress_[lane].wanted * 15 / 10)
-      home = tree_.node(home).parent;
+    const size_t enough = 2 * progress_[lane].wanted;
+    while (home != 0 && tree_.node(home).size() < enough) home = tree_.node(home).parent;
     homes[lane] = home;
   });
   for (Lanes left = aimed_; left != 0;) {
@@ -124,13 +126,12 @@ void TileSearch::seed() {
   tighten(unbounded);
 }
 
-// Sixteen bits serve the queries whose neighbours are far beside the rounding.
 void TileSearch::choose_narrow() {
   const Layout& layout = frame_.layout();
   Tile& tile = *tile_;
   each_lane(aimed_ & fitting_ & ~abandoned_, [&](size_t lane) {
     Progress& progress = progress_[lane];
-    if (progress.distance < 64 * frame_.narrow_slack()) return;
+    if (progress.distance < slacks_for_narrow * frame_.narrow_slack()) return;
     progress.slack += frame_.narrow_slack();
     tile.limits[lane] = frame_.limit(progress.distance, progress.slack);
     tile.narrow |= lane_bit(lane);
@@ -143,12 +144,12 @@ void TileSearch::choose_narrow() {
 
 void TileSearch::walk(uint32_t from, Lanes queries) {
   const Layout& layout = frame_.layout();
-  stack_.assign(1, {from, queries});
+  if (queries != 0) stack_.emplace_back(from, queries);
   while (!stack_.empty()) {
     auto [number, lanes] = stack_.back();
     stack_.pop_back();
     for (;;) {
-      lanes &= kernels_.reach_box(layout, *tile_, tree_.box(number), static_cast<int32_t>(number));
+      lanes = kernels_.reach_box(layout, *tile_, tree_.box(number), lanes);
       if (lanes == 0) break;
       const Node& node = tree_.node(number);
       if (node.is_leaf()) {
@@ -184,9 +185,12 @@ void TileSearch::tighten(Lanes queries) {
   each_lane(queries, [&](size_t lane) {
     Shortlist& list = tile.lists[lane];
     kernels_.drop_keys_above(list, tile.limits[lane]);
-    if (list.size <= longest_list_) return make_room(lane, list.size + list.size * 5 / 10 + 2);
-    abandoned_ |= lane_bit(lane);
-    tile.limits[lane] = idle_limit;
+    if (list.size <= longest_list_) {
+      make_room(lane, list.size + list.size / 2 + 6);
+    } else {
+      abandoned_ |= lane_bit(lane);
+      tile.limits[lane] = idle_limit;
+    }
   });
 }
 

@@ -37,6 +37,11 @@ TileTree::TileTree(const Ruler& ruler, const Kernels& kernels, const Copies& cop
     for (size_t leaf = begin; leaf < end; ++leaf) fill_leaf(leaf, embedded.data(), kernels, copies);
   });
   join_boxes();
+  narrow_boxes_.resize(splits_.nodes.size() * frame_.layout().pairs);
+  parallel_for(context, "indexing", narrow_boxes_.empty() ? 0 : splits_.nodes.size(),
+               32 * tiles_a_chunk, [&](size_t begin, size_t end, size_t) {
+                 for (size_t node = begin; node < end; ++node) narrow_box(node);
+               });
 }
 
 void TileTree::fill_leaf(size_t number, const float* embedded, const Kernels& kernels,
@@ -54,7 +59,7 @@ void TileTree::fill_leaf(size_t number, const float* embedded, const Kernels& ke
   }
   Column* values = &values_[number * axes];
   fill_columns(axes, rows.data(), own.size(), values);
-  Extent* extents = &boxes_[splits_.leaves[number] * axes];
+  Extent<float>* extents = &boxes_[splits_.leaves[number] * axes];
   kernels.enclose(values, axes, extents);
 
   Leaf& leaf = leaves_[number];
@@ -64,7 +69,7 @@ void TileTree::fill_leaf(size_t number, const float* embedded, const Kernels& ke
           owners_.empty() ? nullptr : owners_[number].data(),
           first_lanes(own.size()),
           std::any_of(extents, extents + layout.numeric,
-                      [](Extent each) { return each.gap_bar == 0; })};
+                      [](Extent<float> each) { return each.gap_bar == 0; })};
   Column norms;
   if (layout.pairs > 0 && kernels.size_up(layout, values, norms) == first_lanes(tile_width)) {
     kernels.narrow(layout, values, 1, &narrow_values_[number * layout.pairs]);
@@ -76,12 +81,34 @@ void TileTree::join_boxes() {
   const size_t axes = frame_.axes();
   for (auto number = static_cast<uint32_t>(splits_.nodes.size()); number-- > 0;) {
     if (node(number).is_leaf()) continue;
-    const Extent* lower = box(number + 1);
-    const Extent* upper = box(node(number).upper);
+    const Extent<float>* lower = &boxes_[(number + 1) * axes];
+    const Extent<float>* upper = &boxes_[node(number).upper * axes];
     for (size_t j = 0; j < axes; ++j) {
       boxes_[number * axes + j] = {std::min(lower[j].low, upper[j].low),
                                    std::max(lower[j].high, upper[j].high),
                                    std::min(lower[j].gap_bar, upper[j].gap_bar)};
+    }
+  }
+}
+
+// Clamping brings the box no farther from a query that fits.
+void TileTree::narrow_box(size_t node) {
+  const Layout& layout = frame_.layout();
+  for (const Stage& stage : layout.boxed_stages) {
+    const float scale = stage.kind == Stage::Kind::categorical ? 1 : 1 / layout.step;
+    const Extent<float>* extents = &boxes_[node * frame_.axes() + stage.first];
+    for (size_t j = 0; j < stage.count; j += 2) {
+      const auto pair = [&](float Extent<float>::*side, float most) {
+        const auto half = [&](size_t axis) -> uint32_t {
+          if (axis == stage.count) return 0;
+          const float steps = std::clamp(extents[axis].*side * scale, -most, most);
+          return static_cast<uint16_t>(static_cast<int32_t>(steps + std::copysign(0.5F, steps)));
+        };
+        return static_cast<int32_t>(half(j) | half(j + 1) << 16U);
+      };
+      narrow_boxes_[node * layout.pairs + stage.first_pair + j / 2] = {
+          pair(&Extent<float>::low, narrow_radius), pair(&Extent<float>::high, narrow_radius),
+          pair(&Extent<float>::gap_bar, INT16_MAX)};
     }
   }
 }

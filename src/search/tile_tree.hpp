@@ -20,7 +20,10 @@ class TileTree {
 
   const Frame& frame() const { return frame_; }
   const Node& node(uint32_t number) const { return splits_.nodes[number]; }
-  const Extent* box(uint32_t node) const { return &boxes_[node * frame_.axes()]; }
+  Box box(uint32_t node) const {
+    return {&boxes_[node * frame_.axes()], narrow_boxes_.data() + node * frame_.layout().pairs,
+            static_cast<int32_t>(node)};
+  }
   const Positions& leaf_nodes() const { return splits_.leaves; }
   const Leaf& leaf(size_t number) const { return leaves_[number]; }
   // The node of the leaf where an embedded row belongs.
@@ -30,10 +33,12 @@ class TileTree {
   void fill_leaf(size_t number, const float* embedded, const Kernels& kernels,
                  const Copies& copies);
   void join_boxes();
+  void narrow_box(size_t node);
 
   Frame frame_;
   Splits splits_;
-  Array<Extent> boxes_;
+  Array<Extent<float>> boxes_;
+  Array<Extent<int32_t>> narrow_boxes_;
   Array<Leaf> leaves_;
   Array<Column> values_;
   Array<PairColumn> narrow_values_;

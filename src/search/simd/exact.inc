@@ -1,13 +1,23 @@
 // Distances and their parts in double precision, with the same bits on every instruction set.
 
+bool has_gap(const double* cells, size_t count) {
+  bool any = false;
+  size_t first = 0;
+  for (; first + double_lanes <= count; first += double_lanes)
+    any |= any_missing(load<Doubles>(cells + first));
+  return any || (first < count && any_missing(load_first(cells + first, count - first)));
+}
+
 // One vector of a query's axes: Axis::difference for all of them at once.
 class QuerySlice {
  public:
-  ODX_INLINE QuerySlice(const Ruler& ruler, const double* query, size_t first)
+  ODX_INLINE QuerySlice(const Ruler& ruler, const double* query, size_t first, bool own_rows)
       : first_(first),
         count_(std::min(double_lanes, ruler.rows->columns() - first)),
         values_(load_first(query + first, count_)),
-        bars_(load<Doubles>(&ruler.bars[first])) {
+        plain_(own_rows && !any_missing(values_ + load<Doubles>(&ruler.irregular[first]))) {
+    if (plain_) return;
+    bars_ = load<Doubles>(&ruler.bars[first]);
     const auto gaps = load<Doubles>(&ruler.gaps[first]);
     const Doubles off = values_ - load<Doubles>(&ruler.fills[first]);
     const Doubles to_gap = root(rounded_product(off, off) + rounded_product(gaps, gaps));
@@ -15,12 +25,16 @@ class QuerySlice {
   }
 
   ODX_INLINE size_t count() const { return count_; }
-  ODX_INLINE bool has_gaps() const { return any_missing(values_); }
+  // Whether subtraction gives every difference.
+  ODX_INLINE bool is_plain() const { return plain_; }
+  ODX_INLINE bool has_gaps() const { return !plain_ && any_missing(values_); }
   ODX_INLINE Doubles where_observed(Doubles observed, Doubles missing) const {
     return values_ <= std::numeric_limits<double>::infinity() ? observed : missing;
   }
+  template <bool plain>
   ODX_INLINE Doubles differences(const double* stored) const {
     const Doubles apart = magnitude(values_ - load_first(stored + first_, count_));
+    if constexpr (plain) return apart;
     return apart <= bars_ ? apart : fallbacks_;
   }
 
@@ -28,22 +42,22 @@ class QuerySlice {
   size_t first_;
   size_t count_;
   Doubles values_;
-  Doubles bars_;
-  Doubles fallbacks_;
+  bool plain_;
+  Doubles bars_{};
+  Doubles fallbacks_{};
 };
 
 constexpr size_t measured_together = 32;
 constexpr size_t vectors_of_lanes = exact_lanes / double_lanes;
 using LaneSums = std::array<std::array<Doubles, measured_together>, vectors_of_lanes>;
 
-// Adds one slice to the sums of `count` rows, a multiple of double_lanes.
-template <bool squared, bool opens>
+template <bool squared, bool plain>
 ODX_INLINE void add_slice(const QuerySlice& slice, const double* const* rows, size_t count,
-                          Doubles* sums) {
-  for (size_t group = 0; group < count; group += double_lanes) {
+                          bool opens, Doubles* sums) {
+  for (size_t group = 0; group < count; group += rows_a_turn) {
     ODX_UNROLL
-    for (size_t i = 0; i < double_lanes; ++i) {
-      const Doubles apart = slice.differences(rows[group + i]);
+    for (size_t i = 0; i < rows_a_turn; ++i) {
+      const Doubles apart = slice.differences<plain>(rows[group + i]);
       const Doubles part = squared ? rounded_product(apart, apart) : apart;
       sums[group + i] = opens ? part : sums[group + i] + part;
     }
@@ -54,22 +68,30 @@ template <bool squared>
 void measure_some(const Ruler& ruler, const double* query, const double* cells,
                   const uint32_t* rows, size_t count, double* distances) {
   const size_t axes = ruler.rows->columns();
-  const size_t padded = (count + double_lanes - 1) / double_lanes * double_lanes;
   std::array<const double*, measured_together> stored;
-  for (size_t i = 0; i < padded; ++i) stored[i] = cells + rows[std::min(i, count - 1)] * axes;
-
+  size_t padded = 0;
+  for (; padded < count; padded += rows_a_turn) {
+    ODX_UNROLL
+    for (size_t i = 0; i < rows_a_turn; ++i) stored[padded + i] = cells + rows[padded + i] * axes;
+  }
   LaneSums sums;
   bool has_gaps = false;
   size_t slices = 0;
   for (; slices * double_lanes < axes; ++slices) {
-    const QuerySlice slice(ruler, query, slices * double_lanes);
+    const QuerySlice slice(ruler, query, slices * double_lanes, cells == ruler.rows->data());
     has_gaps |= slice.has_gaps();
     Doubles* into = sums[slices % vectors_of_lanes].data();
-    if (slices < vectors_of_lanes) {
-      add_slice<squared, true>(slice, stored.data(), padded, into);
+    if (!slice.is_plain()) {
+      add_slice<squared, false>(slice, stored.data(), padded, slices < vectors_of_lanes, into);
+    } else if (slices < vectors_of_lanes) {
+      add_slice<squared, true>(slice, stored.data(), padded, true, into);
     } else {
-      add_slice<squared, false>(slice, stored.data(), padded, into);
+      add_slice<squared, true>(slice, stored.data(), padded, false, into);
     }
+  }
+  if (padded % double_lanes != 0) {
+    ODX_UNROLL
+    for (size_t i = 0; i < rows_a_turn; ++i) sums[0][padded + i] = Doubles{};
   }
   if (slices == 0) sums[0].fill(Doubles{});
   for (size_t half = vectors_of_lanes / 2; half > 0; half /= 2) {
@@ -96,6 +118,24 @@ void measure(const Ruler& ruler, const double* query, const double* cells, const
 
 constexpr size_t attributed_together = 128;
 
+// The neighbours of one attribution.
+struct Terms {
+  const double* const* stored;
+  const double* shares;
+  const double* factors;  // of a difference, or of its square, in a contribution
+  size_t count;
+};
+
+template <bool squared, bool plain>
+ODX_INLINE void add_parts(const QuerySlice& slice, const Terms& terms, Doubles& deviations,
+                          Doubles& parts) {
+  for (size_t i = 0; i < terms.count; ++i) {
+    const Doubles apart = slice.differences<plain>(terms.stored[i]);
+    deviations += rounded_product(apart, splat(terms.shares[i]));
+    parts += rounded_product(squared ? apart * apart : apart, splat(terms.factors[i]));
+  }
+}
+
 // Adds the parts of at most attributed_together neighbours, or writes them if `opens`.
 template <bool squared>
 void attribute_some(const Ruler& ruler, const Neighbourhood& found, const double* shares,
@@ -107,23 +147,17 @@ void attribute_some(const Ruler& ruler, const Neighbourhood& found, const double
     // At a distance of 0 the differences are 0, or so small that their squares are.
     if (squared) factors[i] = weights[i] / std::max(found[i].distance, 1e-162);
   }
+  const Terms terms = {stored.data(), shares, squared ? factors.data() : weights, found.size};
   const size_t axes = ruler.rows->columns();
-  double stretch = 1;
+  const double stretch = has_gap(found.query, axes) ? ruler.space->stretch(found.query) : 1;
   for (size_t first = 0; first < axes; first += double_lanes) {
-    if (any_missing(load_first(found.query + first, std::min(double_lanes, axes - first)))) {
-      stretch = ruler.space->stretch(found.query);
-      break;
-    }
-  }
-  for (size_t first = 0; first < axes; first += double_lanes) {
-    const QuerySlice slice(ruler, found.query, first);
+    const QuerySlice slice(ruler, found.query, first, true);
     Doubles deviations = opens ? Doubles{} : load_first(deviation + first, slice.count());
     Doubles parts{};
-    for (size_t i = 0; i < found.size; ++i) {
-      const Doubles apart = slice.differences(stored[i]);
-      deviations += rounded_product(apart, splat(shares[i]));
-      parts += squared ? rounded_product(apart * apart, splat(factors[i]))
-                       : rounded_product(apart, splat(weights[i]));
+    if (slice.is_plain()) {
+      add_parts<squared, true>(slice, terms, deviations, parts);
+    } else {
+      add_parts<squared, false>(slice, terms, deviations, parts);
     }
     parts = rounded_product(squared ? parts * stretch : parts, splat(stretch));
     if (!opens) parts += load_first(contribution + first, slice.count());

@@ -2,12 +2,13 @@
 
 template <size_t rows_together>
 ODX_INLINE void turn_rows(const float* matrix, size_t size, float* rows, size_t stride) {
-  const size_t padded = (size + widest_vector - 1) / widest_vector * widest_vector;
   std::array<std::array<float, most_turned>, rows_together> turned;
   for (size_t out = 0; out < size; out += float_lanes) {
-    std::array<Floats, rows_together> sums{};
+    std::array<Floats, rows_together> sums;
+    ODX_UNROLL
+    for (size_t i = 0; i < rows_together; ++i) sums[i] = Floats{};
     for (size_t in = 0; in < size; ++in) {
-      const auto weights = load<Floats>(matrix + in * padded + out);
+      const auto weights = load<Floats>(matrix + in * most_turned + out);
       ODX_UNROLL
       for (size_t i = 0; i < rows_together; ++i) {
         sums[i] = fused(splat(rows[i * stride + in]), weights, sums[i]);
@@ -30,7 +31,7 @@ void turn(const float* matrix, size_t size, float* rows, size_t count, size_t st
   for (; row < count; ++row) turn_rows<1>(matrix, size, rows + row * stride, stride);
 }
 
-void enclose(const Column* values, size_t axes, Extent* box) {
+void enclose(const Column* values, size_t axes, Extent<float>* box) {
   for (size_t j = 0; j < axes; ++j) {
     Floats low = splat(infinity);
     Floats high = -low;

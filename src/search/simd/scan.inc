@@ -1,64 +1,9 @@
-// The filter: the keys from a tile of queries to a box, and to the points of a leaf.
+// The keys from a tile of queries to the points of a leaf.
 
-using Kind = Stage::Kind;
-
-// The arithmetic of a key, in floats.
-template <bool squared>
-struct InFloats {
-  using Source = Column;
-  using Cells = Floats;
-  using Sums = Floats;
-
-  ODX_INLINE static Floats spread(float word) { return splat(word); }
-  template <Kind kind>
-  ODX_INLINE static Floats add(Floats query, Floats stored, Floats fallback, Floats sum) {
-    if constexpr (kind == Kind::categorical) {
-      return query != stored ? sum + (squared ? fallback * fallback : fallback) : sum;
-    } else {
-      const Floats apart = kind == Kind::gappy ? or_else(query - stored, fallback) : query - stored;
-      return squared ? fused(apart, apart, sum) : sum + magnitude(apart);
-    }
-  }
-  ODX_INLINE static Floats to_keys(Floats sums, float /*unit*/) { return sums; }
-};
-
-// The same in 16 bits, two axes at a time. `Pairs` is Shorts, named late so that an instruction
-// set that does not narrow need not have its operations.
-template <bool squared, class Pairs>
-struct InSteps {
-  using Source = PairColumn;
-  using Cells = Pairs;
-  using Sums = Ints;
-
-  ODX_INLINE static Pairs spread(int32_t word) { return as<Pairs>(splat(word)); }
-  template <Kind kind>
-  ODX_INLINE static Ints add(Pairs query, Pairs stored, Pairs fallback, Ints sum) {
-    Pairs apart;
-    if constexpr (kind == Kind::categorical) {
-      apart = query != stored ? fallback : Pairs{};
-    } else {
-      apart = as<Pairs>(as<WrappingShorts>(query) - as<WrappingShorts>(stored));
-      if constexpr (kind == Kind::gappy) {
-        apart = stored == narrow_missing ? fallback : (query == narrow_missing ? Pairs{} : apart);
-      }
-    }
-    if constexpr (squared) return add_pair_products(apart, apart, sum);
-    return add_pair_products(kind == Kind::categorical ? apart : magnitude(apart), Pairs{} + 1,
-                             sum);
-  }
-  ODX_INLINE static Floats to_keys(Ints sums, float unit) {
-    return __builtin_convertvector(sums, Floats) * unit;
-  }
-};
-
-// The columns of one stage.
-template <class Source>
-struct Operands {
-  const Source* queries;
-  const Source* fallbacks;
-  const Source* stored;
-  size_t count;
-  float unit;  // of a sum
+// What one stage of a scan reads.
+template <class Word>
+struct Pass : Operands<Word> {
+  const Across<Word>* stored;
   bool opens;  // whether the keys start here
 };
 
@@ -71,7 +16,7 @@ struct Runners {
 // Adds a stage to the keys of the next `together` runners, and moves those that still have a key
 // within their limit to `kept`, which is not ahead of `next`.
 template <class In, Kind kind, size_t together>
-ODX_INLINE uint32_t* run_block(const Operands<typename In::Source>& operands, Tile& tile,
+ODX_INLINE uint32_t* run_block(const Pass<typename In::Word>& pass, Tile& tile,
                                const uint32_t* next, uint32_t* kept) {
   constexpr size_t vectors = together == 1 ? 4 : block_vectors;
   std::array<size_t, together> lanes;
@@ -89,25 +34,24 @@ ODX_INLINE uint32_t* run_block(const Operands<typename In::Source>& operands, Ti
     do {
       ODX_UNROLL
       for (size_t q = 0; q < together; ++q) {
-        const auto query = In::spread(operands.queries[j][lanes[q]]);
+        const auto query = In::spread(pass.queries[j][lanes[q]]);
         const auto fallback =
-            kind == Kind::complete ? query : In::spread(operands.fallbacks[j][lanes[q]]);
+            kind == Kind::complete ? query : In::spread(pass.fallbacks[j][lanes[q]]);
         ODX_UNROLL
         for (size_t v = 0; v < vectors; ++v) {
-          const auto stored =
-              load<typename In::Cells>(&operands.stored[j][first + v * float_lanes]);
+          const auto stored = load<typename In::Cells>(&pass.stored[j][first + v * float_lanes]);
           auto& sum = sums[q * vectors + v];
-          sum = In::template add<kind>(query, stored, fallback, sum);
+          sum = In::add(difference<In, kind>(query, stored, fallback), sum);
         }
       }
-    } while (++j < operands.count);
+    } while (++j < pass.count);
     ODX_UNROLL
     for (size_t q = 0; q < together; ++q) {
       ODX_UNROLL
       for (size_t v = 0; v < vectors; ++v) {
         float* place = &tile.keys[lanes[q]][first + v * float_lanes];
-        Floats keys = In::to_keys(sums[q * vectors + v], operands.unit);
-        if (!operands.opens) keys += load<Floats>(place);
+        Floats keys = In::to_keys(sums[q * vectors + v], pass.unit);
+        if (!pass.opens) keys += load<Floats>(place);
         store(place, keys);
         least[q] = lesser(least[q], keys);
       }
@@ -122,24 +66,16 @@ ODX_INLINE uint32_t* run_block(const Operands<typename In::Source>& operands, Ti
 }
 
 template <class In, Kind kind>
-void run_stage(const Operands<typename In::Source> operands, Tile& tile, Runners& runners) {
+void run_stage(const Pass<typename In::Word> pass, Tile& tile, Runners& runners) {
   constexpr size_t together = 4;
   uint32_t* kept = runners.lanes.data();
   const uint32_t* next = kept;
   const uint32_t* end = next + runners.count;
   for (; next + together <= end; next += together) {
-    kept = run_block<In, kind, together>(operands, tile, next, kept);
+    kept = run_block<In, kind, together>(pass, tile, next, kept);
   }
-  for (; next < end; ++next) kept = run_block<In, kind, 1>(operands, tile, next, kept);
+  for (; next < end; ++next) kept = run_block<In, kind, 1>(pass, tile, next, kept);
   runners.count = static_cast<size_t>(kept - runners.lanes.data());
-}
-
-template <class In>
-ODX_INLINE void run_stage_of(Kind kind, const Operands<typename In::Source>& operands, Tile& tile,
-                             Runners& runners) {
-  if (kind == Kind::complete) return run_stage<In, Kind::complete>(operands, tile, runners);
-  if (kind == Kind::gappy) return run_stage<In, Kind::gappy>(operands, tile, runners);
-  return run_stage<In, Kind::categorical>(operands, tile, runners);
 }
 
 // Appends the points whose keys are within the limit.
@@ -178,27 +114,21 @@ ODX_INLINE void list_lanes(Lanes lanes, Runners& runners) {
   }
 }
 
-template <bool squared, bool in_steps>
-Lanes scan_as(const Layout& layout, Tile& tile, const Leaf& leaf, Lanes queries) {
+template <class In>
+Lanes scan_as(const Layout& layout, Tile& tile, const Leaf& leaf,
+              const Across<typename In::Word>* stored, Lanes queries) {
   Runners runners;
   list_lanes(queries, runners);
-  const bool has_gaps = tile.has_gaps || leaf.has_gaps;
   for (const Stage& stage : layout.stages) {
-    const Kind kind = stage.kind == Kind::gappy && !has_gaps ? Kind::complete : stage.kind;
-    const bool opens = &stage == layout.stages.data();
-    if constexpr (in_steps) {
-      const size_t first = stage.first_pair;
-      run_stage_of<InSteps<squared, Shorts>>(
-          kind,
-          {&tile.narrow_values[first], &tile.narrow_fallbacks[first], leaf.narrow_values + first,
-           (stage.count + 1) / 2, squared ? layout.step * layout.step : layout.step, opens},
-          tile, runners);
+    const auto operands = In::operands(layout, tile, stage);
+    const Pass<typename In::Word> pass = {operands, stored + operands.first,
+                                          &stage == layout.stages.data()};
+    if (stage.kind == Kind::categorical) {
+      run_stage<In, Kind::categorical>(pass, tile, runners);
+    } else if (stage.kind == Kind::gappy && (tile.has_gaps || leaf.has_gaps)) {
+      run_stage<In, Kind::gappy>(pass, tile, runners);
     } else {
-      const size_t first = stage.first;
-      run_stage_of<InFloats<squared>>(
-          kind,
-          {tile.values + first, &tile.fallbacks[first], leaf.values + first, stage.count, 1, opens},
-          tile, runners);
+      run_stage<In, Kind::complete>(pass, tile, runners);
     }
     if (runners.count == 0) return 0;
   }
@@ -212,79 +142,21 @@ Lanes scan_as(const Layout& layout, Tile& tile, const Leaf& leaf, Lanes queries)
   return due;
 }
 
-Lanes scan_leaf(const Layout& layout, Tile& tile, const Leaf& leaf, Lanes queries) {
-  const bool squared = layout.metric == Metric::euclidean;
-  const Lanes in_steps = leaf.narrow_values == nullptr ? 0 : queries & tile.narrow;
-  const Lanes in_floats = queries & ~in_steps;
+template <bool squared>
+Lanes scan_under(const Layout& layout, Tile& tile, const Leaf& leaf, Lanes queries) {
   Lanes due = 0;
-  if (in_steps != 0) {
-    due |=
-        (squared ? scan_as<true, narrows> : scan_as<false, narrows>)(layout, tile, leaf, in_steps);
-  }
-  if (in_floats != 0) {
-    due |= (squared ? scan_as<true, false> : scan_as<false, false>)(layout, tile, leaf, in_floats);
-  }
-  return due;
-}
-
-// No row in the box differs from the queries by less along this axis.
-template <Kind kind>
-ODX_INLINE Floats least_difference(const float* queries, const float* fallbacks, Extent extent) {
-  const auto query = load<Floats>(queries);
-  if constexpr (kind == Kind::complete) {
-    return query - lesser(greater(query, splat(extent.low)), splat(extent.high));
-  }
-  const Floats outside = greater(greater(extent.low - query, query - extent.high), Floats{});
-  const auto fallback = load<Floats>(fallbacks);
-  if constexpr (kind == Kind::gappy) return lesser(outside, fallback + extent.gap_bar);
-  return outside > 0 ? fallback : Floats{};
-}
-
-template <bool squared, Kind kind, size_t vectors>
-ODX_INLINE void add_box_stage(const Stage& stage, const Tile& tile, const Extent* box, size_t first,
-                              std::array<Floats, vectors>& sums) {
-  for (size_t j = stage.first; j < stage.first + stage.count; ++j) {
-    ODX_UNROLL
-    for (size_t v = 0; v < vectors; ++v) {
-      const size_t lane = first + v * float_lanes;
-      const Floats apart =
-          least_difference<kind>(&tile.values[j][lane], &tile.fallbacks[j][lane], box[j]);
-      sums[v] = squared ? fused(apart, apart, sums[v]) : sums[v] + magnitude(apart);
+  if constexpr (narrows) {
+    if (leaf.narrow_values != nullptr && (queries & tile.narrow) != 0) {
+      due = scan_as<InSteps<squared, Shorts>>(layout, tile, leaf, leaf.narrow_values,
+                                              queries & tile.narrow);
+      queries &= ~tile.narrow;
     }
   }
+  return queries == 0 ? due
+                      : due | scan_as<InFloats<squared>>(layout, tile, leaf, leaf.values, queries);
 }
 
-template <bool squared, size_t vectors>
-Lanes reach_box_as(const Layout& layout, const Tile& tile, const Extent* box, int32_t node) {
-  Lanes reached = 0;
-  for (size_t first = 0; first < tile.count; first += vectors * float_lanes) {
-    std::array<Floats, vectors> sums;
-    ODX_UNROLL
-    for (size_t v = 0; v < vectors; ++v) sums[v] = Floats{};
-    for (const Stage& stage : layout.stages) {
-      if (!stage.boxed) continue;
-      if (stage.kind == Kind::categorical) {
-        add_box_stage<squared, Kind::categorical>(stage, tile, box, first, sums);
-      } else if (stage.kind == Kind::gappy && (tile.has_gaps || layout.stored_gaps)) {
-        add_box_stage<squared, Kind::gappy>(stage, tile, box, first, sums);
-      } else {
-        add_box_stage<squared, Kind::complete>(stage, tile, box, first, sums);
-      }
-    }
-    ODX_UNROLL
-    for (size_t v = 0; v < vectors; ++v) {
-      const size_t lane = first + v * float_lanes;
-      const unsigned near = lanes_at_most(sums[v], load<Floats>(&tile.limits[lane]));
-      reached |= Lanes{near & ~lanes_equal(load<Ints>(&tile.done[lane]), splat(node))} << lane;
-    }
-  }
-  return reached;
-}
-
-Lanes reach_box(const Layout& layout, const Tile& tile, const Extent* box, int32_t node) {
-  const bool squared = layout.metric == Metric::euclidean;
-  if (tile.count <= float_lanes) {
-    return (squared ? reach_box_as<true, 1> : reach_box_as<false, 1>)(layout, tile, box, node);
-  }
-  return (squared ? reach_box_as<true, 4> : reach_box_as<false, 4>)(layout, tile, box, node);
+Lanes scan_leaf(const Layout& layout, Tile& tile, const Leaf& leaf, Lanes queries) {
+  if (layout.metric == Metric::euclidean) return scan_under<true>(layout, tile, leaf, queries);
+  return scan_under<false>(layout, tile, leaf, queries);
 }

@@ -31,19 +31,43 @@ ODX_INLINE void count_at_most(const void* keys, size_t count, const int32_t* piv
   }
 }
 
-// The pivots are keys from four places in the list, so they suit any spread of keys.
-float bound_keys(Shortlist& list, size_t wanted) {
-  if (list.size < wanted) return infinity;
-  float* keys = list.keys.data();
-  store(keys + list.size, splat(infinity));
-  const size_t last_run = std::max<size_t>(list.size, 4) - 4;
-  std::array<int32_t, pivot_count> pivots;
+using Pivots = std::array<int32_t, pivot_count>;
+
+// Keys from four places in the list, which suit any spread of keys.
+ODX_INLINE void sample_pivots(const float* keys, size_t count, Pivots& pivots) {
+  const size_t last_run = std::max<size_t>(count, 4) - 4;
   ODX_UNROLL
   for (size_t run = 0; run < 4; ++run) {
     std::memcpy(&pivots[4 * run], keys + last_run * run / 3, 4 * sizeof(float));
   }
+}
+
+// The least of every 16th key, from each start.
+ODX_INLINE void least_pivots(const float* keys, size_t count, Pivots& pivots) {
+  ODX_UNROLL
+  for (size_t first = 0; first < pivot_count; first += float_lanes) {
+    auto least = load<Floats>(keys + first);
+    for (size_t i = first + pivot_count; i < count; i += pivot_count)
+      least = lesser(least, load<Floats>(keys + i));
+    store(&pivots[first], least);
+  }
+}
+
+float bound_keys(Shortlist& list, size_t wanted) {
+  if (list.size < wanted) return infinity;
+  float* keys = list.keys.data();
+  store(keys + list.size, splat(infinity));
+  // To find a few of many keys, it is enough to look at 16 low ones.
+  const bool few = wanted <= 12 && list.size >= 3 * pivot_count;
+  Pivots pivots;
+  if (few) {
+    least_pivots(keys, list.size, pivots);
+  } else {
+    sample_pivots(keys, list.size, pivots);
+  }
   std::array<int32_t, pivot_count> counts;
-  count_at_most(keys, list.size, pivots.data(), counts.data());
+  count_at_most(few ? static_cast<void*>(pivots.data()) : keys, few ? pivot_count : list.size,
+                pivots.data(), counts.data());
   Floats least = splat(infinity);
   ODX_UNROLL
   for (size_t i = 0; i < pivot_count; i += float_lanes) {
@@ -72,7 +96,7 @@ void drop_keys_above(Shortlist& list, float limit) {
 
 constexpr size_t most_ordered = 64 * float_lanes;
 
-void order(const double* distances, size_t count, int32_t* places) {
+void order_roughly(const double* distances, size_t count, int32_t* places) {
   double farthest = std::numeric_limits<double>::min() * INT32_MAX;
   for (size_t i = 0; i < count; ++i) farthest = std::max(farthest, distances[i]);
   // A key is the distance in fixed point, then the position, which makes it unique.
@@ -92,4 +116,43 @@ void order(const double* distances, size_t count, int32_t* places) {
   for (size_t i = 0; i < count; i += pivot_count) {
     count_at_most(keys.data(), count, &keys[i], places + i);
   }
+}
+
+constexpr size_t most_ordered_exactly = 16;
+
+void order_exactly(const double* distances, const uint32_t* points, size_t count, int32_t* places) {
+  constexpr size_t vectors = most_ordered_exactly / double_lanes;
+  std::array<Doubles, vectors> own_distances;
+  std::array<Doubles, vectors> own_points;
+  std::array<Doubles, vectors> place;
+  ODX_UNROLL
+  for (size_t v = 0; v < vectors; ++v) {
+    own_distances[v] = load<Doubles>(distances + v * double_lanes);
+    own_points[v] = __builtin_convertvector(load<HalfInts>(points + v * double_lanes), Doubles);
+    place[v] = splat(1.0);
+  }
+  for (size_t i = 0; i < count; ++i) {
+    const Doubles distance = splat(distances[i]);
+    const Doubles point = splat(static_cast<double>(points[i]));
+    ODX_UNROLL
+    for (size_t v = 0; v < vectors; ++v) {
+      // Doubles of no sign are ordered as their bits are, so this turns < into <= .
+      const auto bits = as<Longs>(own_distances[v]);
+      const Longs bar = point < own_points[v] ? bits + 1 : bits;
+      place[v] = as<Longs>(distance) < bar ? place[v] + 1 : place[v];
+    }
+  }
+  ODX_UNROLL
+  for (size_t v = 0; v < vectors; ++v)
+    store(places + v * double_lanes, __builtin_convertvector(place[v], HalfInts));
+}
+
+bool order(const double* distances, const uint32_t* points, size_t count, int32_t* places) {
+  // Without wide vectors, the rough order and its repair are quicker.
+  if (double_lanes > 2 && count <= most_ordered_exactly) {
+    order_exactly(distances, points, count, places);
+    return true;
+  }
+  order_roughly(distances, count, places);
+  return false;
 }
