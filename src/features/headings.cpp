@@ -82,12 +82,10 @@ const Column* ColumnFinder::find(const Source& source) {
   const std::string_view heading = bare_heading(source.heading);
   if (columns.size() <= most_scanned) {
     size_t earlier = 0;
-    for (size_t i = 0; i < columns.size(); ++i) {
-      const std::string_view name = columns[i].name;
+    for (const Column& column : columns) {
+      const std::string_view name = column.name;
       if (name.find(heading) == std::string_view::npos || bare_heading(name) != heading) continue;
-      if (earlier++ < source.occurrence) continue;
-
-      return &columns[i];
+      if (earlier++ == source.occurrence) return &column;
     }
     return nullptr;
   }

@@ -4,45 +4,52 @@
 #define KNN "{\"method\": \"knn\"}"
 #define BOTH "{\"method\": \"knn\", \"features\": [\"lab\", \"v\"]}"
 
-static void assert_reads(const char* cells, const char* options, const double* expected) {
+typedef struct Values {
+  const double* values;
+  size_t count;
+} Values;
+#define VALUES(...) ((Values){(double[]){__VA_ARGS__}, COUNT(((double[]){__VA_ARGS__}))})
+
+static void assert_reads(const char* cells, const char* options, Values expected) {
   const odx_table* table = lab_table_with(cells);
+  assert_int_equal(odx_table_row_count(table), expected.count);
   const odx_model* model = must_fit(table, options);
   assert_string_equal(role_of(model, "v"), "numeric");
-  for (size_t row = 0; row < odx_table_row_count(table); ++row) {
+  for (size_t row = 0; row < expected.count; ++row) {
     const double value = value_read(model, NULL, row, "v");
-    if (isnan(expected[row])) {
+    if (isnan(expected.values[row])) {
       assert_true(isnan(value));
     } else {
-      assert_close(value, expected[row], 1e-9);
+      assert_close(value, expected.values[row], 1e-9);
     }
   }
 }
 
 static void blanks_around_a_number_are_dropped(void** state) {
   (void)state;
-  assert_reads(" 1.5|\t43|2\r|\u00A07\u00A0|\uFEFF8", KNN, (double[]){1.5, 43, 2, 7, 8});
+  assert_reads(" 1.5|\t43|2\r|\u00A07\u00A0|\uFEFF8", KNN, VALUES(1.5, 43, 2, 7, 8));
 }
 
 static void signs_and_exponents_are_read(void** state) {
   (void)state;
-  assert_reads("\u22122.5|+3|1e3|2.5E-1|.5|-4.", KNN, (double[]){-2.5, 3, 1000, 0.25, 0.5, -4});
+  assert_reads("\u22122.5|+3|1e3|2.5E-1|.5|-4.", KNN, VALUES(-2.5, 3, 1000, 0.25, 0.5, -4));
 }
 
 static void words_for_missing_are_missing_without_a_note(void** state) {
   (void)state;
   const char* cells = "1.5||NA|N/A|NULL|NaN|\t?|#N/A|#DIV/0!|null|2.5|4";
-  assert_reads(cells, KNN, (double[]){1.5, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, 2.5, 4});
+  assert_reads(cells, KNN, VALUES(1.5, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, 2.5, 4));
   must_fit(lab_table_with(cells), KNN);
   assert_false(has_note("Text among numbers"));
 }
 
 static void one_cell_that_tells_settles_a_columns_commas(void** state) {
   (void)state;
-  assert_reads("4,7|1,234|5|1.234,5", KNN, (double[]){4.7, 1.234, 5, 1234.5});
-  assert_reads("4.7|1,234|5|1,234,567", KNN, (double[]){4.7, 1234, 5, 1234567});
-  assert_reads("0,125|1,234|5", KNN, (double[]){0.125, 1.234, 5});
-  assert_reads("1 234|12'500|7\u202F800,5", KNN, (double[]){1234, 12500, 7800.5});
-  assert_reads("1.020|1.005|1.015", KNN, (double[]){1.02, 1.005, 1.015});
+  assert_reads("4,7|1,234|5|1.234,5", KNN, VALUES(4.7, 1.234, 5, 1234.5));
+  assert_reads("4.7|1,234|5|1,234,567", KNN, VALUES(4.7, 1234, 5, 1234567));
+  assert_reads("0,125|1,234|5", KNN, VALUES(0.125, 1.234, 5));
+  assert_reads("1 234|12'500|7\u202F800,5", KNN, VALUES(1234, 12500, 7800.5));
+  assert_reads("1.020|1.005|1.015", KNN, VALUES(1.02, 1.005, 1.015));
 }
 
 static void commas_that_could_be_either_mark_need_the_option(void** state) {
@@ -50,8 +57,8 @@ static void commas_that_could_be_either_mark_need_the_option(void** state) {
   const char* cells = "950|1,234|7,800";
   assert_refused(try_fit(lab_table_with(cells), KNN), ODX_ERROR_DATA,
                  "row 1 of \"v\" is \"1,234\", where the comma could be a decimal mark or a");
-  assert_reads(cells, "{\"method\": \"knn\", \"decimal\": \".\"}", (double[]){950, 1234, 7800});
-  assert_reads(cells, "{\"method\": \"knn\", \"decimal\": \",\"}", (double[]){950, 1.234, 7.8});
+  assert_reads(cells, "{\"method\": \"knn\", \"decimal\": \".\"}", VALUES(950, 1234, 7800));
+  assert_reads(cells, "{\"method\": \"knn\", \"decimal\": \",\"}", VALUES(950, 1.234, 7.8));
   must_fit(lab_table_with(cells), "{\"features\": \"lab\"}");
 }
 
@@ -71,7 +78,7 @@ static void the_decimal_mark_is_frozen_for_new_rows(void** state) {
 static void a_limit_counts_as_its_number_with_a_note(void** state) {
   (void)state;
   const char* cells = "<0.5|> 90|\u22642|>=7|3.5";
-  assert_reads(cells, KNN, (double[]){0.5, 90, 2, 7, 3.5});
+  assert_reads(cells, KNN, VALUES(0.5, 90, 2, 7, 3.5));
   must_fit(lab_table_with(cells), KNN);
   assert_true(has_note("count as their limit: 4 cells in \"v\""));
   must(odx_score, must_fit(lab_table_with("1.5|2|4"), KNN), lab_table_with("<1"), NULL);
@@ -82,15 +89,15 @@ static void a_limit_counts_as_its_number_with_a_note(void** state) {
 
 static void a_unit_that_the_column_shares_is_dropped(void** state) {
   (void)state;
-  assert_reads("45%|50.5 %|47", KNN, (double[]){45, 50.5, 47});
-  assert_reads("$12.50|$1,300.00|-$4", KNN, (double[]){12.5, 1300, -4});
-  assert_reads("70 kg|81kg|64 KG|90 kg|154 lb", KNN, (double[]){70, 81, 64, 90, NAN});
+  assert_reads("45%|50.5 %|47", KNN, VALUES(45, 50.5, 47));
+  assert_reads("$12.50|$1,300.00|-$4", KNN, VALUES(12.5, 1300, -4));
+  assert_reads("70 kg|81kg|64 KG|90 kg|154 lb", KNN, VALUES(70, 81, 64, 90, NAN));
 }
 
 static void a_stray_word_is_missing_and_noted(void** state) {
   (void)state;
   const char* cells = "4.1|4.2|haemolysed|4.4|0x1F|4.6|4.7|4.8";
-  assert_reads(cells, KNN, (double[]){4.1, 4.2, NAN, 4.4, NAN, 4.6, 4.7, 4.8});
+  assert_reads(cells, KNN, VALUES(4.1, 4.2, NAN, 4.4, NAN, 4.6, 4.7, 4.8));
   const odx_model* model = must_fit(lab_table_with(cells), KNN);
   assert_true(has_note("2 cells in \"v\" (\"0x1F\", \"haemolysed\")"));
   assert_contains(text_at(must(odx_score, model, NULL, NULL), "note", 2), "\"haemolysed\"");
@@ -147,13 +154,13 @@ static void text_that_is_not_utf8_is_an_error_only_where_it_is_used(void** state
 /* 2024-01-31 is day 19753: as.numeric(as.Date("2024-01-31")) in R. */
 static void a_date_named_as_a_feature_becomes_days(void** state) {
   (void)state;
-  const double days[] = {19753, 19754, 19782.5};
+  const Values days = VALUES(19753, 19754, 19782.5);
   assert_reads("2024-01-31|2024/02/01|2024-02-29T13:00:00+01:00", BOTH, days);
   assert_reads("31/01/2024|01/02/2024|29.2.24 12:00", BOTH, days);
   assert_reads("1/31/2024|02/01/2024|2/29/2024 12:00 PM", BOTH, days);
   assert_reads("31-Jan-2024|February 1, 2024|29FEB2024:12:00:00", BOTH, days);
-  assert_reads("20240131|20240201", BOTH, days);
-  assert_reads("06:30|2:15 pm", BOTH, (double[]){6.5, 14.25});
+  assert_reads("20240131|20240201", BOTH, VALUES(19753, 19754));
+  assert_reads("06:30|2:15 pm", BOTH, VALUES(6.5, 14.25));
 }
 
 static void day_and_month_in_doubt_are_an_error(void** state) {

@@ -161,7 +161,9 @@ static void missing_codes_match_numbers_by_value_and_labels_as_categories(void**
 }
 
 static double cholesterol(size_t row) { return row % 5 == 0 ? 0 : round(240 + 45 * normal()); }
-static double coded_answer(size_t row) { return row % 25 < 2 ? 98 + row % 2 : 1 + row % 5; }
+static double coded_answer(size_t row) {
+  return (double)(row % 25 < 2 ? 98 + row % 2 : 1 + row % 5);
+}
 static double admissions(size_t row) { return row % 3 ? 0 : ceil(-4 * log(uniform())); }
 static double cost(size_t row) { return row % 2 ? 0 : round(exp(6 + normal())); }
 static double flag(size_t row) { return row % 7 == 0; }
