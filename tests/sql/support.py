@@ -7,6 +7,7 @@ import os
 import random
 import sqlite3
 import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
@@ -48,6 +49,16 @@ def normal_rows(count, seed, width=2):
 
 def nearest_distance(point, others):
     return min(math.dist(point, other) for other in others)
+
+
+def start_python(code, *arguments):
+    """Another process, which can import this module and loads the same extension."""
+    return subprocess.Popen(
+        [sys.executable, "-c", code, *arguments],
+        cwd=Path(__file__).parent,
+        env=os.environ | {"ODX_EXTENSION": EXTENSION},
+        stdout=subprocess.PIPE,
+    )
 
 
 def shell(script, *arguments, cwd=None):

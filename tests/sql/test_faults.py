@@ -4,12 +4,9 @@ import json
 import os
 import random
 import sqlite3
-import subprocess
-import sys
 import time
-from pathlib import Path
 
-from support import PLAIN, SqlTest, connect, make_table, normal_rows
+from support import PLAIN, SqlTest, connect, make_table, normal_rows, start_python
 
 REFIT = f"SELECT odx_fit('m', 'long', '{json.dumps(PLAIN)}')"
 
@@ -146,10 +143,7 @@ class Kills(SqlTest):
 
         draw = random.Random(1)
         for _ in range(int(os.environ.get("ODX_KILLS", 5))):
-            command = [sys.executable, "-c", WRITER, path, *WRITES]
-            with subprocess.Popen(
-                command, cwd=Path(__file__).parent, stdout=subprocess.PIPE
-            ) as writer:
+            with start_python(WRITER, path, *WRITES) as writer:
                 try:
                     self.assertEqual(writer.stdout.readline(), b"\n")
                     time.sleep(draw.uniform(0, 0.05))

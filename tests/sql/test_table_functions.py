@@ -2,11 +2,8 @@
 
 import json
 import math
-import subprocess
-import sys
-from pathlib import Path
 
-from support import PLAIN, SqlTest, make_table, nearest_distance, normal_rows
+from support import PLAIN, SqlTest, make_table, nearest_distance, normal_rows, start_python
 
 CALLS = [
     "odx_scores('m')",
@@ -163,8 +160,7 @@ print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
 
 class Memory(SqlTest):
     def peak_kilobytes(self, rows):
-        command = [sys.executable, "-c", PEAK_MEMORY, str(rows)]
-        count, peak = map(int, subprocess.check_output(command, cwd=Path(__file__).parent).split())
+        count, peak = map(int, start_python(PEAK_MEMORY, str(rows)).communicate()[0].split())
         self.assertEqual(count, 2 * rows)
         return peak
 
