@@ -3,6 +3,10 @@
 namespace odx {
 
 double Space::stretch(const double* query) const {
+  bool complete = axes.empty() || !is_missing(query[0]);
+  for (size_t j = axes.size(); j > 1; j -= 2)
+    complete &= !std::isunordered(query[j - 1], query[j - 2]);
+  if (complete) return 1;
   const bool squared = metric == Metric::euclidean;
   double all = 0;
   double observed = 0;
@@ -11,7 +15,7 @@ double Space::stretch(const double* query) const {
     all += part;
     observed += is_missing(query[j]) ? 0 : part;
   }
-  if (observed == all || observed == 0) return 1;
+  if (observed == 0) return 1;
   return squared ? std::sqrt(all / observed) : all / observed;
 }
 
