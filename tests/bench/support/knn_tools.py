@@ -25,6 +25,7 @@ HERE = Path(__file__).parent
 PEERS = ["nanoflann", "SciPy", "pykdtree", "scikit-learn", "FAISS", "PyOD", "dbscan"]
 FAR_BEHIND = 1.5  # times the fastest peer
 LONG_SECONDS = 10
+PYKDTREE_COLUMNS = 127  # the most that it takes
 
 Search = Callable[[Reals], Reals]  # each query's distance to its neighbour k + 1
 Runner = Callable[[Places | None], Timing]
@@ -188,7 +189,7 @@ def runners(bench: Bench, rows: Reals, setting: Setting) -> Iterator[tuple[str, 
     for leaf in (16, 48):
         yield "nanoflann", timed(partial(nanoflann_search, nanoflann_library(bench.scratch), leaf))
         yield "SciPy", timed(partial(scipy_search, leaf))
-        if setting.metric == "euclidean":
+        if setting.metric == "euclidean" and rows.shape[1] <= PYKDTREE_COLUMNS:
             yield "pykdtree", timed(partial(pykdtree_search, leaf))
     for algorithm in ("kd_tree", "brute"):
         yield "scikit-learn", timed(partial(scikit_search, algorithm))
