@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/lazy.hpp"
+#include "base/quantiles.hpp"
 #include "cbr/classifier.hpp"
 #include "cbr/densities.hpp"
 
@@ -21,6 +22,19 @@ double completed(const Densities& densities, const ClassRange& range, size_t out
                  size_t feature, double value) {
   return densities.counts(feature, value) ? densities.log_density(outcome, feature, value)
                                           : range.typical[feature];
+}
+
+// Among the least likely tenth, the cases past the first sheer fall: one to under a quarter of the
+// likelihood, and deeper than the whole way from the median case down to that tenth.
+ptrdiff_t count_outlier_cases(const std::vector<double>& rising_totals) {
+  const size_t tenth = rising_totals.size() / 10;
+  if (tenth == 0) return 0;
+  const double fall =
+      std::max(std::log(4.0), sorted_quantile(rising_totals, 0.5) - rising_totals[tenth]);
+  for (size_t m = tenth; m > 0; --m) {
+    if (rising_totals[m] - rising_totals[m - 1] > fall + 1e-9) return static_cast<ptrdiff_t>(m);
+  }
+  return 0;
 }
 
 ClassRange range_of(const Precedents& precedents, const Fences& fences, const Densities& densities,
@@ -51,18 +65,10 @@ ClassRange range_of(const Precedents& precedents, const Fences& fences, const De
       totals[m] += is_missing(logs[m]) ? range.typical[j] : logs[m];
     }
   }
-  if (members.empty()) return range;
-
-  const double best = *std::max_element(totals.begin(), totals.end());
-  std::vector<double> shortfalls;
-  for (const double total : totals) shortfalls.push_back(best - total);
-  const double deepest = chain_end(shortfalls, static_cast<double>(precedents.width()), 2);
-  Positions order;
-  for (uint32_t m = 0; m < members.size(); ++m) {
-    if (shortfalls[m] <= deepest) order.push_back(m);
-  }
+  Positions order = all_positions(members.size());
   std::sort(order.begin(), order.end(),
             [&](uint32_t a, uint32_t b) { return totals[a] < totals[b]; });
+  order.erase(order.begin(), order.begin() + count_outlier_cases(take(totals, order)));
   range.cases = take(members, order);
   range.totals = take(totals, order);
   return range;

@@ -63,6 +63,7 @@ std::shared_ptr<const CaseBase> CaseBase::fit(const Cases& cases, const CaseOpti
       {precedents, base->fences_, grid, options,
        frozen != nullptr ? frozen->classifier_.get() : nullptr, keeps_tuning, trials},
       context);
+  base->stakes_ = base->similarity().measure().stakes();
   base->set_least_weight();
   base->tuned_on_ = keeps_tuning ? frozen->tuned_on_ : precedents.size();
   if (keeps_tuning) {
@@ -125,6 +126,7 @@ std::shared_ptr<const CaseBase> CaseBase::load(Reader& reader, const Cases& case
   reader.require(base->fences_.suits(base->precedents_));
   base->classifier_ = base->kind_->load(reader, base->precedents_, base->fences_);
   reader.require(base->similarity().measure().suits(cases.schema.features));
+  base->stakes_ = base->similarity().measure().stakes();
   return base;
 }
 

@@ -44,6 +44,7 @@ class CaseBase {
   const Similarity& similarity() const { return classifier_->similarity(); }
   // One a feature.
   std::vector<double> weights() const;
+  const std::vector<double>& stakes() const { return stakes_; }  // as in CaseMeasure
   size_t k() const { return classifier_->k(); }
 
   // For each query, the k nearest precedents as list_rows gives them.
@@ -67,6 +68,7 @@ class CaseBase {
   Fences fences_;
   Positions class_ranks_;
   std::unique_ptr<const Classifier> classifier_;
+  std::vector<double> stakes_;
   double least_weight_ = 0;  // that a row must have observed
   size_t tuned_on_ = 0;      // the number of cases when k and the confidence were chosen
   Confidence confidence_;

@@ -70,7 +70,7 @@ void Densities::study_numeric(size_t feature, const std::vector<Positions>& memb
   const Matrix& values = precedents_->values();
   Overall& overall = overall_[feature];
   overall.median = precedents_->scale(feature).median;
-  overall.inverse_spread = 1 / precedents_->scale(feature).spread;
+  overall.inverse_spread = std::min(1 / precedents_->scale(feature).spread, 1e300);
   std::vector<double> everyone;
   for (size_t c = 0; c < members.size(); ++c) {
     std::vector<double> own;
@@ -85,7 +85,7 @@ void Densities::study_numeric(size_t feature, const std::vector<Positions>& memb
     }
     for (const uint32_t i : members[c]) add_cell(c, feature, values[i][feature], 1);
   }
-  const double resolution = normal_ ? 1e-3 : resolution_of(std::move(everyone));
+  const double resolution = normal_ ? 1e-3 : std::max(1e-3, resolution_of(std::move(everyone)));
   overall.least_variance = resolution * resolution / 12;
 }
 
@@ -161,7 +161,7 @@ double Densities::log_density(size_t outcome, size_t feature, double value) cons
   if (precedents_->scale(feature).categorical) {
     return own.log_peak + std::log(counts_[count_place(outcome, feature, value)] + 1.0);
   }
-  const double offset = std::min(std::abs(standard(feature, value) - own.mean), 1e20);
+  const double offset = standard(feature, value) - own.mean;
   const double square = offset * offset * own.sharpness;
   return own.log_peak - (normal_ ? square : student_power * std::log1p(square));
 }
@@ -183,7 +183,7 @@ double Densities::log_likelihood(size_t outcome, const double* row) const {
     if (precedents_->scale(j).categorical) {
       frequencies *= counts_[count_place(outcome, j, row[j])] + 1.0;
     } else {
-      const double offset = std::min(std::abs(standard(j, row[j]) - own.mean), 1e20);
+      const double offset = standard(j, row[j]) - own.mean;
       const double square = offset * offset * own.sharpness;
       if (normal_) {
         sum -= square;

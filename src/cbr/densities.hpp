@@ -1,6 +1,7 @@
 // The density of each feature within each class, as naive Bayes needs them.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "cbr/fences.hpp"
@@ -44,15 +45,14 @@ class Densities {
   struct Overall {
     double median = 0;
     double inverse_spread = 1;
-    double mean = 0;
-    double variance = 1;
     double least_variance = 0;
     size_t first_count = 0;  // into `counts_`, for a categorical feature
     double categories = 0;   // that some case has
   };
 
   double standard(size_t feature, double value) const {
-    return (value - overall_[feature].median) * overall_[feature].inverse_spread;
+    const Overall& overall = overall_[feature];
+    return std::clamp((value - overall.median) * overall.inverse_spread, -1e18, 1e18);
   }
   Estimate& estimate(size_t outcome, size_t feature) {
     return estimates_[outcome * width_ + feature];

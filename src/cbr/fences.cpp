@@ -12,21 +12,8 @@ namespace {
 constexpr double gross_step = 2.5 * (1 + 1e-9);
 constexpr double remote_step = 1.5 * (1 + 1e-9);
 
-// The fences below and above `values`. Each side starts from a reach of `spread`.
-std::pair<double, double> fence_in(std::vector<double> values, double spread) {
-  if (values.empty()) return {HUGE_VAL, -HUGE_VAL};
-  const double median = quantile(values, 0.5);
-  std::vector<double> below;
-  std::vector<double> above;
-  for (const double value : values) {
-    if (value != median) (value < median ? below : above).push_back(std::abs(value - median));
-  }
-  return {median - gross_step * chain_end(std::move(below), spread, gross_step),
-          median + gross_step * chain_end(std::move(above), spread, gross_step)};
-}
-
-}  // namespace
-
+// The largest of `distances` that the bulk of them reaches by steps of at most a factor `step`, and
+// at least `least`. A long tail is followed to its end, while a few wild values are left out.
 double chain_end(std::vector<double> distances, double least, double step) {
   if (distances.empty()) return least;
   constexpr double bulk = 0.7;
@@ -42,6 +29,21 @@ double chain_end(std::vector<double> distances, double least, double step) {
     rest = beyond;
   }
 }
+
+// The fences below and above `values`. Each side starts from a reach of `spread`.
+std::pair<double, double> fence_in(std::vector<double> values, double spread) {
+  if (values.empty()) return {HUGE_VAL, -HUGE_VAL};
+  const double median = quantile(values, 0.5);
+  std::vector<double> below;
+  std::vector<double> above;
+  for (const double value : values) {
+    if (value != median) (value < median ? below : above).push_back(std::abs(value - median));
+  }
+  return {median - gross_step * chain_end(std::move(below), spread, gross_step),
+          median + gross_step * chain_end(std::move(above), spread, gross_step)};
+}
+
+}  // namespace
 
 double remote_distance(std::vector<double> distances) {
   if (distances.empty()) return 0;

@@ -7,10 +7,6 @@
 
 namespace odx {
 
-// The largest of `distances` that the bulk of them reaches by steps of at most a factor `step`, and
-// at least `least`. A long tail is followed to its end, while a few wild values are left out.
-double chain_end(std::vector<double> distances, double least, double step);
-
 // The distance past which a row is unlike the cases, which have `distances`; 0 if nearly all are 0.
 double remote_distance(std::vector<double> distances);
 

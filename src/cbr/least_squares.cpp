@@ -20,10 +20,6 @@ void reflect_below(Eigen::Ref<Eigen::MatrixXd> block, Eigen::Index row, Eigen::I
   pivot(0) = diagonal;
 }
 
-void triangulate(Eigen::Ref<Eigen::MatrixXd> block, Eigen::VectorXd& workspace) {
-  for (Eigen::Index j = 0; j < block.cols(); ++j) reflect_below(block, j, j, workspace);
-}
-
 // The R of the design with the responses beside it. Rows are folded in a few hundred at a time, so
 // the work stays in the cache and the design is never held whole.
 Eigen::MatrixXd triangle_of(const Design& design, const Matrix& values, const Positions& rows,
@@ -41,7 +37,7 @@ Eigen::MatrixXd triangle_of(const Design& design, const Matrix& values, const Po
       respond(rows[i], cells.data() + design.width());
       stack.row(height++) = cells;
     }
-    triangulate(stack.topRows(height), cells);
+    for (Eigen::Index j = 0; j < width; ++j) reflect_below(stack.topRows(height), j, j, cells);
   }
   return stack.topRows(width);
 }
@@ -97,7 +93,14 @@ double LeastSquares::basis(const double* row, double* coordinates) const {
     const double cell = coordinates[i];
     const double* factors = inverse[i];
     coordinates[i] = cell * factors[i];
-    for (size_t j = i + 1; j < rank(); ++j) coordinates[j] += cell * factors[j];
+    size_t j = i + 1;
+    for (; j + 1 < rank(); j += 2) {
+      const double first = coordinates[j] + cell * factors[j];
+      const double second = coordinates[j + 1] + cell * factors[j + 1];
+      coordinates[j] = first;
+      coordinates[j + 1] = second;
+    }
+    if (j < rank()) coordinates[j] += cell * factors[j];
   }
   return dot_product(coordinates, coordinates, rank());
 }

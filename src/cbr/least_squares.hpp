@@ -32,10 +32,15 @@ struct LeastSquares {
   }
 };
 
+// Two sums, so that neither waits for the other.
 inline double dot_product(const double* a, const double* b, size_t size) {
-  double sum = 0;
-  for (size_t i = 0; i < size; ++i) sum += a[i] * b[i];
-  return sum;
+  double even = 0;
+  double odd = size % 2 == 1 ? a[size - 1] * b[size - 1] : 0;
+  for (size_t i = 0; i + 1 < size; i += 2) {
+    even += a[i] * b[i];
+    odd += a[i + 1] * b[i + 1];
+  }
+  return even + odd;
 }
 
 }  // namespace odx

@@ -29,6 +29,17 @@ bool Warp::is_sound() const {
          gap >= 0;
 }
 
+std::vector<double> CaseMeasure::stakes() const {
+  const bool was_learned_on_a_scale = falloff > 0 && warps.empty();
+  std::vector<double> stakes;
+  for (const FeatureScale& scale : scaling.features) {
+    // Such a weight also makes up for the size of the column's unit.
+    const double reach = scale.weight * (scale.categorical ? 1 : scale.spread) / scale.unit;
+    stakes.push_back(was_learned_on_a_scale ? reach * reach : scale.weight);
+  }
+  return stakes;
+}
+
 Space CaseMeasure::space(const Population& population) const {
   if (warps.empty()) return Population{population.values, {}, scaling}.space(metric);
   Space space{metric, {}};

@@ -34,6 +34,8 @@ struct CaseMeasure {
   // The distance over which a precedent's say falls by a factor e, if that was learned; else 0.
   double falloff = 0;
 
+  // By feature: how much of a row is lost with its cell.
+  std::vector<double> stakes() const;
   Space space(const Population& population) const;
   Matrix points(const Matrix& values, const Context& context) const;
   bool suits(const std::vector<Feature>& features) const;

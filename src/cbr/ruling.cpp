@@ -114,9 +114,8 @@ void CaseBase::settle(const double* row, Ruling& ruling) const {
 }
 
 double CaseBase::observed_weight(const double* row) const {
-  const std::vector<FeatureScale>& scales = similarity().measure().scaling.features;
   double weight = 0;
-  for (size_t j = 0; j < scales.size(); ++j) weight += is_missing(row[j]) ? 0 : scales[j].weight;
+  for (size_t j = 0; j < stakes_.size(); ++j) weight += is_missing(row[j]) ? 0 : stakes_[j];
   return weight;
 }
 

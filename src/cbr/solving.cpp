@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <numeric>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/hash.hpp"
@@ -17,24 +18,37 @@ bool is_within(double distance, double radius) {
   return distance <= radius || are_tied(radius, distance);
 }
 
-// Fills in node_of and sizes, and returns each node's earliest case. The visits of one patient
-// leave each other out, so they share a node with no one else's.
-Positions form_nodes(const Similarity& similarity, const Context& context, Solving& solving) {
-  const Precedents& precedents = similarity.precedents();
-  const Piles& piles = similarity.piles(context);
+// In a larger pile of copies, patients are not told apart: a few visits make no odds there, and the
+// pairs would be past counting.
+constexpr size_t largest_pile_told_apart = 200;
+
+// By case: the owner whose other visits it leaves out, or -1.
+std::vector<int32_t> returning_owners(const Precedents& precedents, const Piles& piles) {
+  std::vector<int32_t> owners(precedents.size(), -1);
+  for (size_t i = 0; i < owners.size(); ++i) {
+    const int32_t owner = precedents.population().owner(i);
+    if (precedents.visits(owner) > 1 && piles.sizes[piles.earliest[i]] <= largest_pile_told_apart) {
+      owners[i] = owner;
+    }
+  }
+  return owners;
+}
+
+// Fills in node_of and sizes, and returns each node's earliest case. A case with an owner has a
+// node to itself.
+Positions form_nodes(const Precedents& precedents, const Piles& piles,
+                     const std::vector<int32_t>& owners, Solving& solving) {
   Positions firsts;
   RowSlots slots(precedents.size());
-  const auto is_alone = [&](size_t i) {
-    return precedents.visits(precedents.population().owner(i)) < 2;
-  };
   for (size_t i = 0; i < precedents.size(); ++i) {
     const uint32_t outcome = precedents.classes()[i];
     const auto is_copy = [&](int32_t other) {
       return piles.earliest[other] == piles.earliest[i] && precedents.classes()[other] == outcome;
     };
     const size_t first =
-        is_alone(i) ? slots.find_or_add(mix(piles.earliest[i], outcome * 0x100000001U), i, is_copy)
-                    : i;
+        owners[i] < 0
+            ? slots.find_or_add(mix(piles.earliest[i], outcome * 0x100000001U), i, is_copy)
+            : i;
     if (first == i) {
       firsts.push_back(i);
       solving.sizes.push_back(0);
@@ -65,7 +79,7 @@ double list_solvers(const Index& index, const Positions& outcomes, const Neighbo
   return margin;
 }
 
-NodeLists joined(std::vector<Positions> lists) {
+NodeLists joined(const std::vector<Positions>& lists) {
   NodeLists all{{0}, {}};
   for (const Positions& list : lists) all.start.push_back(all.start.back() + list.size());
   all.nodes.reserve(all.start.back());
@@ -114,22 +128,27 @@ std::vector<double> kth_distances(const Similarity& similarity, const Positions&
   return distances;
 }
 
-// The largest radius up to `radius` within which the cases have `most` distinct others on average.
+// The largest radius up to `radius` within which a case has `most` other nodes on average.
 double affordable_radius(const Similarity& similarity, const Positions& sample, double radius,
                          size_t most, const Context& context) {
+  const Precedents& precedents = similarity.precedents();
+  const std::vector<int32_t> owners = returning_owners(precedents, similarity.piles(context));
   std::vector<std::vector<double>> near(sample.size());
-  similarity.search(Queries::of_training(similarity.precedents().population(), sample),
-                    {Reach::Kind::radius, 1, radius}, context,
-                    [&](size_t query, const Neighbourhood& found, size_t) {
-                      for (const Neighbour& other : found) near[query].push_back(other.distance);
-                      near[query].resize(std::min(found.size, 64 * most));
-                    });
+  const auto visit = [&](size_t query, const Neighbourhood& found, size_t) {
+    for (size_t i = 0; i < found.size && near[query].size() < 64 * most; ++i) {
+      const size_t nodes = owners[found[i].row] < 0 ? 1 : found[i].count;
+      near[query].insert(near[query].end(), nodes, found[i].distance);
+    }
+  };
+  similarity.search(Queries::of_training(precedents.population(), sample),
+                    {Reach::Kind::radius, 1, radius}, context, visit);
   std::vector<double> all;
   for (const std::vector<double>& own : near) all.insert(all.end(), own.begin(), own.end());
   if (all.size() <= most * sample.size()) return radius;
   const auto last = all.begin() + static_cast<ptrdiff_t>(most * sample.size());
   std::nth_element(all.begin(), last, all.end());
-  return *last;
+  // Just short of it, since a great many may be tied there.
+  return *last * (1 - 1e-6);
 }
 
 }  // namespace
@@ -137,11 +156,11 @@ double affordable_radius(const Similarity& similarity, const Positions& sample, 
 Solving Solving::of(const Similarity& similarity, double radius, const Context& context) {
   const Precedents& precedents = similarity.precedents();
   Solving solving;
-  const Positions firsts = form_nodes(similarity, context, solving);
-  const std::vector<int32_t>& owners = precedents.population().owners;
+  const Piles& piles = similarity.piles(context);
+  const std::vector<int32_t> owners = returning_owners(precedents, piles);
+  const Positions firsts = form_nodes(precedents, piles, owners, solving);
   const Index& cases = similarity.index(context);
-  const Index index(cases.space(), cases.points().take(firsts),
-                    owners.empty() ? owners : take(owners, firsts));
+  const Index index(cases.space(), cases.points().take(firsts), take(owners, firsts));
   const Positions outcomes = take(precedents.classes(), firsts);
 
   solving.margins.resize(firsts.size());
@@ -149,7 +168,7 @@ Solving Solving::of(const Similarity& similarity, double radius, const Context& 
   std::vector<Positions> scratch(worker_count(context, firsts.size()));
   std::atomic<size_t> pairs{0};
   const auto visit = [&](size_t node, const Neighbourhood& found, size_t worker) {
-    const Exclusion self{static_cast<int32_t>(node), precedents.population().owner(firsts[node])};
+    const Exclusion self{static_cast<int32_t>(node), owners[firsts[node]]};
     solving.margins[node] = list_solvers(index, outcomes, found, self, scratch[worker]);
     if ((pairs += scratch[worker].size()) > limits::solving_pairs) {
       fail(Fault::limit, "within a radius of ", rounded_text(radius, 3), ", more than ",
@@ -158,7 +177,7 @@ Solving Solving::of(const Similarity& similarity, double radius, const Context& 
     solvers[node] = scratch[worker];
   };
   index.search_self({Reach::Kind::radius, 1, radius}, context, visit);
-  solving.solvers = joined(std::move(solvers));
+  solving.solvers = joined(std::exchange(solvers, {}));
   solving.solved = transposed(solving.solvers);
   return solving;
 }

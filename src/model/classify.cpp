@@ -49,7 +49,7 @@ std::string ruling_note(const Model& model, const std::vector<double>& weights,
 Column proposal_notes(const Model& model, const CheckedBatch& checked,
                       const std::vector<Ruling>& rulings) {
   Column notes = checked.notes(all_positions(rulings.size()));
-  const std::vector<double> weights = model.case_base->weights();
+  const std::vector<double>& weights = model.case_base->stakes();
   const std::vector<bool> decides = deciding_features(model.schema, weights);
   for (size_t i = 0; i < rulings.size(); ++i) {
     const std::string why =

@@ -228,6 +228,17 @@ static void bayes_declines_under_the_floor(void** state) {
                    2);
 }
 
+/* Two like errors among the cases must not lower the floor for a third. */
+static void bayes_sets_its_outlier_cases_aside_for_the_floor(void** state) {
+  (void)state;
+  Visit* visits = draw_visits(501);
+  for (size_t i = 498; i < 501; ++i)
+    visits[i] = (Visit){(double)i, 125, 130, 1, 105, "west", "well"};
+  const odx_table* classes = classified(fit_visits(visits, 500, "bayes", ""), &visits[500], 1);
+  assert_string_equal(text_at(classes, "status", 0), "no_precedent");
+  assert_string_equal(text_at(classes, "note", 0), ""); /* no one cell is gross */
+}
+
 static void bayes_survives_a_constant_class_and_a_new_category(void** state) {
   (void)state;
   Visit* visits = draw_visits(120);
@@ -294,6 +305,7 @@ int main(void) {
       TEST(leaving_a_patient_out_equals_a_fit_without_them),
       TEST(bayes_follows_its_rule_priors_and_thresholds),
       TEST(bayes_declines_under_the_floor),
+      TEST(bayes_sets_its_outlier_cases_aside_for_the_floor),
       TEST(bayes_survives_a_constant_class_and_a_new_category),
       TEST(regression_is_refitted_without_an_influential_case),
       TEST(confidence_is_the_rate_of_being_right),

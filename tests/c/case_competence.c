@@ -131,11 +131,15 @@ static void competence_follows_a_direct_reading_of_the_definitions(void** state)
 static void piles_of_copies_cost_no_pairs(void** state) {
   (void)state;
   const size_t rows = 30000;
-  double* cells = scratch(2 * rows, sizeof *cells);
-  for (size_t i = 0; i < 2 * rows; ++i) cells[i] = (double)(i / 2 % 2);
-  const odx_model* model = must_fit(table_of_reals(rows, 2, cells),
-                                    "{\"outcome\": \"x2\", \"features\": \"x1\", \"k\": 3, "
-                                    "\"method\": \"knn\", \"weights\": {\"x1\": 1}}");
+  double* cells = scratch(3 * rows, sizeof *cells);
+  for (size_t i = 0; i < rows; ++i) {
+    cells[3 * i] = cells[3 * i + 1] = (double)(i % 2);
+    cells[3 * i + 2] = floor((double)i / 3);
+  }
+  const odx_model* model =
+      must_fit(table_of_reals(rows, 3, cells),
+               "{\"outcome\": \"x2\", \"id\": \"x3\", \"features\": \"x1\", \"k\": 3, "
+               "\"method\": \"knn\", \"weights\": {\"x1\": 1}}");
   const odx_table* result = must(odx_cbr_competence, model, NULL, NULL);
   assert_int_equal(count_text(result, "category", "support"), rows);
   assert_int_equal(integer_at(result, "coverage", 0), rows / 2);
@@ -151,6 +155,15 @@ static void pruning_rechecks_as_it_goes(void** state) {
   for (size_t i = 0; i < COUNT(distances); ++i)
     assert_close(real_at(nearest, "distance", i), distances[i], 0);
   assert_close(real_at(nearest, "distance", 6) + real_at(nearest, "distance", 7), 1, 0);
+}
+
+/* More cases than a measure is learned from, or than every pair is listed for. */
+static void a_large_case_base_is_pruned_to_size(void** state) {
+  (void)state;
+  const odx_model* model = fit_visits(draw_visits(8000), 8000, "distance", ", \"method\": \"knn\"");
+  const odx_model* tenth = pruned(model, "{\"size\": 0.1}");
+  assert_true(has_note("Kept 800 of 8000 cases"));
+  assert_true(accuracy_on(tenth, draw_visits(1000), 1000) > 0.97);
 }
 
 static void pruning_keeps_the_accuracy_and_every_class(void** state) {
@@ -182,6 +195,7 @@ int main(void) {
       TEST(competence_follows_a_direct_reading_of_the_definitions),
       TEST(piles_of_copies_cost_no_pairs),
       TEST(pruning_rechecks_as_it_goes),
+      TEST(a_large_case_base_is_pruned_to_size),
       TEST(pruning_keeps_the_accuracy_and_every_class),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
