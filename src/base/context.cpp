@@ -33,6 +33,18 @@ void Context::progress(const char* stage, double done) const {
   if (on_progress && on_progress(stage, done)) fail(Fault::cancelled, "the call was cancelled");
 }
 
+Context part_of(const Context& context, const char* stage, size_t first, size_t count,
+                size_t total) {
+  Context part{{}, context.on_progress, context.first_row, context.threads};
+  if (count == total) return part;
+  part.on_progress = [&context, stage, first, count, total](const char*, double done) {
+    context.progress(stage, (static_cast<double>(first) + done * static_cast<double>(count)) /
+                                static_cast<double>(total));
+    return false;
+  };
+  return part;
+}
+
 size_t worker_count(const Context& context, size_t chunks) {
   if (chunks <= 1) return 1;
   return std::min(chunks, context.threads > 0 ? context.threads : available_cores());

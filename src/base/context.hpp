@@ -23,6 +23,10 @@ struct Context {
 
 inline Context single_threaded() { return {{}, nullptr, 0, 1}; }
 
+// A context whose progress counts as `count` steps from `first`, of the `total` of `stage`.
+Context part_of(const Context& context, const char* stage, size_t first, size_t count,
+                size_t total);
+
 // How many workers parallel_for would use for so many chunks.
 size_t worker_count(const Context& context, size_t chunks);
 

@@ -1,32 +1,116 @@
 #include "calibration/calibration.hpp"
 
-#include <limits>
+#include <cstring>
 
 #include "base/hash.hpp"
 #include "base/quantiles.hpp"
 
 namespace odx {
+namespace {
 
-Calibration::Calibration(std::vector<double> scores) {
-  sort_values(scores);
-  const size_t count = scores.size();
-  const size_t tail = std::min(count - 1, std::max<size_t>(10, count / 100));
-  for (size_t above = count; above > tail; above -= 1 + above / 16) {
-    const double score = scores[count - above];
-    if (!scores_.empty() && score <= scores_.back()) continue;
-    scores_.push_back(score);
-    surprises_.push_back(std::log(static_cast<double>(count) / static_cast<double>(above)));
+constexpr size_t most_unranked = 10;
+constexpr size_t longest_tail = 30;
+constexpr size_t most_censored = 2;
+
+double bent(double score, double bend) { return bend > 0 ? std::log1p(score / bend) : score; }
+double unbent(double level, double bend) { return bend > 0 ? std::expm1(level) * bend : level; }
+
+// Rounding alone never parts two scores by more than this share.
+bool is_clearly_above(double score, double other) { return score - other > 1e-9 * score; }
+
+}  // namespace
+
+double gross_fence(const std::vector<double>& sorted, const ScoreShape& shape) {
+  // The bulk's unit is the rise over which its tail thins by a factor e, taken where up to a
+  // quarter of gross rows cannot reach.
+  const double median = sorted_quantile(sorted, 0.5);
+  const double upper = bent(sorted_quantile(sorted, 0.75), shape.bend);
+  const double unit = (upper - bent(sorted_quantile(sorted, 0.25), shape.bend)) / std::log(3.0);
+  constexpr double far_units = 12;
+  constexpr double far_gaps = 5;
+  constexpr double gap_units = 4;
+  const double fence =
+      std::max(unbent(upper + far_units * unit, shape.bend), median + far_gaps * shape.least_gap);
+  for (size_t i = sorted.size() - sorted.size() / 4; i < sorted.size() && sorted[i] < fence; ++i) {
+    if (sorted[i] - sorted[i - 1] > shape.least_gap &&
+        bent(sorted[i], shape.bend) - bent(sorted[i - 1], shape.bend) > gap_units * unit) {
+      return (sorted[i - 1] + sorted[i]) / 2;
+    }
   }
-  tail_unit_ = std::max((scores[count - 1 - tail / 2] - scores_.back()) / std::log(2.0), 1e-12);
+  return fence;
+}
+
+ScoreShape distance_shape(std::vector<double> scores, double least_gap) {
+  if (scores.empty()) return {};
+  // Where most rows have duplicates, the typical distance is 0 and says nothing.
+  constexpr double least_bend = 0.05;
+  return {std::max(quantile(scores, 0.5), least_bend * least_gap), least_gap};
+}
+
+Calibration::Calibration(std::vector<double> scores, const ScoreShape& shape) {
+  sort_values(scores);
+  learn(scores, shape);
+}
+
+Calibration::Calibration(std::vector<double> distances) {
+  sort_values(distances);
+  const auto zeros = std::upper_bound(distances.begin(), distances.end(), 0.0) - distances.begin();
+  const double typical = distances[(zeros + distances.size() - 1) / 2];
+  learn(distances, typical > 0 ? ScoreShape{typical, 2 * typical} : ScoreShape{});
+}
+
+void Calibration::learn(std::vector<double>& sorted, const ScoreShape& shape) {
+  sorted.erase(std::upper_bound(sorted.begin() + 1, sorted.end(), gross_fence(sorted, shape)),
+               sorted.end());
+  bend_ = shape.bend;
+  const size_t count = sorted.size();
+  const auto surprise_at = [count](size_t place) {
+    return std::log(static_cast<double>(count + 1) / static_cast<double>(count - place));
+  };
+
+  // Ranks serve up to the highest few scores, which are too few to rank among.
+  const size_t unranked = std::min((count + 1) / 2, most_unranked);
+  scores_ = {sorted.front()};
+  surprises_ = {0};
+  for (size_t above = count; above > unranked;) {
+    above = std::max(unranked, above - 1 - above / 16);
+    size_t place = count - above;
+    if (!is_clearly_above(sorted[place], scores_.back())) continue;
+    while (!is_clearly_above(sorted[place], sorted[place - 1])) --place;  // Ties count in full.
+    scores_.push_back(sorted[place]);
+    surprises_.push_back(surprise_at(place));
+  }
+
+  // The unit of an exponential tail: the mean excess of the highest scores over the next one. The
+  // very highest count as the next below them, so that an error cannot hide itself.
+  const size_t tail = std::min(count / 2, longest_tail);
+  const size_t censored = std::min(tail / 3, most_censored);
+  const double base = bent(sorted[count - 1 - tail], bend_);
+  double excess = 0;
+  for (size_t i = count - tail; i < count; ++i) {
+    excess += bent(sorted[std::min(i, count - 1 - censored)], bend_) - base;
+  }
+  tail_rows_ = static_cast<double>(std::max<size_t>(tail - censored, 3));
+  // Where those scores are all tied, a step of the least gap is a surprise of about 10.
+  const double step = std::isfinite(shape.least_gap) ? shape.least_gap : 1;
+  const double least_unit = (bent(scores_.back() + step, bend_) - bent(scores_.back(), bend_)) /
+                            (excess > 1e-9 * base ? 1e6 : 10);
+  tail_unit_ =
+      std::max({excess / std::max(1.0, static_cast<double>(tail - censored)), least_unit, 1e-300});
 }
 
 double Calibration::surprise(double score) const {
   const size_t above = std::upper_bound(scores_.begin(), scores_.end(), score) - scores_.begin();
   if (above == 0) return 0;
-  const double excess = score - scores_[above - 1];
-  if (above == scores_.size()) return surprises_.back() + excess / tail_unit_;
-  return surprises_[above - 1] + excess / (scores_[above] - scores_[above - 1]) *
-                                     (surprises_[above] - surprises_[above - 1]);
+  if (above < scores_.size()) {
+    const double part = (score - scores_[above - 1]) / (scores_[above] - scores_[above - 1]);
+    return std::min(surprises_[above - 1] + part * (surprises_[above] - surprises_[above - 1]),
+                    surprises_[above]);
+  }
+  // An exponential tail, averaged over the doubt about its unit.
+  const double units = (bent(score, bend_) - bent(scores_.back(), bend_)) / tail_unit_;
+  if (tail_rows_ == 0) return surprises_.back() + units;
+  return surprises_.back() + tail_rows_ * std::log1p(std::min(units, 1e300) / tail_rows_);
 }
 
 double Calibration::p_value(double score) const { return std::exp(-surprise(score)); }

@@ -3,15 +3,30 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <vector>
 
 namespace odx {
 
+// What a kind of score is like, in its own units.
+struct ScoreShape {
+  // Above 0, the tail is modelled on log(1 + score / bend), as suits distances.
+  double bend = 0;
+  // Bounded things, such as a rare category, add less than this. A smaller step is never gross.
+  double least_gap = std::numeric_limits<double>::infinity();
+};
+
+// Scores above the fence are gross: too far from the bulk to be its tail. `sorted` ascends.
+double gross_fence(const std::vector<double>& sorted, const ScoreShape& shape);
+
 class Calibration {
  public:
+  // Takes each score for its own surprise.
   Calibration() = default;
-  // From the scores of the training rows, none missing or negative.
-  explicit Calibration(std::vector<double> scores);
+  // From the scores of at least one training row, none missing or negative.
+  Calibration(std::vector<double> scores, const ScoreShape& shape);
+  // For distances with no known unit.
+  explicit Calibration(std::vector<double> distances);
 
   // Minus the log of the p-value: continuous, and rising with the score however large that is.
   double surprise(double score) const;
@@ -21,14 +36,21 @@ class Calibration {
 
   template <class Self, class Archive>
   static void fields(Self& self, Archive& archive) {
-    archive(self.scores_, self.surprises_, self.tail_unit_);
+    archive(self.scores_, self.surprises_, self.bend_, self.tail_unit_, self.tail_rows_);
     archive.require(!self.scores_.empty() && self.scores_.size() == self.surprises_.size());
   }
 
  private:
-  std::vector<double> scores_;  // rising knots
-  std::vector<double> surprises_;
+  void learn(std::vector<double>& sorted, const ScoreShape& shape);
+
+  std::vector<double> scores_{0};  // rising knots, the last of which begins the modelled tail
+  std::vector<double> surprises_{0};
+  double bend_ = 0;
   double tail_unit_ = 1;
+  double tail_rows_ = 0;  // how many scores the unit rests on; 0 if it is known
 };
+
+// The shape of distances whose typical size is that of `scores`.
+ScoreShape distance_shape(std::vector<double> scores, double least_gap);
 
 }  // namespace odx

@@ -8,6 +8,7 @@
 
 #include "base/archive.hpp"
 #include "base/options.hpp"
+#include "calibration/calibration.hpp"
 #include "detectors/population.hpp"
 
 namespace odx {
@@ -38,10 +39,12 @@ class Detector {
   virtual void assess(const Queries& queries, Detail detail, const Context& context,
                       const Receive& receive) const = 0;
   virtual void save(Writer& writer) const = 0;
+  // From the training rows' scores. The default suits a score that is already a surprise.
+  virtual Calibration calibrate(std::vector<double>&& /*scores*/) const { return {}; }
 
   // How many neighbours odx_neighbours lists by default, and by which metric.
-  virtual size_t listed_neighbours() const = 0;
-  virtual Metric metric() const = 0;
+  virtual size_t listed_neighbours() const { return 5; }
+  virtual Metric metric() const { return Metric::euclidean; }
   // The index of all the training rows, if the method keeps one.
   virtual const Index* index() const { return nullptr; }
   // The score above which the method itself flags a row, if it has a rule of its own.

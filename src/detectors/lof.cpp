@@ -41,6 +41,9 @@ class Lof : public NeighbourDetector {
   }
   void save(Writer& writer) const override { writer(metric(), k_, reach_, sparseness_); }
   size_t listed_neighbours() const override { return k_; }
+  Calibration calibrate(std::vector<double>&& scores) const override {
+    return {std::move(scores), {1, 1}};  // An ordinary factor is 1.
+  }
 
  private:
   double sparseness(const Neighbourhood& found) const {

@@ -2,8 +2,10 @@
 
 namespace odx {
 
-extern const Method knn_method, lof_method, db_method;
+extern const Method auto_method, knn_method, lof_method, db_method, gmm_method;
 
-std::vector<const Method*> all_methods() { return {&knn_method, &lof_method, &db_method}; }
+std::vector<const Method*> all_methods() {
+  return {&auto_method, &knn_method, &lof_method, &db_method, &gmm_method};
+}
 
 }  // namespace odx

@@ -4,6 +4,28 @@
 #include <numeric>
 
 namespace odx {
+namespace {
+
+// One wrong value's nearest row is often another. Drops the (value, share) pairs that lie far from
+// the weighted median of all, and returns how many.
+double drop_wild_votes(std::vector<std::pair<double, double>>& votes, double spread) {
+  const double far = 8 * spread;
+  const auto [least, most] = std::minmax_element(votes.begin(), votes.end());
+  if (votes.size() < 3 || most->first - least->first <= far) return 0;
+  std::sort(votes.begin(), votes.end());
+  double half = 0;
+  for (const auto& vote : votes) half += vote.second / 2;
+  auto middle = votes.begin();
+  for (double passed = middle->second; passed < half - tie_tolerance;) passed += (++middle)->second;
+  const size_t count = votes.size();
+  const auto is_wild = [median = middle->first, far](const auto& vote) {
+    return std::abs(vote.first - median) > far;
+  };
+  votes.erase(std::remove_if(votes.begin(), votes.end(), is_wild), votes.end());
+  return static_cast<double>(count - votes.size());
+}
+
+}  // namespace
 
 NeighbourParts::NeighbourParts(const Population& population, const Index& index)
     : population_(population), index_(index), figures_(4 * population.width()) {}
@@ -51,6 +73,7 @@ void NeighbourParts::expect_feature(const Neighbourhood& found, size_t feature) 
     if (shares_[i] > 0 && !is_missing(value)) votes_.emplace_back(value, shares_[i]);
   }
   expected = missing_real;
+  double dropped = 0;
   if (population_.scaling.features[feature].categorical) {
     std::sort(votes_.begin(), votes_.end());
     double most = 0;
@@ -60,6 +83,7 @@ void NeighbourParts::expect_feature(const Neighbourhood& found, size_t feature) 
       if (run > most + tie_tolerance) std::tie(most, expected) = std::pair(run, votes_[i].first);
     }
   } else if (!votes_.empty()) {
+    dropped = drop_wild_votes(votes_, population_.scaling.features[feature].spread);
     double sum = 0;
     double weight = 0;
     for (const auto& [value, share] : votes_) {
@@ -69,14 +93,7 @@ void NeighbourParts::expect_feature(const Neighbourhood& found, size_t feature) 
     expected = votes_.front().first + sum / weight;
   }
 
-  size_t support = 0;
-  int64_t counted = INT64_MIN;
-  for (const auto& [patient, row] : patients_) {
-    if (patient == counted || is_missing(values[row][feature])) continue;
-    counted = patient;
-    ++support;
-  }
-  figures_[3 * width + feature] = static_cast<double>(support);
+  figures_[3 * width + feature] = population_.patients_with(feature, patients_) - dropped;
 }
 
 const Finding& NeighbourParts::expect(const Neighbourhood& found, const Exclusion& exclusion) {
@@ -90,10 +107,7 @@ const Finding& NeighbourParts::expect(const Neighbourhood& found, const Exclusio
       members_.clear();
       index_.members(found[i], exclusion, enough_copies, members_);
     }
-    for (const uint32_t row : members_) {
-      const int32_t owner = population_.owner(row);
-      patients_.emplace_back(owner >= 0 ? owner : -1 - int64_t{row}, row);
-    }
+    for (const uint32_t row : members_) patients_.emplace_back(population_.patient(row), row);
   }
   if (!population_.owners.empty()) std::sort(patients_.begin(), patients_.end());
   const size_t width = population_.width();
@@ -106,6 +120,12 @@ const Finding& NeighbourParts::expect(const Neighbourhood& found, const Exclusio
 std::vector<NeighbourParts> parts_for_workers(const Population& population, const Index& index,
                                               size_t queries, const Context& context) {
   return {worker_count(context, queries), NeighbourParts(population, index)};
+}
+
+double least_gap(const Space& space) {
+  double flag = 0;
+  for (const Axis& axis : space.axes) flag = std::max(flag, axis.gap * (axis.categorical ? 1 : 2));
+  return 1.25 * flag;
 }
 
 Metric load_metric(Reader& reader) {

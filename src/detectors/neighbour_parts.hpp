@@ -32,11 +32,14 @@ class alignas(64) NeighbourParts {
   std::vector<double> figures_;
   std::vector<std::pair<double, double>> votes_;
   Positions members_;
-  std::vector<std::pair<int64_t, uint32_t>> patients_;  // each with one of their rows
+  PatientRows patients_;
 };
 
 std::vector<NeighbourParts> parts_for_workers(const Population& population, const Index& index,
                                               size_t queries, const Context& context);
+
+// A distance that no one category or flag can add.
+double least_gap(const Space& space);
 
 // The part of a detector that searches all the training rows.
 class NeighbourDetector : public Detector {
@@ -45,6 +48,10 @@ class NeighbourDetector : public Detector {
       : population_(population), index_(population.index(metric, context)) {}
   Metric metric() const override { return index_.space().metric; }
   const Index* index() const override { return &index_; }
+  Calibration calibrate(std::vector<double>&& scores) const override {
+    const ScoreShape shape = distance_shape(scores, least_gap(index_.space()));
+    return {std::move(scores), shape};
+  }
 
  protected:
   // Calls `find(found, parts)` for each query, or with `queries` null for each training row, and

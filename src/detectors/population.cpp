@@ -24,6 +24,24 @@ ObservedWeight observed_weight(const double* row, const Scaling& scaling) {
 
 }  // namespace
 
+double Population::patients_with(size_t feature, const PatientRows& rows) const {
+  double count = 0;
+  int64_t counted = INT64_MIN;
+  for (const auto& [patient, row] : rows) {
+    if (patient == counted || is_missing((*values)[row][feature])) continue;
+    counted = patient;
+    ++count;
+  }
+  return count;
+}
+
+size_t Population::gaps(const double* row) const {
+  size_t count = 0;
+  for (size_t j = 0; j < width(); ++j)
+    count += is_missing(row[j]) && scaling.features[j].weight > 0 ? 1 : 0;
+  return count;
+}
+
 Population Population::take(const Positions& rows) const {
   return {std::make_shared<const Matrix>(values->take(rows)),
           owners.empty() ? owners : odx::take(owners, rows), scaling};
@@ -46,6 +64,14 @@ Index Population::index(Metric metric, const Context& context) const {
 
 Queries Queries::take(const Positions& rows) const {
   return {std::make_shared<const Matrix>(values->take(rows)), odx::take(exclusions, rows)};
+}
+
+Queries Queries::slice(size_t first, size_t count) const {
+  if (count == size()) return *this;
+  Matrix rows(count, values->columns());
+  std::copy_n((*values)[first], count * rows.columns(), rows.data());
+  const Exclusion* begin = &exclusions[first];
+  return {std::make_shared<const Matrix>(std::move(rows)), {begin, begin + count}};
 }
 
 Queries Queries::of_training(const Population& population, const Positions& rows) {

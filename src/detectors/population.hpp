@@ -9,6 +9,9 @@
 
 namespace odx {
 
+// Rows, each after the number of its patient.
+using PatientRows = std::vector<std::pair<int64_t, uint32_t>>;
+
 struct Population {
   std::shared_ptr<const Matrix> values;  // in the user's units
   std::vector<int32_t> owners;           // by row, shared by rows of one id, else -1; may be empty
@@ -19,6 +22,14 @@ struct Population {
   int32_t owner(size_t row) const { return owners.empty() ? -1 : owners[row]; }
   // What a training row leaves out.
   Exclusion self(size_t row) const { return {static_cast<int32_t>(row), owner(row)}; }
+  // A row with no id counts as a patient of its own.
+  int64_t patient(size_t row) const {
+    return owner(row) >= 0 ? owner(row) : -1 - static_cast<int64_t>(row);
+  }
+  // How many patients have this feature in some of `rows`, where each one's rows are together.
+  double patients_with(size_t feature, const PatientRows& rows) const;
+  // How many cells that have weight a row lacks.
+  size_t gaps(const double* row) const;
 
   Population take(const Positions& rows) const;
   Space space(Metric metric) const;
@@ -31,6 +42,7 @@ struct Queries {
 
   size_t size() const { return values->rows(); }
   Queries take(const Positions& rows) const;
+  Queries slice(size_t first, size_t count) const;
   // Rows of the population itself, none twice.
   static Queries of_training(const Population& population, const Positions& rows);
 };

@@ -73,7 +73,45 @@ void add_rank_hashes(const Matrix& values, size_t column, std::vector<uint64_t>&
   }
 }
 
+Positions stored_sample(Reader& reader, size_t count) {
+  Positions rows;
+  reader(rows);
+  reader.require(
+      rows.size() <= count &&
+      std::all_of(rows.begin(), rows.end(), [count](uint32_t row) { return row < count; }));
+  return rows;
+}
+
 }  // namespace
+
+Positions sufficient_sample(const Population& population, size_t size, const Context& context) {
+  const Positions sample = canonical_sample(*population.values, size, context);
+  const Sufficiency sufficiency(population.values->take(sample), population.scaling);
+  Positions kept;
+  std::copy_if(sample.begin(), sample.end(), std::back_inserter(kept), [&](uint32_t row) {
+    return !sufficiency.is_thin((*population.values)[row], population.scaling);
+  });
+  return kept.size() >= 2 ? kept : sample;
+}
+
+SampleFinder::SampleFinder(const Matrix& values, Positions rows)
+    : values_(values), rows_(std::move(rows)), slots_(2 * rows_.size()) {
+  for (size_t i = 0; i < rows_.size(); ++i) {
+    const double* row = values[rows_[i]];
+    hashes_.push_back(hash_cells(row, values.columns()));
+    if (find(row) < 0) slots_.find_or_add(hashes_[i], i, [](int32_t) { return false; });
+  }
+}
+
+SampleFinder::SampleFinder(Reader& reader, const Matrix& values)
+    : SampleFinder(values, stored_sample(reader, values.rows())) {}
+
+int32_t SampleFinder::find(const double* row) const {
+  const uint64_t hash = hash_cells(row, values_.columns());
+  return slots_.find(hash, [&](int32_t i) {
+    return hashes_[i] == hash && are_equal_rows(row, values_[rows_[i]], values_.columns());
+  });
+}
 
 Positions canonical_sample(const Matrix& values, size_t most, const Context& context) {
   const size_t rows = values.rows();

@@ -1,8 +1,11 @@
 // A sample of rows that needs no seed.
 #pragma once
 
+#include "base/archive.hpp"
 #include "base/context.hpp"
 #include "base/matrix.hpp"
+#include "base/row_slots.hpp"
+#include "detectors/population.hpp"
 
 namespace odx {
 
@@ -10,5 +13,27 @@ namespace odx {
 // rows or columns, or changing a column's units, gives the same rows in the same order, bar the
 // choice among equal rows. Any leading part of the result is a fair sample too.
 Positions canonical_sample(const Matrix& values, size_t most, const Context& context);
+
+// The same, without the rows that have too few cells to be judged.
+Positions sufficient_sample(const Population& population, size_t size, const Context& context);
+
+// Tells whether a row equals one of a sample. Going by values, and not by position, treats all
+// equal rows alike, whichever of them was sampled. Keeps a reference to `values`.
+class SampleFinder {
+ public:
+  SampleFinder(const Matrix& values, Positions rows);
+  SampleFinder(Reader& reader, const Matrix& values);
+  void save(Writer& writer) const { writer(rows_); }
+
+  const Positions& rows() const { return rows_; }
+  // The position within the sample, or -1.
+  int32_t find(const double* row) const;
+
+ private:
+  const Matrix& values_;
+  Positions rows_;
+  std::vector<uint64_t> hashes_;
+  RowSlots slots_;
+};
 
 }  // namespace odx

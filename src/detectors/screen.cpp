@@ -112,12 +112,11 @@ void Screen::learn(const ScreenOptions& options, const Context& context) {
     fail(Fault::data, "no row has another to be compared with: rows that share an id leave each ",
          "other out, so the table needs at least two different ids");
   }
-  calibration_ = Calibration(judged);
+  if (options.contamination) threshold_ = contamination_threshold(judged, *options.contamination);
+  calibration_ = detector_->calibrate(std::move(judged));
   if (const auto own = detector_->threshold()) {
     threshold_ = just_above(*own);
-  } else if (options.contamination) {
-    threshold_ = contamination_threshold(std::move(judged), *options.contamination);
-  } else {
+  } else if (!options.contamination) {
     alpha_ = options.alpha;
     threshold_ = calibration_.least_score_within(options.alpha);
   }

@@ -24,21 +24,16 @@ double root_mean_square(const std::vector<double>& deviations, double clip, size
   return clip * std::sqrt(sum / static_cast<double>(divisor));
 }
 
-// The root mean square of the deviations from the median, each clipped at a few times the typical
-// one. Deviations of zero do not count towards the typical one, so a zero IQR does no harm.
-double robust_spread(std::vector<double>& values, double median) {
-  constexpr double clip = 5;
-  const size_t count = values.size();
-  size_t kept = 0;
-  for (size_t i = 0; i < count; ++i) {
-    values[kept] = std::abs(values[i] - median);
-    kept += values[kept] > 0 ? 1 : 0;
+// The difference between the values, if there are no more than two.
+std::optional<double> flag_step(const std::vector<double>& values) {
+  const double first = values.front();
+  double second = first;
+  for (const double value : values) {
+    if (value == first || value == second) continue;
+    if (second != first) return std::nullopt;
+    second = value;
   }
-  // With no spread to go by, the size of the value is the only unit that follows a change of units.
-  if (kept == 0) return median == 0 ? 1 : std::abs(median);
-  values.resize(kept);
-  const double typical = quantile(values, 0.5);
-  return std::max(root_mean_square(values, clip * typical, count), typical / robust_mismatch);
+  return std::abs(second - first);
 }
 
 double standard_deviation(std::vector<double> values, double median) {
@@ -56,18 +51,40 @@ double standard_deviation(std::vector<double> values, double median) {
 
 void fit_numeric_scale(std::vector<double>& values, ScaleKind kind, FeatureScale& scale) {
   if (values.empty()) return;
+  scale.flag = flag_step(values) > 0;
   scale.median = quantile(values, 0.5);
   if (kind == ScaleKind::standard) scale.unit = standard_deviation(values, scale.median);
   if (kind == ScaleKind::minmax) {
     const auto [least, most] = std::minmax_element(values.begin(), values.end());
     scale.unit = *most - *least;
   }
-  scale.spread = std::max(robust_spread(values, scale.median), std::numeric_limits<double>::min());
+  scale.spread = robust_spread(values, scale.median);
   if (kind == ScaleKind::robust || scale.unit == 0) scale.unit = scale.spread;
   if (kind != ScaleKind::none) scale.centre = scale.median;
 }
 
 }  // namespace
+
+double robust_spread(std::vector<double>& values, double median) {
+  const std::optional<double> step = flag_step(values);
+  // With no spread to go by, the size of the value is the only unit that follows a change of units.
+  if (step == 0) return median == 0 ? 1 : std::abs(median);
+  double spread = step.value_or(0) / robust_mismatch;
+  if (!step) {
+    const size_t count = values.size();
+    size_t kept = 0;
+    for (size_t i = 0; i < count; ++i) {
+      const double deviation = std::abs(values[i] - median);
+      values[kept] = deviation;
+      kept += deviation > 0 ? 1 : 0;
+    }
+    values.resize(kept);
+    constexpr double clip = 3.5;
+    const double typical = quantile(values, 0.5);
+    spread = std::max(root_mean_square(values, clip * typical, count), typical / clip);
+  }
+  return std::max(spread, std::numeric_limits<double>::min());
+}
 
 Scaling Scaling::fit(const std::vector<Feature>& features, const Matrix& values, ScaleKind kind,
                      const Context& context) {

@@ -11,6 +11,7 @@ enum class ScaleKind : uint8_t { robust, standard, minmax, none };
 
 struct FeatureScale {
   bool categorical = false;
+  bool flag = false;  // numeric, but with only two values
   // A numeric value becomes (value - centre) / unit * weight. A category keeps its code, and a
   // mismatch counts as a difference of weight / unit.
   double centre = 0;
@@ -24,12 +25,19 @@ struct FeatureScale {
 
   template <class Self, class Archive>
   static void fields(Self& self, Archive& archive) {
-    archive(self.categorical, self.centre, self.unit, self.weight, self.median, self.spread);
+    archive(self.categorical, self.flag, self.centre, self.unit, self.weight, self.median,
+            self.spread);
     archive.require(
         std::isfinite(self.centre + self.unit + self.weight + self.median + self.spread) &&
         self.unit > 0 && self.weight >= 0 && self.spread > 0);
   }
 };
+
+// The root mean square of the deviations from the median, each clipped at a few times the typical
+// one. Deviations of zero do not count towards the typical one, so a zero IQR does no harm. A
+// column of two values is a flag, and scales as a category does. Always above 0. There is at least
+// one value, and they are overwritten.
+double robust_spread(std::vector<double>& values, double median);
 
 struct Scaling {
   std::vector<FeatureScale> features;

@@ -1,0 +1,169 @@
+// The default: two views under one p-value. The core view ranks unusual patients; the cell view
+// outranks it only in its own far tail, where the wrong values are. docs/methods.md has the
+// formulas.
+#include <algorithm>
+#include <cmath>
+
+#include "base/limits.hpp"
+#include "detectors/cells/cell_view.hpp"
+#include "detectors/core_view.hpp"
+#include "detectors/view_calibration.hpp"
+
+namespace odx {
+namespace {
+
+constexpr size_t calibration_rows = 8000;
+constexpr size_t cells_at_a_time = 1 << 20;  // bounds the copies that a pass makes
+
+// Adds the two surprises, and returns the surprise that the sum would be if they were independent.
+double pooled_surprise(double core, double cell) {
+  constexpr double onset = 4.6;  // a p-value of 0.01
+  constexpr double slope = 4;
+  const double sum = core + slope * std::max(cell - onset, 0.0);
+  const double rare = std::exp(-onset) * slope / (slope - 1);
+  return std::max(0.0, sum / slope - std::log(rare + (1 - rare) * std::exp(sum / slope - sum)));
+}
+
+class Automatic : public Detector {
+ public:
+  Automatic(const Population& population, const Positions& sample, Metric metric, size_t k,
+            const Context& context)
+      : population_(population),
+        core_(population, sample, metric, k, context),
+        cells_(population, sample, context) {
+    calibrate(sample, context);
+  }
+  Automatic(Reader& reader, const Population& population)
+      : population_(population), core_(reader, population), cells_(reader, population) {
+    reader(core_calibration_, cell_calibration_);
+  }
+  void save(Writer& writer) const override {
+    core_.save(writer);
+    cells_.save(writer);
+    writer(core_calibration_, cell_calibration_);
+  }
+
+  void assess(const Queries& queries, Detail detail, const Context& context,
+              const Receive& receive) const override {
+    std::vector<Blend> blends(worker_count(context, queries.size()), Blend(population_.width()));
+    both_views(queries, detail, context,
+               [&](size_t row, const Finding& core, CellView::Judge& judge, size_t worker) {
+                 const double* cells = (*queries.values)[row];
+                 receive(row, blend(core, judge.find(cells, detail), population_.gaps(cells),
+                                    detail, blends[worker]));
+               });
+  }
+  Metric metric() const override { return core_.space().metric; }
+
+ private:
+  struct alignas(64) Blend {
+    explicit Blend(size_t width)
+        : contribution(width), deviation(width), expected(width), support(width) {}
+    std::vector<double> contribution, deviation, expected, support;
+  };
+
+  template <class Use>
+  void both_views(const Queries& queries, Detail detail, const Context& context,
+                  const Use& use) const {
+    std::vector<CellView::Judge> judges(worker_count(context, queries.size()),
+                                        CellView::Judge(cells_));
+    const size_t step = 1000 + cells_at_a_time / population_.width();
+    for (size_t first = 0; first < queries.size(); first += step) {
+      const size_t count = std::min(step, queries.size() - first);
+      const Context part = part_of(context, "scoring", first, count, queries.size());
+      core_.assess(queries.slice(first, count), detail, part,
+                   [&](size_t i, const Finding& core, size_t worker) {
+                     use(first + i, core, judges[worker], worker);
+                   });
+    }
+  }
+
+  void calibrate(const Positions& sample, const Context& context) {
+    const Queries queries = Queries::of_training(population_, sample);
+    std::vector<GappedScore> core_scores(queries.size());
+    std::vector<GappedScore> cell_scores(queries.size());
+    both_views(queries, Detail::parts, context,
+               [&](size_t row, const Finding& core, CellView::Judge& judge, size_t) {
+                 const double* cells = (*queries.values)[row];
+                 const double cell_score = judge.find(cells, Detail::parts).score;
+                 if (judge.has_gross_cell()) return;
+                 core_scores[row] = {population_.gaps(cells), core.score};
+                 cell_scores[row] = {population_.gaps(cells), cell_score};
+               });
+    std::vector<double> distances;
+    for (const GappedScore& one : core_scores) {
+      if (!is_missing(one.score)) distances.push_back(one.score);
+    }
+    core_calibration_ =
+        ViewCalibration(core_scores, distance_shape(distances, least_gap(core_.space())));
+    cell_calibration_ = ViewCalibration(cell_scores, {});
+  }
+
+  Finding blend(const Finding& core, const Finding& cell, size_t gaps, Detail detail,
+                Blend& mixed) const {
+    Finding finding{missing_real,           missing_real,          mixed.contribution.data(),
+                    mixed.deviation.data(), mixed.expected.data(), mixed.support.data()};
+    if (is_missing(core.score) || is_missing(cell.score)) return finding;
+    const double far = core_calibration_.surprise({gaps, core.score});
+    const double discordant = cell_calibration_.surprise({gaps, cell.score});
+    finding.score = pooled_surprise(far, discordant);
+    finding.least_score =
+        gaps == 0 ? finding.score
+                  : std::min(finding.score,
+                             pooled_surprise(core_calibration_.surprise({0, core.least_score}),
+                                             cell_calibration_.surprise({0, cell.least_score})));
+
+    // The cell view explains the row once it has something to say.
+    const double lead = discordant - std::max(4.0, far / 2);
+    const double cell_share = core.score > 0 ? 1 / (1 + std::exp(-2 * lead)) : 1;
+    const double core_factor = core.score > 0 ? finding.score * (1 - cell_share) / core.score : 0;
+    const double cell_factor = cell.score > 0 ? finding.score * cell_share / cell.score : 0;
+    for (size_t j = 0; j < population_.width(); ++j) {
+      mixed.contribution[j] =
+          core_factor * core.contribution[j] + cell_factor * cell.contribution[j];
+      const Axis& axis = core_.space().axes[j];
+      const double spreads = axis.gap > 0 ? core.deviation[j] / axis.gap : 0;
+      const Finding& clearer = spreads > cell.deviation[j] ? core : cell;
+      mixed.deviation[j] = &clearer == &core ? spreads : cell.deviation[j];
+      if (detail == Detail::expectations) {
+        const Finding& source =
+            is_missing(clearer.expected[j]) ? (&clearer == &core ? cell : core) : clearer;
+        mixed.expected[j] = source.expected[j];
+        mixed.support[j] = source.support[j];
+      }
+    }
+    return finding;
+  }
+
+  const Population& population_;
+  CoreView core_;
+  CellView cells_;
+  ViewCalibration core_calibration_;
+  ViewCalibration cell_calibration_;
+};
+
+Fitter configure_auto(Options& options) {
+  // In a case base, k is the classifier's.
+  const auto given_k = options.was_read("k") ? std::nullopt : options.count("k", limits::k);
+  const Metric metric = read_metric(options).value_or(Metric::euclidean);
+  return [=](const Population& population, const Context& context, const Receive& receive) {
+    const size_t preferred = std::clamp<size_t>(population.size() / 4, 1, 8);
+    const size_t k = settle_k(given_k, preferred, population.size());
+    const Positions sample = sufficient_sample(
+        population, std::max(calibration_rows, CoreView::sample_size(k)), context);
+    auto detector = std::make_unique<Automatic>(population, sample, metric, k, context);
+    detector->assess(Queries::of_training(population, all_positions(population.size())),
+                     Detail::parts, context, receive);
+    return detector;
+  };
+}
+
+std::unique_ptr<Detector> load_auto(Reader& reader, const Population& population) {
+  return std::make_unique<Automatic>(reader, population);
+}
+
+}  // namespace
+
+extern const Method auto_method{"auto", true, true, configure_auto, load_auto};
+
+}  // namespace odx

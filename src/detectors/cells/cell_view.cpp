@@ -1,0 +1,245 @@
+// Fitting and storing the cell view.
+#include "detectors/cells/cell_view.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/columns.hpp"
+#include "base/quantiles.hpp"
+#include "detectors/cells/blocks.hpp"
+
+namespace odx {
+namespace {
+
+constexpr size_t most_components = 6;
+// In squared spreads. No relation between columns is trusted to be tighter than this.
+constexpr double least_variance = 0.004;
+// The share of a column's cells, on one side, whose evidence should be above its offset.
+constexpr double rare_share = 0.004;
+
+// The offset of one side of a column, from that side's evidence in descending order, with the gross
+// cells gone. Evidence is minus a log density, so its tail thins by about e for each unit: that
+// carries each rank's evidence to the rare share. The top ranks are passed over, so that in a small
+// table an error does not set its own standard.
+double side_offset(const std::vector<double>& descending, double cells) {
+  constexpr double least_rank = 3;
+  double sum = 0;
+  constexpr std::array<double, 4> shares{0.015, 0.005, 0.0025, 0.001};
+  for (const double share : shares) {
+    const double rank = std::max(least_rank, std::round(share * cells));
+    if (rank > static_cast<double>(descending.size())) return -HUGE_VAL;
+    sum += descending[static_cast<size_t>(rank) - 1] + std::log(rank / cells / rare_share);
+  }
+  return sum / shares.size();
+}
+
+// `cells` holds each ordinary cell's evidence, and whether it is above its prediction.
+void learn_column_offsets(std::vector<std::pair<double, bool>>& cells, bool categorical,
+                          double* offsets) {
+  // What a well-behaved column would have, for one too short to tell.
+  const double usual = categorical ? 1 - std::log(rare_share) : 3;
+  offsets[0] = offsets[1] = usual;
+  constexpr size_t fewest_cells = 8;
+  if (cells.size() < fewest_cells) return;
+  std::sort(cells.begin(), cells.end());
+  std::vector<double> sorted;
+  sorted.reserve(cells.size());
+  for (const auto& cell : cells) sorted.push_back(cell.first);
+  const auto count = static_cast<double>(sorted.size());
+
+  // A value that many rows share is not rare, though no other be less likely.
+  double least = categorical ? usual : -HUGE_VAL;
+  for (const double share : {0.5, 0.1, 0.02}) {
+    if (share < 0.5 && share * count < 4) break;
+    least = std::max(least, sorted_quantile(sorted, 1 - share) + std::log(share / rare_share) / 5);
+  }
+  for (const bool above : {false, true}) {
+    std::vector<double> side;
+    for (size_t i = sorted.size(); i-- > 0;) {
+      if (cells[i].second == above) side.push_back(cells[i].first);
+    }
+    offsets[above ? 1 : 0] = std::max(least, side_offset(side, count));
+  }
+}
+
+double unsorted_wild_bound(std::vector<double>& z) {
+  if (z.empty()) return HUGE_VAL;
+  sort_values(z);
+  return wild_bound(z);
+}
+
+// Many errors of one kind would get a component of their own. So a pilot with one component looks
+// for them first, and they are made missing.
+void hide_discordant_cells(Matrix& rows, const std::vector<double>& noise, const Context& context) {
+  const Mixture pilot = Mixture::fit(rows, noise, 1, context);
+  const std::vector<double> stress(rows.columns(), 1);
+  std::vector<CellFit> fits(rows.columns());
+  Matrix z(rows.rows(), rows.columns());
+  CellPredictor predictor;
+  for (size_t i = 0; i < rows.rows(); ++i) {
+    predictor.predict(pilot, rows[i], missing_positions(rows[i], rows.columns()), nullptr,
+                      stress.data(), fits.data());
+    for (size_t j = 0; j < rows.columns(); ++j)
+      z[i][j] = is_missing(rows[i][j]) ? missing_real : fits[j].z;
+  }
+  for_each_column(z, "mixture", single_threaded(), [&](size_t j, std::vector<double>& observed) {
+    const double bound = unsorted_wild_bound(observed);
+    for (size_t i = 0; i < rows.rows(); ++i) {
+      if (z[i][j] > bound) rows[i][j] = missing_real;
+    }
+  });
+}
+
+}  // namespace
+
+CellView::CellView(const Population& population, const Positions& sample, const Context& context)
+    : population_(population),
+      fitted_(*population.values,
+              {sample.begin(),
+               sample.begin() + static_cast<ptrdiff_t>(std::min(sample.size(), sample_size))}) {
+  const Matrix rows = population.values->take(fitted_.rows());
+  Positions weighted;
+  for (uint32_t j = 0; j < population.width(); ++j) {
+    if (population.scaling.features[j].weight > 0) weighted.push_back(j);
+  }
+  const std::vector<Positions> districts = column_districts(rows, weighted);
+  fit_blocks(rows, districts, context);
+  for (const Positions& district : districts) {
+    for (CategoryCell& cell : CategoryCell::fit(population, rows, district, context)) {
+      categories_.push_back(std::move(cell));
+    }
+  }
+  stress_.assign(population.width(), 1);
+  learn_offsets(rows, context);
+  count_patients();
+  weigh();
+}
+
+void CellView::fit_blocks(const Matrix& sample, const std::vector<Positions>& districts,
+                          const Context& context) {
+  const auto is_numeric = [&](size_t j) { return !population_.scaling.features[j].categorical; };
+  std::vector<CellScale> scales(sample.columns());
+  Matrix straight(sample.rows(), sample.columns(), missing_real);
+  for_each_column(sample, "straightening", context, [&](size_t j, std::vector<double>& observed) {
+    if (!is_numeric(j)) return;
+    scales[j] = CellScale(observed);
+    for (size_t i = 0; i < sample.rows(); ++i) straight[i][j] = scales[j].apply(sample[i][j]);
+  });
+  for (const Positions& district : districts) {
+    Positions numeric;
+    std::copy_if(district.begin(), district.end(), std::back_inserter(numeric), is_numeric);
+    for (Positions& features : correlated_blocks(straight, numeric)) {
+      blocks_.push_back({features, take(scales, features), {}});
+    }
+  }
+
+  parallel_for(context, "mixture", blocks_.size(), 1, [&](size_t at, size_t, size_t worker) {
+    Block& block = blocks_[at];
+    Matrix rows(sample.rows(), block.features.size());
+    for (uint32_t i = 0; i < rows.rows(); ++i) {
+      for (size_t j = 0; j < rows.columns(); ++j) {
+        const double z = straight[i][block.features[j]];
+        rows[i][j] = block.scales[j].is_wild(z) ? missing_real : z;
+      }
+    }
+    std::vector<double> noise;
+    for (const CellScale& scale : block.scales)
+      noise.push_back(scale.rounding_variance() + least_variance);
+    const Context own = worker == 0 ? context : single_threaded();
+    if (rows.columns() > 1) hide_discordant_cells(rows, noise, own);
+    block.mixture = Mixture::fit(rows, noise, most_components, own);
+  });
+}
+
+void CellView::learn_offsets(const Matrix& sample, const Context& context) {
+  offsets_ = Matrix(sample.columns(), 2, HUGE_VAL);  // Until they are known, no cell is discordant.
+  gross_.assign(sample.columns(), HUGE_VAL);
+  Matrix raw(sample.rows(), sample.columns());
+  Matrix deviations(sample.rows(), sample.columns());
+  std::vector<uint8_t> above(sample.rows() * sample.columns());
+  const size_t grain = 1 + 10'000 / sample.columns();
+  parallel_for(context, "cells", sample.rows(), grain, [&](size_t begin, size_t end, size_t) {
+    Judge judge(*this);
+    for (size_t i = begin; i < end; ++i) {
+      judge.measure(sample[i], Detail::parts);
+      std::copy(judge.raw_.begin(), judge.raw_.end(), raw[i]);
+      std::copy(judge.deviation_.begin(), judge.deviation_.end(), deviations[i]);
+      std::copy(judge.above_.begin(), judge.above_.end(), &above[i * sample.columns()]);
+    }
+  });
+  for_each_column(deviations, "cells", context, [&](size_t j, std::vector<double>& observed) {
+    const bool categorical = population_.scaling.features[j].categorical;
+    if (!categorical) gross_[j] = unsorted_wild_bound(observed);
+    std::vector<std::pair<double, bool>> cells;
+    for (size_t i = 0; i < sample.rows(); ++i) {
+      if (is_missing(raw[i][j]) || deviations[i][j] > gross_[j]) continue;
+      cells.emplace_back(raw[i][j], above[i * sample.columns() + j] != 0);
+    }
+    learn_column_offsets(cells, categorical, offsets_[j]);
+  });
+}
+
+void CellView::count_patients() {
+  PatientRows patients;
+  for (const uint32_t row : fitted_.rows()) patients.emplace_back(population_.patient(row), row);
+  std::sort(patients.begin(), patients.end());
+  for (size_t j = 0; j < population_.width(); ++j) {
+    // Less the one who may be asked about.
+    support_.push_back(std::max(0.0, population_.patients_with(j, patients) - 1));
+  }
+}
+
+void CellView::weigh() {
+  std::vector<double> weights;
+  for (const FeatureScale& scale : population_.scaling.features) {
+    if (scale.weight > 0) weights.push_back(scale.weight);
+  }
+  const double typical = quantile(weights, 0.5);
+  stress_.clear();
+  for (const FeatureScale& scale : population_.scaling.features) {
+    stress_.push_back(std::pow(std::min(scale.weight / typical, 1e50), 2));
+  }
+}
+
+template <class Self, class Archive>
+void CellView::fields(Self& self, Archive& archive) {
+  archive(self.blocks_, self.categories_, self.offsets_, self.gross_, self.support_);
+}
+
+void CellView::save(Writer& writer) const {
+  fitted_.save(writer);
+  fields(*this, writer);
+}
+
+CellView::CellView(Reader& reader, const Population& population)
+    : population_(population), fitted_(reader, *population.values) {
+  fields(*this, reader);
+  reader.require(is_sound());
+  weigh();
+}
+
+bool CellView::is_sound() const {
+  const size_t width = population_.width();
+  const auto has_kind = [&](uint32_t j, bool categorical) {
+    return j < width && population_.scaling.features[j].categorical == categorical;
+  };
+  bool sound = offsets_.rows() == width && offsets_.columns() == 2 && gross_.size() == width &&
+               support_.size() == width;
+  for (const Block& block : blocks_) {
+    sound = sound && !block.features.empty() && block.scales.size() == block.features.size() &&
+            block.mixture.pull.rows() == fitted_.rows().size();
+    for (const uint32_t j : block.features) sound = sound && has_kind(j, false);
+    for (const Component& component : block.mixture.components) {
+      sound = sound && component.mean.size() == block.features.size();
+    }
+  }
+  for (const CategoryCell& cell : categories_) {
+    // A category that is expected must be one that the rows have, and so one that has a label.
+    sound = sound && has_kind(cell.feature, true) && cell.partner.feature < width &&
+            cell.counts.columns() <= level_count(*population_.values, cell.feature) &&
+            *std::max_element(cell.commonest.begin(), cell.commonest.end()) < cell.counts.columns();
+  }
+  return sound;
+}
+
+}  // namespace odx

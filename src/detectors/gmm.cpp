@@ -1,0 +1,88 @@
+// The cell view alone: each cell against what a robust mixture predicts from the row's others. The
+// score is a surprise: minus the log of the p-value. A row that the mixture was fitted on is taken
+// out of the fit.
+#include "detectors/cells/cell_view.hpp"
+#include "detectors/view_calibration.hpp"
+
+namespace odx {
+namespace {
+
+class Gmm : public Detector {
+ public:
+  Gmm(const Population& population, const Positions& sample, const Context& context)
+      : population_(population), view_(population, sample, context) {
+    const Matrix rows = population.values->take(sample);
+    std::vector<GappedScore> scores(sample.size());
+    in_chunks(rows, context, [&](size_t begin, size_t end, CellView::Judge& judge) {
+      for (size_t row = begin; row < end; ++row) {
+        const double score = judge.find(rows[row], Detail::parts).score;
+        if (!judge.has_gross_cell()) scores[row] = {population.gaps(rows[row]), score};
+      }
+    });
+    calibration_ = ViewCalibration(std::move(scores), {});
+  }
+  Gmm(Reader& reader, const Population& population)
+      : population_(population), view_(reader, population) {
+    reader(calibration_);
+  }
+  void save(Writer& writer) const override {
+    view_.save(writer);
+    writer(calibration_);
+  }
+
+  void assess(const Queries& queries, Detail detail, const Context& context,
+              const Receive& receive) const override {
+    const Matrix& rows = *queries.values;
+    in_chunks(rows, context, [&](size_t begin, size_t end, CellView::Judge& judge) {
+      std::vector<double> contribution(rows.columns());
+      for (size_t row = begin; row < end; ++row) {
+        Finding finding = judge.find(rows[row], detail);
+        const double raw = finding.score;
+        if (!is_missing(raw)) {
+          finding.score = calibration_.surprise({population_.gaps(rows[row]), raw});
+          finding.least_score =
+              std::min(finding.score, calibration_.surprise({0, finding.least_score}));
+          for (size_t j = 0; j < rows.columns(); ++j) {
+            contribution[j] = finding.contribution[j] / raw * finding.score;
+          }
+          finding.contribution = contribution.data();
+        }
+        receive(row, finding);
+      }
+    });
+  }
+
+ private:
+  template <class Work>
+  void in_chunks(const Matrix& rows, const Context& context, const Work& work) const {
+    parallel_for(context, "scoring", rows.rows(), 1 + 20'000 / rows.columns(),
+                 [&](size_t begin, size_t end, size_t) {
+                   CellView::Judge judge(view_);
+                   work(begin, end, judge);
+                 });
+  }
+
+  const Population& population_;
+  CellView view_;
+  ViewCalibration calibration_;
+};
+
+Fitter configure_gmm(Options& /*options*/) {
+  return [](const Population& population, const Context& context, const Receive& receive) {
+    const Positions sample = sufficient_sample(population, CellView::sample_size, context);
+    auto gmm = std::make_unique<Gmm>(population, sample, context);
+    gmm->assess(Queries::of_training(population, all_positions(population.size())), Detail::parts,
+                context, receive);
+    return gmm;
+  };
+}
+
+std::unique_ptr<Detector> load_gmm(Reader& reader, const Population& population) {
+  return std::make_unique<Gmm>(reader, population);
+}
+
+}  // namespace
+
+extern const Method gmm_method{"gmm", false, true, configure_gmm, load_gmm};
+
+}  // namespace odx
