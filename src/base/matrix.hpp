@@ -14,6 +14,12 @@ namespace odx {
 constexpr double missing_real = std::numeric_limits<double>::quiet_NaN();
 inline bool is_missing(double value) { return std::isnan(value); }
 
+inline bool has_missing(const double* cells, size_t count) {
+  bool any = count > 0 && is_missing(cells[0]);
+  for (; count > 1; count -= 2) any |= std::isunordered(cells[count - 1], cells[count - 2]);
+  return any;
+}
+
 // Lets a vector grow without writing zeros that are about to be overwritten.
 template <class T>
 struct UnsetAllocator : std::allocator<T> {
@@ -54,6 +60,7 @@ class Matrix {
   double* data() { return cells_.data(); }
   const double* data() const { return cells_.data(); }
 
+  bool is_complete() const { return !has_missing(data(), cells_.size()); }
   Matrix take(const Positions& rows) const;
   // The cells of one column that are not missing.
   std::vector<double> observed(size_t column) const;

@@ -30,16 +30,32 @@ void share_places(const Neighbourhood& found, size_t k, Aggregate aggregate,
   const size_t last = aggregate == Aggregate::median ? k / 2 + 1 : k;
   const double each = 1 / static_cast<double>(last - first);
 
-  size_t place = 0;
-  for (size_t begin = 0, end = 0; begin < found.size; begin = end) {
-    end = end_of_tie(found, begin);
-    size_t tied = 0;
-    for (size_t i = begin; i < end; ++i) tied += found[i].count;
-    const size_t held = std::clamp(place + tied, first, last) - std::clamp(place, first, last);
-    const double share =
-        held == tied ? each : each * static_cast<double>(held) / static_cast<double>(tied);
-    for (size_t i = begin; i < end; ++i) weights[i] = share * found[i].count;
-    place += tied;
+  const auto held = [&](size_t place, size_t count) {
+    return static_cast<int32_t>(std::clamp(place + count, first, last) -
+                                std::clamp(place, first, last));
+  };
+
+  // A tie changes the weights only where it straddles an end of the range, so only there is it
+  // worth the branches to look for one.
+  for (size_t i = 0, place = 0; i < found.size; place += found[i++].count) {
+    weights[i] = each * held(place, found[i].count);
+  }
+  for (const size_t edge : {first, last}) {
+    if (edge == 0 || edge == rows) continue;
+    size_t begin = found.size;
+    size_t place = rows;
+    while (place > edge ||
+           (begin > 0 && are_tied(found[begin - 1].distance, found[begin].distance))) {
+      place -= found[--begin].count;
+    }
+    for (size_t end = 0; place < edge; begin = end) {
+      end = end_of_tie(found, begin);
+      size_t tied = 0;
+      for (size_t i = begin; i < end; ++i) tied += found[i].count;
+      const double share = each * (held(place, tied) / static_cast<double>(tied));
+      for (size_t i = begin; i < end; ++i) weights[i] = share * found[i].count;
+      place += tied;
+    }
   }
 }
 

@@ -86,9 +86,11 @@ Queries Queries::of_training(const Population& population, const Positions& rows
 }
 
 Sufficiency::Sufficiency(const Matrix& training, const Scaling& scaling) {
-  std::vector<double> all(training.rows());
-  std::vector<double> numeric(training.rows());
-  for (size_t row = 0; row < training.rows(); ++row) {
+  // In a complete table, one row stands for all.
+  const size_t rows = training.is_complete() ? 1 : training.rows();
+  std::vector<double> all(rows);
+  std::vector<double> numeric(rows);
+  for (size_t row = 0; row < rows; ++row) {
     const ObservedWeight weight = observed_weight(training[row], scaling);
     all[row] = weight.all;
     numeric[row] = weight.numeric;

@@ -84,6 +84,15 @@ std::unique_ptr<const Screen> Screen::fit(Population population, const ScreenOpt
   return screen;
 }
 
+// In one pass, since a search hands the rows over in an order that would miss the cache each time.
+std::vector<bool> Screen::find_thin_rows() const {
+  const Matrix& values = *population_.values;
+  std::vector<bool> thin(values.rows(), is_thin(values[0]));
+  if (values.is_complete()) return thin;
+  for (size_t row = 0; row < values.rows(); ++row) thin[row] = is_thin(values[row]);
+  return thin;
+}
+
 void Screen::learn(const ScreenOptions& options, const Context& context) {
   const size_t rows = population_.size();
   method_ = options.method->name;
@@ -93,8 +102,9 @@ void Screen::learn(const ScreenOptions& options, const Context& context) {
   Array<double> least_scores(rows);  // of thin rows, else missing
   {
     Deviations deviations(population_);
+    const std::vector<bool> thin_rows = find_thin_rows();
     detector_ = options.fitter(population_, context, [&](size_t row, const Finding& finding) {
-      const bool thin = is_thin((*population_.values)[row]);
+      const bool thin = thin_rows[row];
       scores_[row] = finding.score;
       least_scores[row] = thin ? finding.least_score : missing_real;
       leading_[row] = leading_feature(finding);

@@ -81,6 +81,7 @@ class Screen {
   bool is_thin(const double* values) const {
     return sufficiency_.is_thin(values, population_.scaling);
   }
+  std::vector<bool> find_thin_rows() const;
   int32_t leading_feature(const Finding& finding) const;
   bool flags(double score) const { return score >= threshold_; }
   Verdict verdict(double score, int32_t feature) const;

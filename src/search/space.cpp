@@ -3,10 +3,7 @@
 namespace odx {
 
 double Space::stretch(const double* query) const {
-  bool complete = axes.empty() || !is_missing(query[0]);
-  for (size_t j = axes.size(); j > 1; j -= 2)
-    complete &= !std::isunordered(query[j - 1], query[j - 2]);
-  if (complete) return 1;
+  if (!has_missing(query, axes.size())) return 1;
   const bool squared = metric == Metric::euclidean;
   double all = 0;
   double observed = 0;
