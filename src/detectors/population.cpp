@@ -7,19 +7,16 @@
 namespace odx {
 namespace {
 
-struct ObservedWeight {
-  double all = 0;
-  double numeric = 0;
-};
-
-ObservedWeight observed_weight(const double* row, const Scaling& scaling) {
-  ObservedWeight weight;
+Sufficiency::Weights observed_weights(const double* row, const Scaling& scaling) {
+  Sufficiency::Weights weights;
   for (size_t j = 0; j < scaling.features.size(); ++j) {
+    const FeatureScale& scale = scaling.features[j];
     if (is_missing(row[j])) continue;
-    weight.all += scaling.features[j].weight;
-    if (!scaling.features[j].categorical) weight.numeric += scaling.features[j].weight;
+    weights.all += scale.weight;
+    if (!scale.categorical) weights.numeric += scale.weight;
+    if (!scale.categorical && !scale.flag) weights.measured += scale.weight;
   }
-  return weight;
+  return weights;
 }
 
 }  // namespace
@@ -88,22 +85,21 @@ Queries Queries::of_training(const Population& population, const Positions& rows
 Sufficiency::Sufficiency(const Matrix& training, const Scaling& scaling) {
   // In a complete table, one row stands for all.
   const size_t rows = training.is_complete() ? 1 : training.rows();
-  std::vector<double> all(rows);
-  std::vector<double> numeric(rows);
-  for (size_t row = 0; row < rows; ++row) {
-    const ObservedWeight weight = observed_weight(training[row], scaling);
-    all[row] = weight.all;
-    numeric[row] = weight.numeric;
-  }
+  std::vector<Weights> observed(rows);
+  for (size_t row = 0; row < rows; ++row) observed[row] = observed_weights(training[row], scaling);
   // The slack keeps a row with exactly half from depending on the order of a sum.
   constexpr double half = 0.5 - 1e-12;
-  all_ = half * quantile(all, 0.5);
-  numeric_ = half * quantile(numeric, 0.5);
+  std::vector<double> weights(rows);
+  for (const auto kind : {&Weights::all, &Weights::numeric, &Weights::measured}) {
+    for (size_t row = 0; row < rows; ++row) weights[row] = observed[row].*kind;
+    least_.*kind = half * quantile(weights, 0.5);
+  }
 }
 
 bool Sufficiency::is_thin(const double* row, const Scaling& scaling) const {
-  const ObservedWeight weight = observed_weight(row, scaling);
-  return weight.all == 0 || weight.all < all_ || weight.numeric < numeric_;
+  const Weights has = observed_weights(row, scaling);
+  return has.all == 0 || has.all < least_.all || has.numeric < least_.numeric ||
+         has.measured < least_.measured;
 }
 
 std::optional<Metric> read_metric(Options& options) {

@@ -48,21 +48,26 @@ struct Queries {
 };
 
 // Tells a row that has too few cells to judge: under half the observed weight of the median
-// training row, over all features or over the numeric ones.
+// training row, over all features, over the numeric ones, or over those that are not 0/1 flags.
 class Sufficiency {
  public:
+  struct Weights {
+    double all = 0;
+    double numeric = 0;
+    double measured = 0;
+  };
+
   Sufficiency() = default;
   Sufficiency(const Matrix& training, const Scaling& scaling);
   bool is_thin(const double* row, const Scaling& scaling) const;
 
   template <class Self, class Archive>
   static void fields(Self& self, Archive& archive) {
-    archive(self.all_, self.numeric_);
+    archive(self.least_.all, self.least_.numeric, self.least_.measured);
   }
 
  private:
-  double all_ = 0;
-  double numeric_ = 0;
+  Weights least_;
 };
 
 std::optional<Metric> read_metric(Options& options);
