@@ -122,7 +122,7 @@ class Automatic : public Detector {
       mixed.contribution[j] =
           core_factor * core.contribution[j] + cell_factor * cell.contribution[j];
       const Axis& axis = core_.space().axes[j];
-      const double spreads = axis.gap > 0 ? core.deviation[j] / axis.gap : 0;
+      const double spreads = axis.gap > 0 ? (1 - cell_share) * core.deviation[j] / axis.gap : 0;
       const Finding& clearer = spreads > cell.deviation[j] ? core : cell;
       mixed.deviation[j] = &clearer == &core ? spreads : cell.deviation[j];
       if (detail == Detail::expectations) {

@@ -27,6 +27,14 @@ double grid_step(const std::vector<double>& sorted) {
   return quantile(steps, 0.5);
 }
 
+// The last value before the upper tail jumps to over three times as much, or infinity.
+double before_jump(const std::vector<double>& positive) {
+  const auto tail = positive.end() - 1 - static_cast<ptrdiff_t>(positive.size() / 7);
+  const auto last =
+      std::adjacent_find(tail, positive.end(), [](double a, double b) { return b > 3.1 * a; });
+  return last == positive.end() ? HUGE_VAL : *last;
+}
+
 }  // namespace
 
 double wild_bound(const std::vector<double>& z) {
@@ -75,8 +83,9 @@ void CellScale::choose_curve(const std::vector<double>& sorted) {
   median_ = sorted_quantile(positive, 0.5);
   knee_ = sorted_quantile(positive, 0.05) / 4;
   const double below = std::log(median_ / sorted_quantile(positive, 0.05));
-  const double above = std::log(sorted_quantile(positive, 0.95) / median_);
-  ceiling_ = 1.5 * median_ * std::exp(std::min(3 * above, 100.0));
+  const double jump = before_jump(positive);
+  const double above = std::log(std::min(sorted_quantile(positive, 0.95), jump) / median_);
+  ceiling_ = std::min(1.5 * median_ * std::exp(std::min(3 * above, 100.0)), jump);
   if (!(below > 0 && above > 0)) return;
   // Half the power that would make the 5% and 95% quantiles symmetric: ratios between columns stay
   // nearly straight that way.
@@ -90,7 +99,7 @@ void CellScale::choose_curve(const std::vector<double>& sorted) {
   const bool is_skewed = symmetric < 0.7 && sorted.size() >= 30;
   const double few = std::max(1.0, 0.005 * count);
   const bool is_count = median_ < 9.5 * grid_step(positive);
-  shuns_negative_ = is_skewed && negatives <= few;
+  shuns_negative_ = (is_skewed && negatives <= few) || (is_one_code && !is_count);
   shuns_zero_ = is_skewed && not_positive <= few && !is_count;
 }
 
