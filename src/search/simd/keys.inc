@@ -54,7 +54,8 @@ struct InSteps {
   ODX_INLINE static Pairs least(Pairs a, Pairs b) { return a < b ? a : b; }
   ODX_INLINE static Pairs most(Pairs a, Pairs b) { return a > b ? a : b; }
   ODX_INLINE static Pairs minus_or(Pairs query, Pairs stored, Pairs fallback) {
-    return (stored != narrow_missing) & (query != narrow_missing) ? minus(query, stored) : fallback;
+    const auto both_present = (stored != narrow_missing) & (query != narrow_missing);
+    return both_present ? minus(query, stored) : fallback;
   }
   ODX_INLINE static Pairs minus(Pairs query, Pairs stored) {
     return as<Pairs>(as<WrappingShorts>(query) - as<WrappingShorts>(stored));
