@@ -45,10 +45,10 @@ NAMES = [*LABELLED, *NOISE, *UNTUNED]
 
 
 def load_set(name: str, data: Path) -> Reals:
-    """Z-scored, without the label or any constant column."""
+    """Z-scored, without the label."""
     if name in LABELLED:
         rows = np.loadtxt(data / "labelled" / f"{name}.csv.gz", delimiter=",", skiprows=1)[:, :-1]
     else:
         rows = (NOISE | UNTUNED)[name](np.random.default_rng(1))
-    rows = rows[:, np.ptp(rows, axis=0) > 0]
-    return np.ascontiguousarray((rows - rows.mean(axis=0)) / rows.std(axis=0, ddof=1))
+    spreads = np.where(np.ptp(rows, axis=0) > 0, rows.std(axis=0, ddof=1), 1)
+    return np.ascontiguousarray((rows - rows.mean(axis=0)) / spreads)

@@ -24,7 +24,8 @@ from support.knn_timing import Bench, Places, Reals, Setting, Timing, best_of_se
 HERE = Path(__file__).parent
 PEERS = ["nanoflann", "SciPy", "pykdtree", "scikit-learn", "FAISS", "PyOD", "dbscan"]
 FAR_BEHIND = 1.5  # times the fastest peer
-LONG_SECONDS = 10
+LONG_SECONDS = 10.0
+SHORT_SECONDS = 0.3
 PYKDTREE_COLUMNS = 127  # the most that it takes
 
 Search = Callable[[Reals], Reals]  # each query's distance to its neighbour k + 1
@@ -209,8 +210,9 @@ def time_peers(bench: Bench, rows: Reals, setting: Setting) -> dict[str, Timing]
             trial = run(places)
             if peer not in best or trial.seconds < best[peer][0].seconds:
                 best[peer] = trial, run
-        bar = min(FAR_BEHIND * min(trial.seconds for trial, _ in best.values()), LONG_SECONDS)
-        return {
-            peer: best_of_several(partial(run, None)) if trial.seconds < max(bar, 0.3) else trial
-            for peer, (trial, run) in best.items()
-        }
+        timings: dict[str, Timing] = {}
+        bar = LONG_SECONDS
+        for peer, (trial, run) in sorted(best.items(), key=lambda item: item[1][0].seconds):
+            timings[peer] = best_of_several(partial(run, None)) if trial.seconds < bar else trial
+            bar = min(bar, max(FAR_BEHIND * timings[peer].seconds, SHORT_SECONDS))
+    return timings
