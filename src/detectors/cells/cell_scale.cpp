@@ -10,6 +10,8 @@ namespace odx {
 namespace {
 
 constexpr double largest_z = 1e30;
+// Values on a grid often fall exactly on a bound. This keeps a change of units from deciding.
+constexpr double past_rounding = 1 + 1e-7;
 // A concentration of 0 or less is a code or a slip, however near to 0 the true ones come.
 constexpr double shunned_sign_spreads = 6;
 
@@ -30,8 +32,8 @@ double grid_step(const std::vector<double>& sorted) {
 // The last value before the upper tail jumps to over three times as much, or infinity.
 double before_jump(const std::vector<double>& positive) {
   const auto tail = positive.end() - 1 - static_cast<ptrdiff_t>(positive.size() / 7);
-  const auto last =
-      std::adjacent_find(tail, positive.end(), [](double a, double b) { return b > 3.1 * a; });
+  const auto last = std::adjacent_find(
+      tail, positive.end(), [](double a, double b) { return b > 3 * a * past_rounding; });
   return last == positive.end() ? HUGE_VAL : *last;
 }
 
@@ -39,8 +41,10 @@ double before_jump(const std::vector<double>& positive) {
 
 double wild_bound(const std::vector<double>& z) {
   constexpr double least_start = 2;
-  const auto leap_from = [](double start) { return std::max(start + 4, 2 * start); };
-  const auto long_leap_from = [](double start) { return 6 * start + 8; };
+  const auto leap_from = [](double start) {
+    return std::max(start + 4, 2 * start) * past_rounding;
+  };
+  const auto long_leap_from = [](double start) { return (6 * start + 8) * past_rounding; };
   for (size_t above = z.size() / 7; above > 0; --above) {
     const double start = std::max(z[z.size() - 1 - above], least_start);
     if (z[z.size() - above] > leap_from(start) ||
@@ -98,7 +102,7 @@ void CellScale::choose_curve(const std::vector<double>& sorted) {
 
   const bool is_skewed = symmetric < 0.7 && sorted.size() >= 30;
   const double few = std::max(1.0, 0.005 * count);
-  const bool is_count = median_ < 9.5 * grid_step(positive);
+  const bool is_count = median_ * past_rounding < 10 * grid_step(positive);
   shuns_negative_ = (is_skewed && negatives <= few) || (is_one_code && !is_count);
   shuns_zero_ = is_skewed && not_positive <= few && !is_count;
 }
