@@ -47,9 +47,9 @@ def best_of_several(run: Callable[[], Timing]) -> Timing:
 
 
 def disagreement(rows: Reals, right: Timing, other: Timing) -> str | None:
-    """Allows for the peers that find distances from dot products."""
+    """Allows for the peers that find distances from dot products, and for odx's shared ties."""
     places = slice(None) if other.places is None else other.places
     wanted = right.distances[places] ** 2
-    allowed = other.precision * (1 + wanted + (rows[places] ** 2).sum(axis=1))
+    allowed = other.precision * (1 + (rows[places] ** 2).sum(axis=1) + wanted) + 2e-9 * wanted
     wrong = np.count_nonzero(~(np.abs(other.distances**2 - wanted) <= allowed))
     return f"differs in {wrong} rows" if wrong else None
