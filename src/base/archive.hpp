@@ -29,7 +29,7 @@ constexpr uint32_t format_version = 1;
 
 template <class T>
 constexpr bool is_stored_as_bytes =
-    (std::is_arithmetic_v<T> || std::is_enum_v<T>)&&!std::is_same_v<T, bool>;
+    !std::is_same_v<T, bool> && (std::is_arithmetic_v<T> || std::is_enum_v<T>);
 
 class Writer {
  public:

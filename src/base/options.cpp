@@ -146,6 +146,7 @@ Options& Options::operator=(Options&& other) noexcept {
   state_.swap(other.state_);
   return *this;
 }
+// NOLINTNEXTLINE(bugprone-exception-escape): the iterators throw only when misused.
 Options::~Options() {
   if (state_) dismantle(state_->values);
 }
@@ -167,8 +168,8 @@ Options Options::parse(std::string_view json) {
 std::optional<bool> Options::flag(std::string_view key) {
   return state_->one(key, "true or false", [](const Json& value) -> std::optional<bool> {
     if (value.is_boolean()) return value.get<bool>();
-    if (value == 0 || value == 1) return value == 1;  // as SQLite's json_object writes TRUE
-    return std::nullopt;
+    const int64_t digit = json_integer(value).value_or(-1);  // as SQLite's json_object writes TRUE
+    return digit == 0 || digit == 1 ? std::optional(digit == 1) : std::nullopt;
   });
 }
 
