@@ -99,16 +99,23 @@ void CaseBase::break_ties(const Queries& queries, const std::vector<Positions>& 
 }
 
 void CaseBase::settle(const double* row, Ruling& ruling) const {
+  const double observed = observed_weight(row);
   const bool has_best = ruling.best != missing_code;
   ruling.gross_feature =
       fences_.gross_feature(precedents_, row, has_best ? ruling.best : precedents_.class_count());
   if (ruling.gross_feature != missing_code) {
     ruling.status = Status::no_precedent;
-  } else if (observed_weight(row) < least_weight_) {
+  } else if (observed < least_weight_) {
     ruling.status = Status::insufficient_data;
   }
   if (!has_best) return;
   ruling.confidence = confidence_(ruling.share);
+  // The trials may show that a share understates the chance, but only for rows like theirs.
+  if (ruling.confidence > ruling.share) {
+    const bool is_judged = ruling.status == Status::ok || ruling.status == Status::ambiguous;
+    const double likeness = is_judged ? std::clamp(observed / least_weight_ - 1, 0.0, 1.0) : 0;
+    ruling.confidence = ruling.share + likeness * (ruling.confidence - ruling.share);
+  }
   // Tied classes are each as likely as the other.
   if (ruling.is_tied) ruling.confidence = std::min(ruling.confidence, 0.5);
 }

@@ -1,6 +1,7 @@
 # The accuracy of the proposed class beside 5-NN and a random forest, the calibration of its
 # confidence, and what pruning costs. Each figure is a mean over five random 60/40 splits.
 # Usage: Rscript tests/bench/accuracy.R DATA_DIR
+library(odx)
 source("tests/bench/support/cases.R")
 folder <- file.path(commandArgs(trailingOnly = TRUE)[[1L]], "health")
 splits <- 1:5
@@ -63,12 +64,12 @@ peer_accuracy <- function(table, past) {
 }
 
 proposals <- function(cases, today) {
-  result <- quietly(odx_cbr_classify(cases, today))
+  result <- suppressMessages(odx_cbr_classify(cases, today))
   result$is_right <- !is.na(result$best) & result$best == today$y
   result
 }
 
-fit_cases <- function(past, ...) quietly(odx_fit(past, outcome = "y", ...))
+fit_cases <- function(past, ...) suppressMessages(odx_fit(past, outcome = "y", ...))
 
 # The mean gap between confidence and the rate of being right, over ten bins of equal size.
 calibration_error <- function(result) {
@@ -115,7 +116,7 @@ pruning <- Reduce(`+`, lapply(splits, function(seed) {
   t(vapply(shares, function(share) {
     kept <- round(share * nrow(stored))
     c(
-      odx_cbr_prune = accuracy_of(quietly(odx_cbr_prune(cases, kept))),
+      odx_cbr_prune = accuracy_of(suppressMessages(odx_cbr_prune(cases, kept))),
       `random cases, fitted afresh` = accuracy_of(fit_cases(stored[sample(nrow(stored), kept), ]))
     )
   }, numeric(2L)))

@@ -1,10 +1,11 @@
 # The CPU time of the case verbs from R on one thread, beside FNN::knn, e1071 and lm. The tables are
 # synthetic, so it reads nothing from the data folder.
 # Usage: Rscript tests/bench/cases.R
+library(odx)
 source("tests/bench/support/cases.R")
 
 seconds <- function(work, times = 3L) {
-  min(replicate(times, sum(system.time(quietly(work()))[c("user.self", "sys.self")])))
+  min(replicate(times, sum(system.time(suppressMessages(work()))[c("user.self", "sys.self")])))
 }
 
 # Correlated columns, as labs are; the outcome follows three of them.
@@ -20,7 +21,7 @@ race <- function(rows, columns) {
   past <- draw_table(rows, columns)
   today <- draw_table(10000L, columns)[seq_len(columns)]
   cells <- past[seq_len(columns)]
-  fit <- function(...) quietly(odx_fit(past, outcome = "y", threads = 1L, ...))
+  fit <- function(...) suppressMessages(odx_fit(past, outcome = "y", threads = 1L, ...))
   classifying <- function(cases) function() odx_cbr_classify(cases, today, threads = 1L)
   plain <- fit(k = 10L, weights = c(X1 = 1), scale = "none")
   theirs <- e1071::naiveBayes(cells, past$y)
@@ -50,7 +51,7 @@ print_markdown(
 )
 
 past <- draw_table(100000L, 12L)
-fit_past <- function(...) quietly(odx_fit(past, outcome = "y", threads = 1L, ...))
+fit_past <- function(...) suppressMessages(odx_fit(past, outcome = "y", threads = 1L, ...))
 cases <- fit_past()
 upkeep <- list(
   `fit, distance` = fit_past,

@@ -1,6 +1,7 @@
 # The experiment of Szczepaniak and Duraj (2018), on 2,000 people of survival::flchain with 12
 # planted outliers. Each figure is a mean over ten draws. It reads nothing from the data folder.
 # Usage: Rscript tests/bench/paper.R
+library(odx)
 source("tests/bench/support/cases.R")
 labs <- c("kappa", "lambda", "creatinine")
 features <- c("age", labs)
@@ -18,18 +19,21 @@ with_outliers <- function(table) {
   table
 }
 
+declined_by_bayes <- function(table, by, ...) {
+  groups <- if (is.null(by)) integer(nrow(table)) else table[[by]]
+  unsplit(lapply(split(table, groups), function(group) {
+    cases <- odx_fit(group, outcome = "death", classifier = "bayes", ...)
+    odx_cbr_classify(cases)$status == "no_precedent"
+  }), groups)
+}
+
 # Each gives one flag a row. `by` is NULL for procedure (A), and the outcome for (B).
 methods <- list(
   regression = function(table, by) {
     odx_influence(table, response = "kappa", features = features[-2L], by = by)$outlier
   },
-  bayes = function(table, by) {
-    groups <- if (is.null(by)) integer(nrow(table)) else table[[by]]
-    unsplit(lapply(split(table, groups), function(group) {
-      cases <- odx_fit(group, outcome = "death", classifier = "bayes")
-      odx_cbr_classify(cases)$status == "no_precedent"
-    }), groups)
-  },
+  bayes = declined_by_bayes,
+  `bayes, normal` = function(table, by) declined_by_bayes(table, by, density = "normal"),
   distance = function(table, by) {
     odx_score(odx_fit(table, method = "db", features = features, by = by))$outlier
   }
@@ -53,7 +57,7 @@ mean_over_draws <- function(measure) {
   colMeans(do.call(rbind, lapply(1:10, function(seed) {
     set.seed(seed)
     chosen <- sample(nrow(people), 2000L)
-    quietly(measure(people[chosen, ], people[-chosen, ]))
+    suppressMessages(measure(people[chosen, ], people[-chosen, ]))
   })))
 }
 
@@ -65,7 +69,8 @@ found <- as.data.frame(t(mapply(function(method, procedure) {
 found[1:2] <- lapply(found[1:2], sprintf, fmt = "%.1f")
 print_markdown("Outliers found, of 12 among 2,000", cbind(runs, found))
 
-errors <- t(vapply(names(methods), function(classifier) {
+classifiers <- c("regression", "bayes", "distance")
+errors <- t(vapply(classifiers, function(classifier) {
   mean_over_draws(function(past, today) {
     error_of <- function(...) classification_error(..., today = today, classifier = classifier)
     c(
@@ -77,6 +82,6 @@ errors <- t(vapply(names(methods), function(classifier) {
 }, numeric(3L)))
 print_markdown(
   "Classification error on the other people",
-  data.frame(classifier = names(methods), errors, check.names = FALSE),
+  data.frame(classifier = classifiers, errors, check.names = FALSE),
   digits = 4L
 )

@@ -1,8 +1,4 @@
 # What the benchmarks of case-based reasoning share.
-suppressPackageStartupMessages(library(odx))
-
-quietly <- function(expression) suppressMessages(expression)
-
 print_markdown <- function(title, table, digits = 3L) {
   is_real <- vapply(table, is.double, logical(1L))
   table[is_real] <- lapply(table[is_real], formatC, format = "f", digits = digits)

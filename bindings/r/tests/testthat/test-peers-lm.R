@@ -1,6 +1,6 @@
 expect_as_lm <- function(table, response, features) {
   model <- stats::lm(stats::reformulate(features, response), table, na.action = stats::na.exclude)
-  result <- quietly(odx_influence(table,
+  result <- suppressMessages(odx_influence(table,
     response = response, features = features, coefficients = TRUE, threads = 2L
   ))
   complete <- stats::complete.cases(table[c(response, features)])
