@@ -40,7 +40,7 @@ request <- function(model, about, newdata, options) {
 ask <- function(verb, model, newdata, options, about = describe(model)) {
   force(about)
   given <- request(model, about, newdata, options)
-  relay(.Call(dontCheck(verb), model, given$columns, given$options))
+  relay(.Call(verb, model, given$columns, given$options))
 }
 
 # The same, for a verb whose result holds ids or outcomes.
