@@ -31,7 +31,7 @@ class Automatic : public Detector {
       : population_(population),
         core_(population, sample, metric, k, context),
         cells_(population, sample, context) {
-    calibrate(sample, context);
+    calibrate_views(sample, context);
   }
   Automatic(Reader& reader, const Population& population)
       : population_(population), core_(reader, population), cells_(reader, population) {
@@ -78,7 +78,7 @@ class Automatic : public Detector {
     }
   }
 
-  void calibrate(const Positions& sample, const Context& context) {
+  void calibrate_views(const Positions& sample, const Context& context) {
     const Queries queries = Queries::of_training(population_, sample);
     std::vector<GappedScore> core_scores(queries.size());
     std::vector<GappedScore> cell_scores(queries.size());
