@@ -18,6 +18,7 @@ from statistics import geometric_mean
 from support.knn_sets import NAMES, UNTUNED, load_set
 from support.knn_timing import Bench, Setting, Timing, disagreement
 from support.knn_tools import PEERS, odx_from_c, odx_from_r, time_peers
+from support.markdown import print_head, print_row
 
 PARTS = {
     "k10": ("k = 10", Setting()),
@@ -27,16 +28,6 @@ PARTS = {
     "threads": ("Two threads against one, k = 10", Setting()),
 }
 ROWS_FOR_THREADS = 95_000
-
-
-def print_row(*cells: object) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-
-
-def print_head(title: str, *columns: str) -> None:
-    print(f"\n### {title}\n")
-    print_row(*columns)
-    print_row(*["---"] * len(columns))
 
 
 def milliseconds(timing: Timing | None) -> str:

@@ -8,10 +8,10 @@ import json
 import subprocess
 import sys
 import tempfile
-from array import array
 from pathlib import Path
 
-from sql import FITS, LIBRARY, NAMES, CApi, lab_rows, seconds
+from sql import FITS, NAMES, columns_of, lab_rows
+from support.c_api import CApi, seconds
 
 VERBS = ["odx_score", "odx_explain", "odx_neighbours"]
 R_SCRIPT = Path(__file__).parent / "support" / "time_verbs.R"
@@ -19,18 +19,17 @@ R_SCRIPT = Path(__file__).parent / "support" / "time_verbs.R"
 
 def in_c(past, july, options):
     api = CApi()
-    times = {"odx_fit": seconds(lambda: LIBRARY.odx_model_free(api.fit(past, options)))}
-    model = api.fit(past, options)
+    times = {"odx_fit": seconds(lambda: api.fit(past, **options))}
+    model = api.fit(past, **options)
     for verb in VERBS:
         times[f"{verb}, new rows"] = seconds(lambda: api.verb(verb, model, july))
         times[f"{verb}, training rows"] = seconds(lambda: api.verb(verb, model, None))
-    LIBRARY.odx_model_free(model)
     return times
 
 
 def in_r(past, july, options):
     with tempfile.NamedTemporaryFile() as cells:
-        for column in past + july:
+        for column in [*past.values(), *july.values()]:
             column.tofile(cells)
         cells.flush()
         command = ["Rscript", R_SCRIPT, cells.name, str(len(NAMES)), options, *VERBS]
@@ -39,13 +38,12 @@ def in_r(past, july, options):
 
 def main():
     rows = int(sys.argv[2]) if len(sys.argv) > 2 else 100_000
-    past, july = ([array("d", cells) for cells in zip(*lab_rows(rows, seed))] for seed in (1, 2))
+    past, july = (columns_of(lab_rows(rows, seed)) for seed in (1, 2))
     print(f"{rows} rows, {len(NAMES)} columns\n")
     print("| Method | Work | R | C | R / C |\n|---|---|---|---|---|")
     one_row = {}
     for label, options in FITS.items():
-        options = json.dumps({**options, "threads": 1})
-        r_times = in_r(past, july, options)
+        r_times = in_r(past, july, json.dumps({**options, "threads": 1}))
         one_row[label] = r_times["one row"]
         for work, c in in_c(past, july, options).items():
             r = r_times[work]

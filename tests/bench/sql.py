@@ -4,17 +4,13 @@ Usage: sql.py DATA_DIR [ROWS]. The tables are made here, so DATA_DIR is not read
 seconds on one thread, the best of three runs.
 """
 
-import ctypes
 import json
-import os
 import random
-import sqlite3
 import sys
-import time
 from array import array
 
-EXTENSION = os.environ.get("ODX_EXTENSION", "build/odx.so")
-LIBRARY = ctypes.CDLL(os.environ.get("ODX_LIBRARY", "build/libodx.so"))
+from support.c_api import CApi, connect, seconds
+
 NAMES = [f"x{j}" for j in range(12)]
 ONE_THREAD = '{"threads": 1}'
 FITS = {"knn": {"method": "knn", "k": 10}, "default": {}}
@@ -30,52 +26,14 @@ def lab_rows(count, seed):
         yield [a * p + b * q + c * r + draw(0, 0.3) for p, q, r in loadings]
 
 
-def seconds(work, runs=3):
-    times = []
-    for _ in range(runs):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return min(times)
-
-
-class CApi:
-    def __init__(self):
-        LIBRARY.odx_context_new.restype = ctypes.c_void_p
-        self.context = ctypes.c_void_p(LIBRARY.odx_context_new())
-
-    def call(self, name, *arguments):
-        if getattr(LIBRARY, name)(self.context, *arguments) != 0:
-            raise RuntimeError(f"{name} failed")
-
-    def make(self, name, *arguments):
-        handle = ctypes.c_void_p()
-        self.call(name, *arguments, ctypes.byref(handle))
-        return handle
-
-    def table(self, columns):
-        table = self.make("odx_table_new", ctypes.c_size_t(len(columns[0])))
-        for name, column in zip(NAMES, columns):
-            address = ctypes.c_void_p(column.buffer_info()[0])
-            self.call("odx_table_add_reals", table, name.encode(), address)
-        return table
-
-    def fit(self, columns, options):
-        table = self.table(columns)
-        model = self.make("odx_fit", table, options.encode())
-        LIBRARY.odx_table_free(table)
-        return model
-
-    def verb(self, name, model, columns):
-        table = columns and self.table(columns)
-        LIBRARY.odx_table_free(self.make(name, model, table, ONE_THREAD.encode()))
-        LIBRARY.odx_table_free(table)
+def columns_of(rows):
+    return {name: array("d", column) for name, column in zip(NAMES, zip(*rows))}
 
 
 def add_table(db, name, rows):
     db.execute(f"CREATE TABLE {name} ({', '.join(f'{column} REAL' for column in NAMES)})")
     db.executemany(f"INSERT INTO {name} VALUES ({', '.join('?' * len(NAMES))})", rows)
-    return [array("d", column) for column in zip(*rows)]
+    return columns_of(rows)
 
 
 def by_hand(db):
@@ -95,9 +53,13 @@ def compare(db, tables, label, options):
     def show(work, in_sql, in_c):
         print(f"| {label} | {work} | {in_sql:.3f} | {in_c:.3f} | {in_sql / in_c:.2f} |", flush=True)
 
-    in_c = seconds(lambda: LIBRARY.odx_model_free(api.fit(tables["patients"], options)))
-    show("odx_fit", sql("SELECT odx_fit('m', 'patients', ?)", options), in_c)
-    model = api.fit(tables["patients"], options)
+    in_c = seconds(lambda: api.fit(tables["patients"], **options))
+    show(
+        "odx_fit",
+        sql("SELECT odx_fit('m', 'patients', ?)", json.dumps({**options, "threads": 1})),
+        in_c,
+    )
+    model = api.fit(tables["patients"], **options)
     for function, verb, cells in [
         ("odx_scores", "odx_score", "sum(score), count(note)"),
         ("odx_explanations", "odx_explain", "sum(contribution)"),
@@ -108,26 +70,20 @@ def compare(db, tables, label, options):
             in_c = seconds(lambda: api.verb(verb, model, tables.get(table)))
             rows = "new rows" if table else "training rows"
             show(f"{function}, {rows}", sql(query, table, ONE_THREAD), in_c)
-    LIBRARY.odx_model_free(model)
     query = "SELECT count(odx_explain(model, rowid)) FROM patients, odx_models"
-    return sql(query, runs=1) / len(tables["patients"][0])
+    return sql(query, runs=1) / len(tables["patients"]["x0"])
 
 
 def main():
     rows = int(sys.argv[2]) if len(sys.argv) > 2 else 100_000
-    db = sqlite3.connect(":memory:", isolation_level=None)
-    db.enable_load_extension(True)
-    db.load_extension(EXTENSION)
+    db = connect()
     tables = {
         name: add_table(db, name, list(lab_rows(rows, seed)))
         for seed, name in enumerate(["patients", "july"], 1)
     }
     print(f"{rows} rows, {len(NAMES)} columns\n")
     print("| Method | Work | SQL | C | SQL / C |\n|---|---|---|---|---|")
-    per_row = {
-        label: compare(db, tables, label, json.dumps({**options, "threads": 1}))
-        for label, options in FITS.items()
-    }
+    per_row = {label: compare(db, tables, label, options) for label, options in FITS.items()}
     hand = by_hand(db)
     print(f"\nOne row by ORDER BY distance LIMIT 10: {hand * 1e6:.0f} microseconds")
     for label, each in per_row.items():

@@ -44,11 +44,16 @@ UNTUNED: dict[str, Callable[[Generator], Reals]] = {
 NAMES = [*LABELLED, *NOISE, *UNTUNED]
 
 
+def load_labelled(name: str, data: Path) -> Reals:
+    """Without the label."""
+    return np.loadtxt(data / "labelled" / f"{name}.csv.gz", delimiter=",", skiprows=1)[:, :-1]
+
+
 def load_set(name: str, data: Path) -> Reals:
     """Z-scored, without the label."""
-    if name in LABELLED:
-        rows = np.loadtxt(data / "labelled" / f"{name}.csv.gz", delimiter=",", skiprows=1)[:, :-1]
-    else:
+    if name in NOISE | UNTUNED:
         rows = (NOISE | UNTUNED)[name](np.random.default_rng(1))
+    else:
+        rows = load_labelled(name, data)
     spreads = np.where(np.ptp(rows, axis=0) > 0, rows.std(axis=0, ddof=1), 1)
     return np.ascontiguousarray((rows - rows.mean(axis=0)) / spreads)

@@ -1,0 +1,56 @@
+# The R side of wide.py. Its argument is a folder that holds plan.json and each column of each
+# table as a file. Writes the CPU seconds of each piece of work as JSON.
+suppressPackageStartupMessages(library(odx))
+folder <- commandArgs(trailingOnly = TRUE)
+plan <- jsonlite::read_json(file.path(folder, "plan.json"))
+
+read_table <- function(table) {
+  list2DF(Map(function(name, type) {
+    path <- file.path(folder, paste(table, name))
+    cells <- readBin(path, type, file.size(path))
+    if (is.integer(cells)) factor(paste0("L", cells)) else cells
+  }, names(plan$types), plan$types))
+}
+
+past_cases <- read_table("past")
+new_cases <- read_table("new")
+past <- past_cases[names(past_cases) != "outcome"]
+new <- new_cases[names(past)]
+one <- new[1L, ]
+confirmed <- new_cases[seq_len(plan$retained), ]
+path <- file.path(folder, "model")
+fit <- function(table, ...) do.call(odx_fit, c(list(table, ..., threads = 1L), plan$roles))
+
+works <- alist(
+  fit = model <- fit(past),
+  score = odx_score(model, new, threads = 1L),
+  explain = odx_explain(model, new, threads = 1L),
+  neighbours = odx_neighbours(model, new, threads = 1L),
+  report = odx_report(model, file = paste0(path, ".html"), threads = 1L),
+  save = odx_save(model, path),
+  load = odx_load(path),
+  `fit cases` = cases <- fit(past_cases, outcome = "outcome"),
+  classify = odx_cbr_classify(cases, new, threads = 1L),
+  retain = odx_cbr_retain(cases, confirmed, threads = 1L),
+  competence = odx_cbr_competence(cases, threads = 1L),
+  influence = do.call(odx_influence, c(list(past, response = "x0", threads = 1L), plan$roles)),
+  `score one` = odx_score(model, one),
+  `explain one` = odx_explain(model, one),
+  `neighbours one` = odx_neighbours(model, one),
+  `classify one` = odx_cbr_classify(cases, one)
+)
+
+# The clock counts whole milliseconds, so short work is repeated and averaged.
+seconds <- function(work) {
+  now <- function() sum(proc.time()[c("user.self", "sys.self")])
+  runs <- 1L
+  repeat {
+    start <- now()
+    suppressMessages(for (run in seq_len(runs)) eval(work, globalenv()))
+    spent <- now() - start
+    if (spent >= plan$patience) break
+    runs <- 4L * runs
+  }
+  spent / runs
+}
+writeLines(jsonlite::toJSON(lapply(works, seconds), auto_unbox = TRUE, digits = NA))
