@@ -74,6 +74,7 @@ void CellView::Judge::measure(const double* row, Detail detail) {
     support_ = view_.support_;
   }
   const int32_t fitted = view_.fitted_.find(row);
+  is_fitted_ = fitted >= 0;
   for (const Block& block : view_.blocks_) {
     measure_block(block, row, fitted >= 0 ? block.mixture.pull[fitted] : nullptr, detail);
   }

@@ -14,53 +14,6 @@ namespace {
 constexpr size_t most_components = 6;
 // In squared spreads. No relation between columns is trusted to be tighter than this.
 constexpr double least_variance = 0.004;
-// The share of a column's cells, on one side, whose evidence should be above its offset.
-constexpr double rare_share = 0.004;
-
-// The offset of one side of a column, from that side's evidence in descending order, with the gross
-// cells gone. Evidence is minus a log density, so its tail thins by about e for each unit: that
-// carries each rank's evidence to the rare share. The top ranks are passed over, so that in a small
-// table an error does not set its own standard.
-double side_offset(const std::vector<double>& descending, double cells) {
-  constexpr double least_rank = 3;
-  double sum = 0;
-  constexpr std::array<double, 4> shares{0.015, 0.005, 0.0025, 0.001};
-  for (const double share : shares) {
-    const double rank = std::max(least_rank, std::round(share * cells));
-    if (rank > static_cast<double>(descending.size())) return -HUGE_VAL;
-    sum += descending[static_cast<size_t>(rank) - 1] + std::log(rank / cells / rare_share);
-  }
-  return sum / shares.size();
-}
-
-// `cells` holds each ordinary cell's evidence, and whether it is above its prediction.
-void learn_column_offsets(std::vector<std::pair<double, bool>>& cells, bool categorical,
-                          double* offsets) {
-  // What a well-behaved column would have, for one too short to tell.
-  const double usual = categorical ? 1 - std::log(rare_share) : 3;
-  offsets[0] = offsets[1] = usual;
-  constexpr size_t fewest_cells = 8;
-  if (cells.size() < fewest_cells) return;
-  std::sort(cells.begin(), cells.end());
-  std::vector<double> sorted;
-  sorted.reserve(cells.size());
-  for (const auto& cell : cells) sorted.push_back(cell.first);
-  const auto count = static_cast<double>(sorted.size());
-
-  // A value that many rows share is not rare, though no other be less likely.
-  double least = categorical ? usual : -HUGE_VAL;
-  for (const double share : {0.5, 0.1, 0.02}) {
-    if (share < 0.5 && share * count < 4) break;
-    least = std::max(least, sorted_quantile(sorted, 1 - share) + std::log(share / rare_share) / 5);
-  }
-  for (const bool above : {false, true}) {
-    std::vector<double> side;
-    for (size_t i = sorted.size(); i-- > 0;) {
-      if (cells[i].second == above) side.push_back(cells[i].first);
-    }
-    offsets[above ? 1 : 0] = std::max(least, side_offset(side, count));
-  }
-}
 
 double unsorted_wild_bound(std::vector<double>& z) {
   if (z.empty()) return HUGE_VAL;
@@ -110,7 +63,7 @@ CellView::CellView(const Population& population, const Positions& sample, const 
     }
   }
   stress_.assign(population.width(), 1);
-  learn_offsets(rows, context);
+  learn_rarities(rows, context);
   count_patients();
   weigh();
 }
@@ -151,8 +104,8 @@ void CellView::fit_blocks(const Matrix& sample, const std::vector<Positions>& di
   });
 }
 
-void CellView::learn_offsets(const Matrix& sample, const Context& context) {
-  offsets_ = Matrix(sample.columns(), 2, HUGE_VAL);  // Until they are known, no cell is discordant.
+void CellView::learn_rarities(const Matrix& sample, const Context& context) {
+  rarities_.resize(2 * sample.columns());  // Until they are learned, no cell is discordant.
   gross_.assign(sample.columns(), HUGE_VAL);
   Matrix raw(sample.rows(), sample.columns());
   Matrix deviations(sample.rows(), sample.columns());
@@ -175,7 +128,8 @@ void CellView::learn_offsets(const Matrix& sample, const Context& context) {
       if (is_missing(raw[i][j]) || deviations[i][j] > gross_[j]) continue;
       cells.emplace_back(raw[i][j], above[i * sample.columns() + j] != 0);
     }
-    learn_column_offsets(cells, categorical, offsets_[j]);
+    const auto sides = learn_rarity(cells, categorical);
+    std::copy(sides.begin(), sides.end(), &rarities_[2 * j]);
   });
 }
 
@@ -203,7 +157,7 @@ void CellView::weigh() {
 
 template <class Self, class Archive>
 void CellView::fields(Self& self, Archive& archive) {
-  archive(self.blocks_, self.categories_, self.offsets_, self.gross_, self.support_);
+  archive(self.blocks_, self.categories_, self.rarities_, self.gross_, self.support_);
 }
 
 void CellView::save(Writer& writer) const {
@@ -223,8 +177,7 @@ bool CellView::is_sound() const {
   const auto has_kind = [&](uint32_t j, bool categorical) {
     return j < width && population_.scaling.features[j].categorical == categorical;
   };
-  bool sound = offsets_.rows() == width && offsets_.columns() == 2 && gross_.size() == width &&
-               support_.size() == width;
+  bool sound = rarities_.size() == 2 * width && gross_.size() == width && support_.size() == width;
   for (const Block& block : blocks_) {
     sound = sound && !block.features.empty() && block.scales.size() == block.features.size() &&
             block.mixture.pull.rows() == fitted_.rows().size();

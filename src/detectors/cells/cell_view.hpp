@@ -10,6 +10,7 @@
 #include "detectors/cells/category_cell.hpp"
 #include "detectors/cells/cell_scale.hpp"
 #include "detectors/cells/mixture.hpp"
+#include "detectors/cells/rarity.hpp"
 #include "detectors/detector.hpp"
 #include "detectors/sample.hpp"
 
@@ -44,7 +45,7 @@ class CellView {
   bool is_sound() const;
   void fit_blocks(const Matrix& sample, const std::vector<Positions>& districts,
                   const Context& context);
-  void learn_offsets(const Matrix& sample, const Context& context);
+  void learn_rarities(const Matrix& sample, const Context& context);
   void count_patients();
   void weigh();
 
@@ -52,10 +53,10 @@ class CellView {
   SampleFinder fitted_;  // the rows that the mixtures were fitted on
   std::vector<Block> blocks_;
   std::vector<CategoryCell> categories_;
-  Matrix offsets_;               // by feature: the evidence that is rare below, and above
-  std::vector<double> gross_;    // by feature: the deviation past which a cell is gross
-  std::vector<double> support_;  // by feature: the patients of the sample who have it
-  std::vector<double> stress_;   // by feature: its squared weight, relative to the others'
+  std::vector<Rarity> rarities_;  // by feature: below, then above
+  std::vector<double> gross_;     // by feature: the deviation past which a cell is gross
+  std::vector<double> support_;   // by feature: the patients of the sample who have it
+  std::vector<double> stress_;    // by feature: its squared weight, relative to the others'
 };
 
 class alignas(64) CellView::Judge {
@@ -72,12 +73,13 @@ class alignas(64) CellView::Judge {
   void measure(const double* row, Detail detail);
   void measure_block(const Block& block, const double* row, const double* pull, Detail detail);
   double evidence(size_t feature) const {
-    return raw_[feature] - view_.offsets_[feature][above_[feature]];
+    return view_.rarities_[2 * feature + above_[feature]].excess(raw_[feature], is_fitted_);
   }
 
   const CellView& view_;
   CellPredictor predictor_;
   Finding finding_;
+  bool is_fitted_ = false;
   std::vector<double> raw_, contribution_, deviation_, expected_, support_;
   std::vector<uint8_t> above_;
   std::vector<double> z_, stress_;
