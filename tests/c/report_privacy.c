@@ -62,7 +62,9 @@ static void a_page_does_not_change_with_the_value_of_one_of_few_neighbours(void*
     assert_contains(page, "<td>9000</td><td>withheld</td><td>extreme</td>");
     assert_string_equal(page, page_beside("83", 1, k, "{\"rows\": 0}"));
   }
-  assert_lacks(page_beside("61", 1, 5, "{\"rows\": 0}"), "withheld");
+  assert_lacks(page_beside("17", 1, 5, "{\"rows\": 0}"), "withheld");
+  /* A wild neighbour has no part in the expected value, which leaves four patients. */
+  assert_contains(page_beside("61", 1, 5, "{\"rows\": 0}"), "<td>withheld</td>");
   assert_contains(page_beside("61", 1, 1, "{\"rows\": 0, \"precedents\": true}"),
                   "<td>9000</td><td>61</td>");
 }
