@@ -92,10 +92,10 @@ void search_leaf(const Job& job, const TileTree& tree, size_t number, TileWorker
   each_lane(leaf.used, [&](size_t lane) {
     const uint32_t point = leaf.points[lane];
     __builtin_prefetch(rows[point]);
-    const std::optional<int32_t> owner = job.copies.sole_owner(point);
-    if (!owner) return;
+    if (!job.copies.has_one_owner(point)) return;
+    const int32_t owner = job.copies.owner(point);
     agreed |= lane_bit(lane);
-    state.aim(job, lane, rows[point], points_wanted(job, point, *owner), *owner);
+    state.aim(job, lane, rows[point], points_wanted(job, point, owner), owner);
   });
   state.search.run();
   each_lane(agreed, [&](size_t lane) {
@@ -142,7 +142,7 @@ void search_own_tiles(const Job& job, const TileTree& tree) {
   if (!copies.has_owners()) return;
   Positions disputed;
   for (const uint32_t point : copies.points()) {
-    if (copies.sole_owner(point)) continue;
+    if (copies.has_one_owner(point)) continue;
     for (uint32_t i = 0; i < copies.size(point); ++i) disputed.push_back(copies.row(point, i));
   }
   search_tiles(job, tree, *job.ruler.rows, disputed,

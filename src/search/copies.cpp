@@ -76,12 +76,6 @@ void Copies::group_rows() {
   }
 }
 
-std::optional<int32_t> Copies::sole_owner(uint32_t point) const {
-  const int32_t first = owner(point);
-  if (!has_owners() || count_owned(point, first) == size(point)) return first;
-  return std::nullopt;
-}
-
 uint32_t Copies::count_owned(uint32_t point, int32_t by) const {
   if (size(point) == 1) return owners_[point] == by ? 1 : 0;
   const auto owned = std::equal_range(grouped_owners_.begin() + starts_[point],

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <vector>
 
 #include "base/matrix.hpp"
@@ -28,8 +27,10 @@ class Copies {
   bool has_owners() const { return owners_ != nullptr; }
   int32_t owner(uint32_t row) const { return has_owners() ? owners_[row] : -1; }
   Exclusion exclusion_of(uint32_t row) const { return {static_cast<int32_t>(row), owner(row)}; }
-  // The owner, or -1, that all the rows of a point have, if they agree.
-  std::optional<int32_t> sole_owner(uint32_t point) const;
+  // Whether all the rows of a point have the same owner, or all have none.
+  bool has_one_owner(uint32_t point) const {
+    return !has_owners() || count_owned(point, owners_[point]) == size(point);
+  }
 
   // Writes the points of which the exclusion leaves a row, and how many rows it leaves. Returns
   // how many points that is.

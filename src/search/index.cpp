@@ -124,7 +124,7 @@ void Index::search_self(const Reach& reach, const Context& context, const Visit&
 
 void Index::members(const Neighbour& neighbour, const Exclusion& exclusion, size_t most,
                     Positions& rows) const {
-  const Copies& copies = state_->copies(Context{{}, {}, 0, 1});
+  const Copies& copies = state_->copies(single_threaded());
   for (uint32_t i = 0; i < copies.size(neighbour.row) && most > 0; ++i) {
     const uint32_t row = copies.row(neighbour.row, i);
     if (exclusion.covers(row, copies.owner(row))) continue;

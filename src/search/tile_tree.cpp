@@ -53,9 +53,9 @@ void TileTree::fill_leaf(size_t number, const float* embedded, const Kernels& ke
   for (size_t lane = 0; lane < tile_width; ++lane) {
     const size_t place = splits_.order[own.begin + (lane < own.size() ? lane : 0)];
     rows[lane] = embedded + place * axes;
-    points_[number][lane] = copies.points()[place];
-    if (!owners_.empty())
-      owners_[number][lane] = copies.sole_owner(copies.points()[place]).value_or(-1);
+    const uint32_t point = points_[number][lane] = copies.points()[place];
+    if (owners_.empty()) continue;
+    owners_[number][lane] = copies.has_one_owner(point) ? copies.owner(point) : -1;
   }
   Column* values = &values_[number * axes];
   fill_columns(axes, rows.data(), own.size(), values);

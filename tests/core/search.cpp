@@ -1,5 +1,6 @@
 // Holds every back end and instruction set to a plain double loop, written from space.hpp.
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <cstring>
 #include <numeric>
@@ -10,13 +11,7 @@
 #include "search/index.hpp"
 #include "search/kernels.hpp"
 
-// clang-format off
-#include <csetjmp>
-#include <cstdarg>
-extern "C" {
-#include <cmocka.h>
-}
-// clang-format on
+#include "../trust/support/cmocka.hpp"
 
 namespace {
 
