@@ -85,7 +85,9 @@ Frame::Frame(const Ruler& ruler, const Kernels& kernels, const Positions& points
   const size_t sampled = std::clamp<size_t>(points.size() / 24, 96, 512);
   const Survey survey(space, ruler.rows->take(evenly_spread(points, sampled)));
   const double typical = value_at_share(survey.lengths, 0.5);
-  scale_ = typical > 0 ? 1 / std::clamp(typical, 1e-120, 1e160) : 1;
+  // Scaled up by no more than this, what underflows in an exact distance is within least_slack.
+  constexpr double largest_scale = 1e120;
+  scale_ = typical > 0 ? std::clamp(1 / typical, 1e-160, largest_scale) : 1;
 
   constexpr size_t fewest_turned_points = 8 * tile_width;
   if (may_turn && space.metric == Metric::euclidean && points.size() >= fewest_turned_points) {
@@ -161,8 +163,6 @@ void Frame::bound_errors() {
   const double relative = embedding + 1.1 * float_rounding * (count + 16);
   growth_ = static_cast<float>(1 + 4 * relative);
   slack_by_norm_ = static_cast<float>(2.2 * embedding);
-  // For what underflows: in floats here, and in the exact distance's doubles.
-  least_slack_ = static_cast<float>(1e-16 + 1e-158 * scale_);
   narrow_slack_ =
       static_cast<float>(1.1 * layout_.step * (is_squared() ? std::sqrt(count) : count));
 }

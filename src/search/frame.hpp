@@ -25,7 +25,7 @@ class Frame {
 
   // A query's slack is the most by which a distance from it can be off, beyond a relative error.
   float slack(float norm) const {
-    return norm < farthest ? norm * slack_by_norm_ + least_slack_ : unbounded;
+    return norm < farthest ? norm * slack_by_norm_ + least_slack : unbounded;
   }
   float narrow_slack() const { return narrow_slack_; }  // more slack, for keys found in 16 bits
 
@@ -47,6 +47,7 @@ class Frame {
 
   static constexpr float ceiling = 0x1p50F;  // of a coordinate, so that keys stay finite
   static constexpr float farthest = ceiling / 8;
+  static constexpr float least_slack = 1e-16F;  // for squares that underflow
   static constexpr float unbounded = std::numeric_limits<float>::infinity();
 
   bool is_squared() const { return layout_.metric == Metric::euclidean; }
@@ -61,7 +62,6 @@ class Frame {
   double scale_ = 1;
   Turning turning_;  // of the first axes
   float slack_by_norm_ = 0;
-  float least_slack_ = 0;
   float narrow_slack_ = 0;
   float growth_ = 1;
 };
