@@ -102,9 +102,12 @@ void CellScale::choose_curve(const std::vector<double>& sorted) {
 
   const bool is_skewed = symmetric < 0.7 && sorted.size() >= 30;
   const double few = std::max(1.0, 0.005 * count);
-  const bool is_count = median_ * past_rounding < 10 * grid_step(positive);
+  const double step = grid_step(positive);
+  const bool is_count = median_ * past_rounding < 10 * step;
+  // Zeros with values one step above them are the end of the column's own range.
+  const bool reaches_zero = not_positive - negatives >= 2 && positive.front() < 1.4 * step;
   shuns_negative_ = (is_skewed && negatives <= few) || (is_one_code && !is_count);
-  shuns_zero_ = is_skewed && not_positive <= few && !is_count;
+  shuns_zero_ = is_skewed && not_positive <= few && !is_count && !reaches_zero;
 }
 
 double CellScale::curve(double value) const {
