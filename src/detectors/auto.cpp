@@ -149,8 +149,8 @@ Fitter configure_auto(Options& options) {
   return [=](const Population& population, const Context& context, const Receive& receive) {
     const size_t preferred = std::clamp<size_t>(population.size() / 4, 1, 8);
     const size_t k = settle_k(given_k, preferred, population.size());
-    const Positions sample = sufficient_sample(
-        population, std::max(calibration_rows, CoreView::sample_size(k)), context);
+    const Positions sample = canonical_sample(
+        *population.values, std::max(calibration_rows, CoreView::sample_size(k)), context);
     auto detector = std::make_unique<Automatic>(population, sample, metric, k, context);
     detector->assess(Queries::of_training(population, all_positions(population.size())),
                      Detail::parts, context, receive);

@@ -11,8 +11,8 @@ class Gmm : public Detector {
  public:
   Gmm(const Population& population, const Positions& sample, const Context& context)
       : population_(population), view_(population, sample, context) {
-    const Matrix rows = population.values->take(sample);
-    std::vector<GappedScore> scores(sample.size());
+    const Matrix rows = population.values->take(sufficient_rows(population, sample));
+    std::vector<GappedScore> scores(rows.rows());
     in_chunks(rows, context, [&](size_t begin, size_t end, CellView::Judge& judge) {
       for (size_t row = begin; row < end; ++row) {
         const double score = judge.find(rows[row], Detail::parts).score;
@@ -69,7 +69,7 @@ class Gmm : public Detector {
 
 Fitter configure_gmm(Options& /*options*/) {
   return [](const Population& population, const Context& context, const Receive& receive) {
-    const Positions sample = sufficient_sample(population, CellView::sample_size, context);
+    const Positions sample = canonical_sample(*population.values, CellView::sample_size, context);
     auto gmm = std::make_unique<Gmm>(population, sample, context);
     gmm->assess(Queries::of_training(population, all_positions(population.size())), Detail::parts,
                 context, receive);

@@ -84,8 +84,7 @@ Positions stored_sample(Reader& reader, size_t count) {
 
 }  // namespace
 
-Positions sufficient_sample(const Population& population, size_t size, const Context& context) {
-  const Positions sample = canonical_sample(*population.values, size, context);
+Positions sufficient_rows(const Population& population, const Positions& sample) {
   const Sufficiency sufficiency(population.values->take(sample), population.scaling);
   Positions kept;
   std::copy_if(sample.begin(), sample.end(), std::back_inserter(kept), [&](uint32_t row) {

@@ -14,8 +14,8 @@ namespace odx {
 // choice among equal rows. Any leading part of the result is a fair sample too.
 Positions canonical_sample(const Matrix& values, size_t most, const Context& context);
 
-// The same, without the rows that have too few cells to be judged.
-Positions sufficient_sample(const Population& population, size_t size, const Context& context);
+// The rows of `sample` that have enough cells to be judged, and so to calibrate on.
+Positions sufficient_rows(const Population& population, const Positions& sample);
 
 // Tells whether a row equals one of a sample. Going by values, and not by position, treats all
 // equal rows alike, whichever of them was sampled. Keeps a reference to `values`.

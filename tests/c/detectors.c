@@ -203,6 +203,20 @@ static void a_row_without_labs_is_not_called_normal(void** state) {
   }
 }
 
+static void what_goes_with_missing_labs_is_no_outlier(void** state) {
+  (void)state;
+  double* cells = normal_cells(1400);
+  /* The first column says whether the next five were measured. */
+  for (size_t i = 0; i < 1400; ++i) {
+    const int measured = i / 7 % 3 > 0;
+    cells[i] = i % 7 == 0 ? measured : i % 7 == 6 || measured ? cells[i] : NAN;
+  }
+  for (size_t i = 0; i < COUNT(cell_methods); ++i) {
+    assert_in_range(count_flags(own_scores(table_of_reals(200, 7, cells), cell_methods[i]), 0, 200),
+                    0, 6);
+  }
+}
+
 static void many_flags_stored_as_numbers_do_not_stand_in_for_the_labs(void** state) {
   (void)state;
   double* cells = normal_cells(2400);
@@ -259,6 +273,7 @@ int main(void) {
       TEST(a_category_that_contradicts_another_is_caught),
       TEST(the_alarm_rate_is_near_alpha_with_and_without_gaps),
       TEST(a_row_without_labs_is_not_called_normal),
+      TEST(what_goes_with_missing_labs_is_no_outlier),
       TEST(many_flags_stored_as_numbers_do_not_stand_in_for_the_labs),
       TEST(by_judges_a_row_among_its_own_group),
       TEST(the_default_copes_with_one_column_and_with_1500),
