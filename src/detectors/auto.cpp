@@ -31,7 +31,7 @@ class Automatic : public Detector {
       : population_(population),
         core_(population, sample, metric, k, context),
         cells_(population, sample, context) {
-    calibrate_views(sample, context);
+    calibrate_views(sufficient_rows(population, sample), context);
   }
   Automatic(Reader& reader, const Population& population)
       : population_(population), core_(reader, population), cells_(reader, population) {
