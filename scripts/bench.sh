@@ -17,7 +17,7 @@ for part in "${chosen[@]}"; do
   [[ -n ${scripts[$part]-} ]] || die "There is no part '$part'. The parts: ${parts[*]}"
 done
 
-python_peers=(python pyod scikit-learn scipy pykdtree faiss-cpu pandas)
+python_peers=(python pyod scikit-learn scipy pykdtree faiss-cpu)
 find_python_peers() {
   [[ -z ${ODX_PEERS_PYTHON-} ]] || return 0
   export ODX_PEERS_PYTHON=$root/build/peers/bin/python
@@ -32,7 +32,7 @@ and set ODX_PEERS_PYTHON=FOLDER/bin/python."
 for part in "${chosen[@]}"; do
   [[ ${scripts[$part]} != *.py ]] || find_python_peers
 done
-need @library @r sqlite3=sqlite3 r-recommended r-cran-{dbscan,fnn,e1071,ranger,dbi,rsqlite}
+need @library @r sqlite3=sqlite3 r-recommended r-cran-{dbscan,fnn,e1071,ranger,jsonlite}
 build_in build
 install_r_package
 

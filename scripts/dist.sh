@@ -20,7 +20,8 @@ vendor_headers() {
 
 third_party_licences() {
   local package
-  echo "odx is under the MIT licence. This release also carries the code of others, unchanged."
+  echo "odx is under the MIT licence. This release also carries the code of others. In the R"
+  echo "package, its pragmas that silence compiler warnings are removed; nothing else is changed."
   for package in libeigen3-dev libnanoflann-dev nlohmann-json3-dev libsqlite3-dev; do
     printf '\n==== The headers of %s, in vendor/include ====\n\n' "$(dpkg-query -W $package)"
     cat /usr/share/doc/$package/copyright
@@ -41,6 +42,9 @@ echo "dist/$name.tar.gz"
 
 cp -RL "$tree/bindings/r" "$stage/odx"
 vendor_headers "$stage/odx/src/vendor"
+# R CMD check forbids these. They are not needed, since the folder is one of system headers.
+find "$stage/odx/src/vendor" -type f \
+  -exec sed -i -E '/^\s*#\s*pragma\s+(GCC|clang)\s+diagnostic\s+ignored/d' {} +
 install -D -m 644 "$tree/vendor/COPYRIGHTS" "$stage/odx/inst/COPYRIGHTS"
 export MAKEFLAGS=-j$cores
 (cd dist && quietly R CMD build --user=odx "$stage/odx")
