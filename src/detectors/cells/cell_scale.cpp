@@ -10,6 +10,7 @@ namespace odx {
 namespace {
 
 constexpr double largest_z = 1e30;
+constexpr double widest_ratio = 1e100;
 // Values on a grid often fall exactly on a bound. This keeps a change of units from deciding.
 constexpr double past_rounding = 1 + 1e-7;
 // A concentration of 0 or less is a code or a slip, however near to 0 the true ones come.
@@ -85,10 +86,13 @@ void CellScale::choose_curve(const std::vector<double>& sorted) {
   if (negatives > std::max(1.0, 0.02 * count) && !is_one_code) return;
 
   median_ = sorted_quantile(positive, 0.5);
-  knee_ = sorted_quantile(positive, 0.05) / 4;
-  const double below = std::log(median_ / sorted_quantile(positive, 0.05));
+  // Both tails are bounded, so that no ratio to the median overflows.
+  const double low = std::max(sorted_quantile(positive, 0.05), median_ / widest_ratio);
+  const double high = std::min(sorted_quantile(positive, 0.95), median_ * widest_ratio);
+  knee_ = low / 4;
+  const double below = std::log(median_ / low);
   const double jump = before_jump(positive);
-  const double above = std::log(std::min(sorted_quantile(positive, 0.95), jump) / median_);
+  const double above = std::log(std::min(high, jump) / median_);
   ceiling_ = std::min(1.5 * median_ * std::exp(std::min(3 * above, 100.0)), jump);
   if (!(below > 0 && above > 0)) return;
   // Half the power that would make the 5% and 95% quantiles symmetric: ratios between columns stay
