@@ -28,7 +28,8 @@ struct TreeUnder : Tree {
   TreeUnder(Rows given, int leaf)
       : rows(given), tree(rows.axes, rows, nanoflann::KDTreeSingleIndexAdaptorParams(leaf)) {}
 
-  void search(const double* queries, int count, int k, int threads, double* last) const override {
+  void search(const double* queries, int count, int k, [[maybe_unused]] int threads,
+              double* last) const override {
 #pragma omp parallel num_threads(threads)
     {
       std::vector<uint32_t> found(k);
