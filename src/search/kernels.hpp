@@ -38,7 +38,7 @@ struct Ruler {
 
 struct Kernels {
   const char* name;
-  size_t most_ordered;  // beyond this, comparison sorting beats `order`
+  size_t most_ordered;  // beyond this, sorting into buckets beats `order`
   bool narrows;         // whether 16 bits are faster than floats
 
   bool (*has_gap)(const double* cells, size_t count);

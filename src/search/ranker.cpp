@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <numeric>
 
 namespace odx::search {
 namespace {
@@ -52,7 +53,7 @@ void Ranker::prefetch(Candidates candidates) const {
 
 Neighbourhood Ranker::rank(const double* query, const Exclusion& exclusion, Candidates candidates) {
   size_t count = 0;
-  if (candidates.count <= kernels_.most_ordered && candidates.count / 4 <= reach_.k + 16) {
+  if (candidates.count / 4 <= reach_.k + 16) {
     count = measure(query, exclusion, candidates);
     sort_measured(count);
   } else {
@@ -75,10 +76,33 @@ size_t Ranker::measure(const double* query, const Exclusion& exclusion, Candidat
   return count;
 }
 
+// Fills places_ in a rough order, in linear time.
+void Ranker::order_by_buckets(size_t count) {
+  const double* distances = distances_.data();
+  double farthest = 0;
+  for (size_t i = 0; i < count; ++i) farthest = std::max(farthest, distances[i]);
+  // Most distances are close to the farthest, so the buckets are finer there.
+  const auto top = static_cast<double>(2 * count);
+  const double per_farthest = 1 / farthest;
+  buckets_.assign(2 * count + 2, 0);
+  for (size_t i = 0; i < count; ++i) {
+    const double share = distances[i] * per_farthest;
+    places_[i] = static_cast<int32_t>(std::min(top, share * share * top));
+    ++buckets_[places_[i] + 1];
+  }
+  std::partial_sum(buckets_.begin(), buckets_.end(), buckets_.begin());
+  for (size_t i = 0; i < count; ++i) places_[i] = ++buckets_[places_[i]];
+}
+
 void Ranker::sort_measured(size_t count) {
   grow_to(places_, count + widest_vector);
   grow_to(found_, count);
-  const bool exact = kernels_.order(distances_.data(), points_.data(), count, places_.data());
+  bool exact = false;
+  if (count <= kernels_.most_ordered) {
+    exact = kernels_.order(distances_.data(), points_.data(), count, places_.data());
+  } else {
+    order_by_buckets(count);
+  }
   Neighbour* found = found_.data();
   for (size_t i = 0; i < count; ++i)
     found[places_[i] - 1] = {distances_[i], points_[i], counts_[i]};

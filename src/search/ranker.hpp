@@ -28,6 +28,7 @@ class Ranker {
 
  private:
   size_t measure(const double* query, const Exclusion& exclusion, Candidates candidates);
+  void order_by_buckets(size_t count);
   void sort_measured(size_t count);
   size_t sift(const double* query, const Exclusion& exclusion, Candidates candidates);
   size_t count_within_reach(size_t count) const;
@@ -40,6 +41,7 @@ class Ranker {
   Array<uint32_t> counts_;
   Array<double> distances_;
   Array<int32_t> places_;
+  Array<int32_t> buckets_;
   Array<Neighbour> found_;
 };
 

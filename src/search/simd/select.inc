@@ -94,7 +94,7 @@ void drop_keys_above(Shortlist& list, float limit) {
   list.size = kept;
 }
 
-constexpr size_t most_ordered = 64 * float_lanes;
+constexpr size_t most_ordered = 16 * float_lanes;
 
 void order_roughly(const double* distances, size_t count, int32_t* places) {
   double farthest = std::numeric_limits<double>::min() * INT32_MAX;
