@@ -128,15 +128,19 @@ Positions canonical_sample(const Matrix& values, size_t most, const Context& con
   // Each copy of a row draws its own lot, or a common row would be all in or all out.
   RowSlots firsts(rows);
   std::vector<uint32_t> copies(rows, 0);
-  Array<RankedCell> lots(rows);
+  // Lots are uniform, so the winners are all but certain to be among these.
+  const size_t finalists = 2 * most + 1000;
+  const uint64_t highest = rows <= finalists ? UINT64_MAX : UINT64_MAX / rows * finalists;
+  Array<RankedCell> lots;
   for (uint32_t row = 0; row < rows; ++row) {
     const int32_t first = firsts.find_or_add(
         hashes[row], row, [&](int32_t other) { return hashes[other] == hashes[row]; });
-    lots[row] = {mix(hashes[row], copies[first]++), row};
+    const uint64_t lot = mix(hashes[row], copies[first]++);
+    if (lot <= highest) lots.push_back({lot, row});
   }
-  Array<RankedCell> spare(rows);
-  sort_cells(lots.data(), spare.data(), rows);
-  Positions sample(std::min(most, rows));
+  Array<RankedCell> spare(lots.size());
+  sort_cells(lots.data(), spare.data(), lots.size());
+  Positions sample(std::min(most, lots.size()));
   for (size_t i = 0; i < sample.size(); ++i) sample[i] = lots[i].row;
   return sample;
 }

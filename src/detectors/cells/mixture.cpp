@@ -2,40 +2,44 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
+#include <numeric>
 
 namespace odx {
 namespace {
 
 constexpr double tiny_figure = 1e-280;
 
-// product = matrix * vector, for a symmetric matrix.
-void multiply_symmetric(const Matrix& matrix, const double* vector, double* product) {
-  using Pair = double __attribute__((vector_size(16), aligned(8), may_alias));
-  const size_t size = matrix.rows();
-  size_t j = 0;
-  for (; j + 8 <= size; j += 8) {
-    Pair sums[4] = {};
-    for (size_t i = 0; i < size; ++i) {
-      const auto* cells = reinterpret_cast<const Pair*>(matrix[i] + j);
-#pragma GCC unroll 4
-      for (size_t lane = 0; lane < 4; ++lane) sums[lane] += cells[lane] * vector[i];
+size_t pair_count(size_t cells) { return (cells + 1) / 2; }
+
+// Fills as many runs of `pairs` pairs as fit from `j` on, and returns where they end.
+template <size_t pairs>
+size_t multiply_runs(const Matrix& matrix, const double* vector, size_t j, double* product) {
+  for (; j + 2 * pairs <= matrix.rows(); j += 2 * pairs) {
+    std::array<Pair, pairs> sums{};
+    for (size_t i = 0; i < matrix.rows(); ++i) {
+#pragma GCC unroll 8
+      for (size_t p = 0; p < pairs; ++p) sums[p] += load_pair(matrix[i] + j + 2 * p) * vector[i];
     }
-    std::memcpy(product + j, sums, sizeof sums);
+#pragma GCC unroll 8
+    for (size_t p = 0; p < pairs; ++p) store_pair(product + j + 2 * p, sums[p]);
   }
-  for (; j < size; ++j) {
-    double sum = 0;
-    for (size_t i = 0; i < size; ++i) sum += matrix[j][i] * vector[i];
-    product[j] = sum;
-  }
+  return j;
 }
 
-double half_power(double base, size_t twice_exponent) {
-  double power = twice_exponent % 2 == 1 ? std::sqrt(base) : 1;
-  for (size_t rest = twice_exponent / 2; rest > 0; rest /= 2, base *= base) {
-    if (rest % 2 == 1) power *= base;
+// product = matrix * vector, for a symmetric matrix.
+void multiply_symmetric(const Matrix& matrix, const double* vector, double* product) {
+  size_t j = multiply_runs<4>(matrix, vector, 0, product);
+  j = multiply_runs<2>(matrix, vector, j, product);
+  j = multiply_runs<1>(matrix, vector, j, product);
+  if (j < matrix.rows()) product[j] = std::inner_product(vector, vector + j + 1, matrix[j], 0.0);
+}
+
+Pair whole_power(Pair base, size_t exponent) {
+  Pair power = both(1);
+  for (; exponent > 1; exponent /= 2, base *= base) {
+    if (exponent % 2 == 1) power *= base;
   }
-  return power;
+  return power * base;
 }
 
 }  // namespace
@@ -76,7 +80,7 @@ void Conditional::factor(const Component& component, const Positions& hidden) {
 void Conditional::compute(const Component& component, const double* row, const Positions& hidden) {
   const size_t width = component.mean.size();
   offset.resize(width);
-  gradient.resize(width);
+  gradient.resize(2 * pair_count(width));
   for (size_t j = 0; j < width; ++j) offset[j] = row[j] - component.mean[j];
   for (const uint32_t j : hidden) offset[j] = 0;
   multiply_symmetric(component.precision, offset.data(), gradient.data());
@@ -90,7 +94,7 @@ void Conditional::compute(const Component& component, const double* row, const P
       for (size_t b = 0; b <= a; ++b) offset[hidden[b]] -= root_[a * size + b] * along;
     }
     for (const uint32_t h : hidden) {
-      for (size_t j = 0; j < width; ++j) gradient[j] += component.precision[h][j] * offset[h];
+      add_multiple(gradient.data(), offset[h], component.precision[h], width);
     }
   }
   squared_distance = 0;
@@ -98,26 +102,29 @@ void Conditional::compute(const Component& component, const double* row, const P
   squared_distance = std::max(squared_distance, 0.0);
 }
 
-void Conditional::compute_variances(const Component& component, const Positions& hidden) {
+void Conditional::compute_certainties(const Component& component, const Positions& hidden) {
   const size_t width = component.mean.size();
   const size_t size = hidden.size();
-  variance.resize(width);
-  for (size_t j = 0; j < width; ++j) variance[j] = component.precision[j][j];
+  certainty.resize(gradient.size(), 1);
+  for (size_t j = 0; j < width; ++j) certainty[j] = component.precision[j][j];
+  if (size == 0) return;
   for (size_t a = 0; a < size; ++a) {
-    work_.assign(width, 0);
+    work_.assign(certainty.size(), 0);
     for (size_t b = 0; b <= a; ++b) {
-      const double* precision = component.precision[hidden[b]];
-      for (size_t j = 0; j < width; ++j) work_[j] += root_[a * size + b] * precision[j];
+      add_multiple(work_.data(), root_[a * size + b], component.precision[hidden[b]], width);
     }
-    for (size_t j = 0; j < width; ++j) variance[j] -= work_[j] * work_[j];
+    for (size_t j = 0; j < width; j += 2) {
+      const Pair lost = load_pair(&work_[j]);
+      store_pair(&certainty[j], load_pair(&certainty[j]) - lost * lost);
+    }
   }
   for (size_t j = 0; j < width; ++j) {
-    variance[j] = 1 / std::max(variance[j], 1e-12 * component.precision[j][j]);
+    certainty[j] = std::max(certainty[j], 1e-12 * component.precision[j][j]);
   }
   for (size_t b = 0; b < size; ++b) {
-    double sum = 0;
-    for (size_t a = b; a < size; ++a) sum += root_[a * size + b] * root_[a * size + b];
-    variance[hidden[b]] = sum;
+    double variance = 0;
+    for (size_t a = b; a < size; ++a) variance += root_[a * size + b] * root_[a * size + b];
+    certainty[hidden[b]] = 1 / variance;
   }
 }
 
@@ -137,7 +144,7 @@ void CellPredictor::add_terms(const Component& component, const double* row,
                               const Positions& hidden, double pull, Term* terms,
                               double& log_scale) {
   conditional_.compute(component, row, hidden);
-  conditional_.compute_variances(component, hidden);
+  conditional_.compute_certainties(component, hidden);
   double distance = conditional_.squared_distance;
   log_scale = conditional_.log_scale;
   // Taking one row out moves the mean and lowers the scatter by a matrix of rank one, whose effect
@@ -153,63 +160,87 @@ void CellPredictor::add_terms(const Component& component, const double* row,
     distance *= shift * gain;
     log_scale -= 0.5 * std::log(remaining);
   }
-  for (size_t j = 0; j < component.mean.size(); ++j) {
-    const double slope = conditional_.gradient[j];
-    double variance = conditional_.variance[j];
-    if (pull > 0) variance /= 1 + sharpening * slope * slope * variance;
-    const double residual = gain * slope * variance;
-    terms[j] = {residual, variance,
-                component_freedom + std::max(distance - gain * slope * residual, 0.0),
-                std::sqrt(variance)};
+  for (size_t j = 0; j < component.mean.size(); j += 2) {
+    const Pair slope = load_pair(&conditional_.gradient[j]);
+    const Pair certainty = load_pair(&conditional_.certainty[j]) + sharpening * slope * slope;
+    const Pair variance = 1 / certainty;
+    const Pair deviation = pair_sqrt(variance);
+    const Pair residual = gain * slope * variance;
+    const Pair rest = pair_max(distance - gain * slope * residual, both(0));
+    const Pair closeness = 1 / pair_sqrt(both(component_freedom) + rest);
+    terms[j / 2] = {residual, closeness, closeness * deviation * certainty, deviation};
   }
   for (const uint32_t j : hidden) {
-    terms[j] = {row[j] - component.mean[j] - conditional_.offset[j], conditional_.variance[j],
-                component_freedom + distance, 1};
+    if (is_missing(row[j])) continue;
+    const double closeness = 1 / std::sqrt(component_freedom + distance);
+    Term& term = terms[j / 2];
+    term.residual[j % 2] = row[j] - component.mean[j] - conditional_.offset[j];
+    term.closeness[j % 2] = closeness;
+    term.sharpness[j % 2] = closeness * std::sqrt(conditional_.certainty[j]);
+    term.scale[j % 2] = 1;
   }
+}
+
+std::array<CellFit, 2> CellPredictor::fit_pair(const Term* terms, size_t stride, size_t freedom,
+                                               Pair stress) const {
+  Pair closest = terms->closeness;
+  for (size_t k = 1; k < scales_.size(); ++k) {
+    closest = pair_max(closest, terms[k * stride].closeness);
+  }
+  const Pair unit = 1 / closest;
+  const double root_freedom = std::sqrt(static_cast<double>(freedom));
+
+  Pair weights = both(0);
+  Pair density = both(tiny_figure);
+  Pair squares = both(0);
+  Pair residual = both(0);
+  for (size_t k = 0; k < scales_.size(); ++k) {
+    const Term& term = terms[k * stride];
+    const Pair weight =
+        scales_[k] * term.scale * whole_power(term.closeness * unit, freedom) + 1e-30;
+    // Where the other cells are far from a component, its prediction is less sure.
+    const Pair sharpness = root_freedom * term.sharpness;
+    const Pair z = term.residual * sharpness;
+    const Pair square = pair_min(z * z * stress, both(1e50));
+    // Student's t with 7 degrees of freedom.
+    const Pair fall = 7 / (7 + square);
+    const Pair part = weight * sharpness * (fall * fall) * (fall * fall);
+    weights += weight;
+    density += part;
+    squares += part * square;
+    residual += weight * term.residual;
+  }
+  const Pair z = pair_sqrt(squares / density);
+  density /= weights;
+  residual /= weights;
+  return {{{density[0], z[0], residual[0]}, {density[1], z[1], residual[1]}}};
 }
 
 void CellPredictor::predict(const Mixture& mixture, const double* row, const Positions& hidden,
                             const double* pull, const double* stress, CellFit* fits) {
   const size_t count = mixture.components.size();
   const size_t width = mixture.components.front().mean.size();
-  terms_.resize(count * width);
+  const size_t pairs = pair_count(width);
+  terms_.resize(count * pairs);
   scales_.resize(count);
   for (size_t k = 0; k < count; ++k) {
-    add_terms(mixture.components[k], row, hidden, pull != nullptr ? pull[k] : 0, &terms_[k * width],
+    add_terms(mixture.components[k], row, hidden, pull != nullptr ? pull[k] : 0, &terms_[k * pairs],
               scales_[k]);
   }
   const double largest = *std::max_element(scales_.begin(), scales_.end());
   for (double& scale : scales_) scale = std::exp(scale - largest);
 
-  auto next_hidden = hidden.begin();
-  for (size_t j = 0; j < width; ++j) {
-    const bool is_hidden = next_hidden != hidden.end() && *next_hidden == j;
-    if (is_hidden) ++next_hidden;
+  // Each cell that predicts another adds to the freedom.
+  const size_t freedom = component_freedom + width - hidden.size();
+  for (size_t j = 0; j < width; j += 2) {
+    const size_t second = std::min(j + 1, width - 1);
+    const auto fit = fit_pair(&terms_[j / 2], pairs, freedom - 1, Pair{stress[j], stress[second]});
+    fits[second] = fit[1];
+    fits[j] = fit[0];
+  }
+  for (const uint32_t j : hidden) {
     if (is_missing(row[j])) continue;
-    const size_t freedom = component_freedom + width - hidden.size() - (is_hidden ? 0 : 1);
-    double nearest = terms_[j].rest;
-    for (size_t k = 1; k < count; ++k) nearest = std::min(nearest, terms_[k * width + j].rest);
-
-    double weights = 0;
-    double density = tiny_figure;
-    double squares = 0;
-    double residual = 0;
-    for (size_t k = 0; k < count; ++k) {
-      const Term& term = terms_[k * width + j];
-      const double weight =
-          scales_[k] * term.scale * half_power(nearest / term.rest, freedom) + 1e-30;
-      // Where the other cells are far from a component, its prediction is less sure.
-      const double precision = static_cast<double>(freedom) / (term.variance * term.rest);
-      const double square = term.residual * term.residual * precision * stress[j];
-      // Student's t with 7 degrees of freedom.
-      const double fall = 7 / (7 + std::min(square, 1e50));
-      const double part = weight * std::sqrt(precision) * (fall * fall) * (fall * fall);
-      weights += weight;
-      density += part;
-      squares += part * std::min(square, 1e50);
-      residual += weight * term.residual;
-    }
-    fits[j] = {density / weights, std::sqrt(squares / density), residual / weights};
+    fits[j] = fit_pair(&terms_[j / 2], pairs, freedom, both(stress[j]))[j % 2];
   }
 }
 

@@ -2,10 +2,12 @@
 // for each cell from the row's others.
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "base/context.hpp"
 #include "base/matrix.hpp"
+#include "detectors/cells/pair.hpp"
 
 namespace odx {
 
@@ -49,14 +51,15 @@ struct Mixture {
 class Conditional {
  public:
   void compute(const Component& component, const double* row, const Positions& hidden);
-  // Also fills `variance`, at some cost.
-  void compute_variances(const Component& component, const Positions& hidden);
+  // Also fills `certainty`, at some cost.
+  void compute_certainties(const Component& component, const Positions& hidden);
   // The covariance of the hidden cells given the others, row after row.
   const std::vector<double>& hidden_covariance();
 
-  std::vector<double> offset;    // from the mean; for a hidden cell, as the others predict it
+  std::vector<double> offset;  // from the mean; for a hidden cell, as the others predict it
+  // These two are padded to whole pairs.
   std::vector<double> gradient;  // the precision times the offset
-  std::vector<double> variance;  // of each cell, given the other cells that are not hidden
+  std::vector<double> certainty;  // one over a cell's variance, given the others that are not hidden
   double squared_distance = 0;
   double log_scale = 0;  // the component's, for the cells that are not hidden
 
@@ -84,14 +87,18 @@ class CellPredictor {
                const double* pull, const double* stress, CellFit* fits);
 
  private:
+  // One component's view of a pair of cells.
   struct Term {
-    double residual;
-    double variance;
-    double rest;   // the freedom plus the squared distance of the other cells
-    double scale;  // the component's, without this cell
+    Pair residual;
+    Pair closeness;  // one over the root of the freedom plus the other cells' squared distance
+    Pair sharpness;  // that over the prediction's standard deviation
+    Pair scale;      // the component's, without this cell
   };
   void add_terms(const Component& component, const double* row, const Positions& hidden,
                  double pull, Term* terms, double& log_scale);
+  // `terms` is the first component's, and the next one's is `stride` further.
+  std::array<CellFit, 2> fit_pair(const Term* terms, size_t stride, size_t freedom,
+                                  Pair stress) const;
 
   Conditional conditional_;
   std::vector<Term> terms_;

@@ -119,7 +119,7 @@ class MixtureFit {
     for (size_t i = 0; i < rows; ++i) {
       const double pull = mixture_.pull[i][k];
       component.mass += pull;
-      for (size_t j = 0; j < width_; ++j) shift[j] += pull * sums.offsets[i][j];
+      add_multiple(shift.data(), pull, sums.offsets[i], width_);
     }
     for (size_t j = 0; j < width_; ++j) {
       shift[j] /= component.mass;
