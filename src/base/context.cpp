@@ -33,18 +33,6 @@ void Context::progress(const char* stage, double done) const {
   if (on_progress && on_progress(stage, done)) fail(Fault::cancelled, "the call was cancelled");
 }
 
-Context part_of(const Context& context, const char* stage, size_t first, size_t count,
-                size_t total) {
-  Context part{{}, context.on_progress, context.first_row, context.threads};
-  if (count == total) return part;
-  part.on_progress = [&context, stage, first, count, total](const char*, double done) {
-    context.progress(stage, (static_cast<double>(first) + done * static_cast<double>(count)) /
-                                static_cast<double>(total));
-    return false;
-  };
-  return part;
-}
-
 size_t worker_count(const Context& context, size_t chunks) {
   if (chunks <= 1) return 1;
   return std::min(chunks, context.threads > 0 ? context.threads : available_cores());
@@ -85,6 +73,27 @@ void parallel_for(const Context& context, const char* stage, size_t count, size_
   run(0);
   for (std::thread& other : others) other.join();
   if (failure) std::rethrow_exception(failure);
+}
+
+void for_each_job(const Context& context, const char* stage, const std::vector<size_t>& cells,
+                  const std::function<void(size_t, const Context&)>& work) {
+  if (cells.size() == 1) return work(0, context);
+  constexpr size_t large_cells = 50'000;
+  constexpr size_t cells_a_chunk = 2000;
+  std::vector<size_t> small;
+  size_t small_cells = 0;
+  for (size_t job = 0; job < cells.size(); ++job) {
+    if (cells[job] >= large_cells) {
+      work(job, context);
+    } else {
+      small.push_back(job);
+      small_cells += cells[job];
+    }
+  }
+  parallel_for(context, stage, small.size(), small.size() * cells_a_chunk / (small_cells + 1),
+               [&](size_t begin, size_t end, size_t) {
+                 for (size_t i = begin; i < end; ++i) work(small[i], single_threaded());
+               });
 }
 
 }  // namespace odx

@@ -23,10 +23,6 @@ struct Context {
 
 inline Context single_threaded() { return {{}, nullptr, 0, 1}; }
 
-// A context whose progress counts as `count` steps from `first`, of the `total` of `stage`.
-Context part_of(const Context& context, const char* stage, size_t first, size_t count,
-                size_t total);
-
 // How many workers parallel_for would use for so many chunks.
 size_t worker_count(const Context& context, size_t chunks);
 
@@ -36,5 +32,10 @@ size_t worker_count(const Context& context, size_t chunks);
 // returns, which keeps a later fork safe; the first exception of any of them is rethrown.
 void parallel_for(const Context& context, const char* stage, size_t count, size_t grain,
                   const std::function<void(size_t begin, size_t end, size_t worker)>& work);
+
+// Calls work(job, its context) for jobs that each go through so many `cells`. A large job has all
+// the threads in its turn. Small ones run side by side, each on one thread and with no progress.
+void for_each_job(const Context& context, const char* stage, const std::vector<size_t>& cells,
+                  const std::function<void(size_t job, const Context& own)>& work);
 
 }  // namespace odx

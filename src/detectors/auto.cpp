@@ -3,8 +3,10 @@
 // formulas.
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "base/limits.hpp"
+#include "base/row_slots.hpp"
 #include "detectors/cells/cell_view.hpp"
 #include "detectors/core_view.hpp"
 #include "detectors/view_calibration.hpp"
@@ -13,7 +15,6 @@ namespace odx {
 namespace {
 
 constexpr size_t calibration_rows = 8000;
-constexpr size_t cells_at_a_time = 1 << 20;  // bounds the copies that a pass makes
 
 // Adds the two surprises, and returns the surprise that the sum would be if they were independent.
 double pooled_surprise(double core, double cell) {
@@ -23,6 +24,37 @@ double pooled_surprise(double core, double cell) {
   const double rare = std::exp(-onset) * slope / (slope - 1);
   return std::max(0.0, sum / slope - std::log(rare + (1 - rare) * std::exp(sum / slope - sum)));
 }
+
+// Queries that are bound to get the same finding: equal rows whose ids leave the same rows out.
+class EqualQueries {
+ public:
+  EqualQueries(const Queries& queries, const CoreView& core) : next_(queries.size(), 0) {
+    const Positions earliest = earliest_equal_rows(*queries.values);
+    for (uint32_t row = 0; row < queries.size(); ++row) {
+      const uint32_t first = earliest[row];
+      if (first != row &&
+          core.treats_alike(queries.exclusions[row].owner, queries.exclusions[first].owner)) {
+        next_[row] = std::exchange(next_[first], row);
+      } else {
+        firsts_.push_back(row);
+      }
+    }
+    distinct_ = firsts_.size() == queries.size() ? queries : queries.take(firsts_);
+  }
+
+  const Queries& distinct() const { return distinct_; }
+  // Calls use(row) for each query that the distinct one `i` stands for.
+  template <class Use>
+  void each_row(size_t i, const Use& use) const {
+    use(firsts_[i]);
+    for (uint32_t row = next_[firsts_[i]]; row != 0; row = next_[row]) use(row);
+  }
+
+ private:
+  Queries distinct_;
+  Positions firsts_;
+  Positions next_;  // by row: another that is equal to it, or 0 after the last
+};
 
 class Automatic : public Detector {
  public:
@@ -45,51 +77,51 @@ class Automatic : public Detector {
 
   void assess(const Queries& queries, Detail detail, const Context& context,
               const Receive& receive) const override {
-    std::vector<Blend> blends(worker_count(context, queries.size()), Blend(population_.width()));
-    both_views(queries, detail, context,
-               [&](size_t row, const Finding& core, CellView::Judge& judge, size_t worker) {
-                 const double* cells = (*queries.values)[row];
-                 receive(row, blend(core, judge.find(cells, detail), population_.gaps(cells),
-                                    detail, blends[worker]));
-               });
+    in_chunks(queries, context, [&](size_t first, const Queries& chunk) {
+      const EqualQueries equal(chunk, core_);
+      const Queries& distinct = equal.distinct();
+      CellView::Judge judge(cells_);
+      Blend mixed(population_.width());
+      core_.assess(distinct, detail, [&](size_t i, const Finding& core) {
+        const double* cells = (*distinct.values)[i];
+        const Finding finding =
+            blend(core, judge.find(cells, detail), population_.gaps(cells), detail, mixed);
+        equal.each_row(i, [&](size_t row) { receive(first + row, finding); });
+      });
+    });
   }
   Metric metric() const override { return core_.space().metric; }
 
  private:
-  struct alignas(64) Blend {
+  struct Blend {
     explicit Blend(size_t width)
         : contribution(width), deviation(width), expected(width), support(width) {}
     std::vector<double> contribution, deviation, expected, support;
   };
 
-  template <class Use>
-  void both_views(const Queries& queries, Detail detail, const Context& context,
-                  const Use& use) const {
-    std::vector<CellView::Judge> judges(worker_count(context, queries.size()),
-                                        CellView::Judge(cells_));
-    const size_t step = 1000 + cells_at_a_time / population_.width();
-    for (size_t first = 0; first < queries.size(); first += step) {
-      const size_t count = std::min(step, queries.size() - first);
-      const Context part = part_of(context, "scoring", first, count, queries.size());
-      core_.assess(queries.slice(first, count), detail, part,
-                   [&](size_t i, const Finding& core, size_t worker) {
-                     use(first + i, core, judges[worker], worker);
-                   });
-    }
+  // A worker takes a chunk through every step, so that its rows stay in the cache.
+  template <class Work>
+  static void in_chunks(const Queries& queries, const Context& context, const Work& work) {
+    const size_t grain = 128 + std::min(50'000 / queries.values->columns(), queries.size() / 8);
+    parallel_for(context, "scoring", queries.size(), grain, [&](size_t begin, size_t end, size_t) {
+      work(begin, queries.slice(begin, end - begin));
+    });
   }
 
   void calibrate_views(const Positions& sample, const Context& context) {
     const Queries queries = Queries::of_training(population_, sample);
     std::vector<GappedScore> core_scores(queries.size());
     std::vector<GappedScore> cell_scores(queries.size());
-    both_views(queries, Detail::parts, context,
-               [&](size_t row, const Finding& core, CellView::Judge& judge, size_t) {
-                 const double* cells = (*queries.values)[row];
-                 const double cell_score = judge.find(cells, Detail::parts).score;
-                 if (judge.has_gross_cell()) return;
-                 core_scores[row] = {population_.gaps(cells), core.score};
-                 cell_scores[row] = {population_.gaps(cells), cell_score};
-               });
+    in_chunks(queries, context, [&](size_t first, const Queries& chunk) {
+      CellView::Judge judge(cells_);
+      core_.assess(chunk, Detail::parts, [&](size_t i, const Finding& core) {
+        const double* cells = (*chunk.values)[i];
+        const double cell_score = judge.find(cells, Detail::parts).score;
+        if (judge.has_gross_cell()) return;
+        core_scores[first + i] = {population_.gaps(cells), core.score};
+        cell_scores[first + i] = {population_.gaps(cells), cell_score};
+      });
+    });
     std::vector<double> distances;
     for (const GappedScore& one : core_scores) {
       if (!is_missing(one.score)) distances.push_back(one.score);

@@ -16,26 +16,21 @@ Space centred_space(const Population& population, Metric metric) {
 
 // Scales the rows, and draws each column's tails in, so that one heavy-tailed column does not
 // decide every distance.
-Matrix softened(const Matrix& values, const Scaling& scaling, const Space& space,
-                const Context& context) {
+Matrix softened(const Matrix& values, const Scaling& scaling, const Space& space) {
   constexpr double knee = 2.5;  // in spreads
   Matrix soft(values.rows(), values.columns());
-  parallel_for(
-      context, "scaling", values.rows(), 1 + 50'000 / values.columns(),
-      [&](size_t begin, size_t end, size_t) {
-        for (size_t row = begin; row < end; ++row) {
-          for (size_t j = 0; j < values.columns(); ++j) {
-            const FeatureScale& scale = scaling.features[j];
-            soft[row][j] = values[row][j];
-            if (scale.categorical) continue;
-            const double z = std::min(
-                std::max((values[row][j] - scale.median) / (knee * scale.spread), -1e100), 1e100);
-            // asinh, which the library takes several times as long over.
-            const double drawn_in = std::copysign(std::log(std::abs(z) + std::sqrt(z * z + 1)), z);
-            soft[row][j] = std::min(space.axes[j].gap, 1e140) * knee * drawn_in;
-          }
-        }
-      });
+  for (size_t row = 0; row < values.rows(); ++row) {
+    for (size_t j = 0; j < values.columns(); ++j) {
+      const FeatureScale& scale = scaling.features[j];
+      soft[row][j] = values[row][j];
+      if (scale.categorical) continue;
+      const double z = std::min(
+          std::max((values[row][j] - scale.median) / (knee * scale.spread), -1e100), 1e100);
+      // asinh, which the library takes several times as long over.
+      const double drawn_in = std::copysign(std::log(std::abs(z) + std::sqrt(z * z + 1)), z);
+      soft[row][j] = std::min(space.axes[j].gap, 1e140) * knee * drawn_in;
+    }
+  }
   return soft;
 }
 
@@ -48,8 +43,7 @@ Positions core_rows(const Population& population, Positions sample, Metric metri
   constexpr double kept_share = 0.8;
   if (sample.size() < fewest_to_trim) return sample;
   const Space space = centred_space(population, metric);
-  const Matrix points =
-      softened(population.values->take(sample), population.scaling, space, context);
+  const Matrix points = softened(population.values->take(sample), population.scaling, space);
   const size_t landmarks = std::min(sample.size(), most_landmarks);
   const Index index(space, points.take(all_positions(landmarks)), {});
   // Each row counts itself if it is a landmark, so that equal rows get equal distances.
@@ -93,8 +87,9 @@ CoreView::CoreView(const Population& population, const Positions& sample, Metric
 
 void CoreView::build(const Population& population, Metric metric) {
   const Space space = centred_space(population, metric);
-  index_.emplace(space, softened(*core_.values, core_.scaling, space, single_threaded()),
-                 core_.owners);
+  index_.emplace(space, softened(*core_.values, core_.scaling, space), core_.owners);
+  sorted_owners_ = core_.owners;
+  std::sort(sorted_owners_.begin(), sorted_owners_.end());
 }
 
 void CoreView::save(Writer& writer) const {
@@ -115,20 +110,25 @@ CoreView::CoreView(Reader& reader, const Population& population)
   build(population, metric);
 }
 
-void CoreView::assess(const Queries& queries, Detail detail, const Context& context,
-                      const Use& use) const {
+bool CoreView::treats_alike(int32_t owner, int32_t other) const {
+  const auto has_rows = [this](int32_t one) {
+    return one >= 0 && std::binary_search(sorted_owners_.begin(), sorted_owners_.end(), one);
+  };
+  return owner == other || !(has_rows(owner) || has_rows(other));
+}
+
+void CoreView::assess(const Queries& queries, Detail detail, const Use& use) const {
   std::vector<Exclusion> exclusions(queries.size());
   for (size_t row = 0; row < queries.size(); ++row) {
     exclusions[row] = {rows_.find((*queries.values)[row]), queries.exclusions[row].owner};
   }
-  auto workers = parts_for_workers(core_, *index_, queries.size(), context);
-  index_->search(softened(*queries.values, core_.scaling, space(), context), exclusions,
-                 {Reach::Kind::rows, k_}, context,
-                 [&](size_t row, const Neighbourhood& found, size_t worker) {
-                   const Finding& finding = workers[worker].find(found, k_, Aggregate::mean);
-                   if (detail == Detail::expectations)
-                     workers[worker].expect(found, exclusions[row]);
-                   use(row, finding, worker);
+  NeighbourParts parts(core_, *index_);
+  index_->search(softened(*queries.values, core_.scaling, space()), exclusions,
+                 {Reach::Kind::rows, k_}, single_threaded(),
+                 [&](size_t row, const Neighbourhood& found, size_t) {
+                   const Finding& finding = parts.find(found, k_, Aggregate::mean);
+                   if (detail == Detail::expectations) parts.expect(found, exclusions[row]);
+                   use(row, finding);
                  });
 }
 

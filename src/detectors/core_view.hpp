@@ -10,7 +10,7 @@ namespace odx {
 
 class CoreView {
  public:
-  using Use = std::function<void(size_t row, const Finding& finding, size_t worker)>;
+  using Use = std::function<void(size_t row, const Finding& finding)>;
 
   static size_t sample_size(size_t k) { return std::max<size_t>(1500, 20 * k); }
 
@@ -21,8 +21,10 @@ class CoreView {
   void save(Writer& writer) const;
 
   const Space& space() const { return index_->space(); }
-  // `worker` is below worker_count(context, number of queries).
-  void assess(const Queries& queries, Detail detail, const Context& context, const Use& use) const;
+  // Works on the calling thread.
+  void assess(const Queries& queries, Detail detail, const Use& use) const;
+  // Whether queries of these two owners leave the same rows of the core out.
+  bool treats_alike(int32_t owner, int32_t other) const;
 
  private:
   void build(const Population& population, Metric metric);
@@ -30,6 +32,7 @@ class CoreView {
   size_t k_ = 0;
   SampleFinder rows_;
   Population core_;
+  std::vector<int32_t> sorted_owners_;
   std::optional<Index> index_;
 };
 

@@ -11,20 +11,6 @@ const Screen* screen_of(const Model& model, const Rows& rows, size_t row) {
   return group < 0 ? nullptr : model.groups[group].screen.get();
 }
 
-// Calls use(row, finding, verdict), from any thread, for each row that a detector can look at.
-template <class Use>
-void assess_batch(const Model& model, const Batch& batch, Detail detail, const Context& context,
-                  const Use& use) {
-  for (const GroupQueries& part : queries_by_group(model, batch)) {
-    const Screen& screen = *part.group->screen;
-    screen.detector().assess(part.queries, detail, context, [&](size_t i, const Finding& finding) {
-      use(part.rows[i], finding, screen.judge((*part.queries.values)[i], finding));
-    });
-  }
-}
-
-}  // namespace
-
 std::vector<GroupQueries> queries_by_group(const Model& model, const Batch& batch) {
   std::map<int32_t, Positions> members;
   for (uint32_t row = 0; row < batch.size(); ++row) {
@@ -46,6 +32,33 @@ std::vector<GroupQueries> queries_by_group(const Model& model, const Batch& batc
     parts.push_back({&model.groups[group], std::move(rows), std::move(queries)});
   }
   return parts;
+}
+
+// Calls use(row, finding, verdict), from any thread, for each row that a detector can look at.
+template <class Use>
+void assess_batch(const Model& model, const Batch& batch, Detail detail, const Context& context,
+                  const Use& use) {
+  for_each_group(model, batch, context, [&](const GroupQueries& part, const Context& own) {
+    const Screen& screen = *part.group->screen;
+    screen.detector().assess(part.queries, detail, own, [&](size_t i, const Finding& finding) {
+      use(part.rows[i], finding, screen.judge((*part.queries.values)[i], finding));
+    });
+  });
+}
+
+}  // namespace
+
+void for_each_group(const Model& model, const Batch& batch, const Context& context,
+                    const std::function<void(const GroupQueries&, const Context&)>& use) {
+  const std::vector<GroupQueries> parts = queries_by_group(model, batch);
+  std::vector<size_t> cells;
+  cells.reserve(parts.size());
+  for (const GroupQueries& part : parts) {
+    // A search may first have to index the group.
+    cells.push_back((part.rows.size() + part.group->rows.size()) * model.schema.features.size());
+  }
+  for_each_job(context, "groups", cells,
+               [&](size_t part, const Context& own) { use(parts[part], own); });
 }
 
 std::vector<Verdict> judge(const Model& model, const Batch& batch, const Context& context) {
@@ -82,12 +95,14 @@ Explanations explain_rows(const Model& model, const Batch& batch, const Context&
   return found;
 }
 
-std::vector<Cutoffs> group_cutoffs(const Model& model, const Levels& levels,
+std::vector<Cutoffs> group_cutoffs(const Model& model, const Rows& rows, const Levels& levels,
                                    const Context& context) {
-  std::vector<Cutoffs> cutoffs;
-  cutoffs.reserve(model.groups.size());
-  for (const Group& group : model.groups) {
-    cutoffs.push_back(group.screen ? group.screen->cutoffs(levels, context) : Cutoffs());
+  std::vector<Cutoffs> cutoffs(model.groups.size());
+  for (size_t row = 0; row < rows.size(); ++row) {
+    const Screen* screen = screen_of(model, rows, row);
+    if (screen == nullptr) continue;
+    Cutoffs& own = cutoffs[group_of(rows, row)];
+    if (own.rows() == 0) own = screen->cutoffs(levels, context);
   }
   return cutoffs;
 }

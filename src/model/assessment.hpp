@@ -14,7 +14,9 @@ struct GroupQueries {
   Positions rows;  // within the batch
   Queries queries;
 };
-std::vector<GroupQueries> queries_by_group(const Model& model, const Batch& batch);
+// Calls use(part, its context) for each such group, from any thread.
+void for_each_group(const Model& model, const Batch& batch, const Context& context,
+                    const std::function<void(const GroupQueries&, const Context&)>& use);
 
 // One verdict a row. Training rows cost nothing.
 std::vector<Verdict> judge(const Model& model, const Batch& batch, const Context& context);
@@ -22,8 +24,8 @@ std::vector<Verdict> judge(const Model& model, const Batch& batch, const Context
 // Verdicts with each feature's part in them.
 Explanations explain_rows(const Model& model, const Batch& batch, const Context& context);
 
-// Each group's cutoffs; empty for a group with no screen.
-std::vector<Cutoffs> group_cutoffs(const Model& model, const Levels& levels,
+// Each group's cutoffs; empty for a group with no screen, or with none of `rows`.
+std::vector<Cutoffs> group_cutoffs(const Model& model, const Rows& rows, const Levels& levels,
                                    const Context& context);
 
 }  // namespace odx

@@ -63,7 +63,7 @@ Table explanation_table(const Model& model, const Batch& batch, const Explanatio
     fail(Fault::limit, "the result would pass the limit of ", limits::rows,
          R"( rows; choose fewer "rows" or "columns")");
   }
-  const std::vector<Cutoffs> cutoffs = group_cutoffs(model, shown.levels, context);
+  const std::vector<Cutoffs> cutoffs = group_cutoffs(model, batch.rows, shown.levels, context);
   Lines lines(batch.size() * width);
   const auto write = [&](size_t line, size_t row, size_t j) {
     constexpr Levels no_cutoffs{missing_real, missing_real};

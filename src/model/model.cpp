@@ -54,25 +54,32 @@ std::unique_ptr<const Screen> fit_screen(const Model& model, size_t group,
 // A subgroup that is too small for a fit goes without one, as long as some other has one.
 void fit_subgroups(Model& model, const ScreenOptions& options, const Model* frozen,
                    Context& context) {
-  size_t left_groups = 0;
-  size_t left_rows = 0;
-  std::string cause = "the table has no row with a value in it";
-  for (size_t group = 0; group < model.groups.size(); ++group) {
-    context.progress("groups",
-                     static_cast<double>(group) / static_cast<double>(model.groups.size()));
+  std::vector<size_t> cells;
+  cells.reserve(model.groups.size());
+  for (const Group& group : model.groups) {
+    cells.push_back(group.rows.size() * model.schema.features.size());
+  }
+  std::vector<std::string> causes(model.groups.size());
+  for_each_job(context, "groups", cells, [&](size_t group, const Context& own) {
     try {
-      model.groups[group].screen = fit_screen(model, group, options, frozen, context);
+      model.groups[group].screen = fit_screen(model, group, options, frozen, own);
     } catch (const Error& error) {
       if (error.fault() != Fault::data && error.fault() != Fault::option) throw;
-      cause = error.what();
-      ++left_groups;
-      left_rows += model.groups[group].rows.size();
+      causes[group] = error.what();
     }
+  });
+  size_t left_groups = 0;
+  size_t left_rows = 0;
+  for (const Group& group : model.groups) {
+    if (group.screen) continue;
+    ++left_groups;
+    left_rows += group.rows.size();
   }
   const std::string by = quoted_list(model.schema.by);
   if (left_groups == model.groups.size()) {
     fail(Fault::data, "every group of ", by, " is too small to be fitted as a table of its own (",
-         cause, "); use a column with fewer values for \"by\"");
+         causes.empty() ? "the table has no row with a value in it" : causes.back(),
+         "); use a column with fewer values for \"by\"");
   }
   if (left_groups > 0) {
     std::string note =

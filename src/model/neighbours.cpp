@@ -13,19 +13,19 @@ using Listings = std::vector<std::vector<Neighbour>>;
 Listings nearest_in_groups(const Model& model, const Batch& batch, std::optional<size_t> given_k,
                            const Context& context) {
   Listings listings(batch.size());
-  for (const GroupQueries& part : queries_by_group(model, batch)) {
+  for_each_group(model, batch, context, [&](const GroupQueries& part, const Context& own) {
     const Screen& screen = *part.group->screen;
     const size_t k = given_k.value_or(screen.detector().listed_neighbours());
-    const Index& index = screen.index(context);
-    index.search(screen.population().scaling.apply(*part.queries.values, context),
-                 part.queries.exclusions, {Reach::Kind::rows, k}, context,
+    const Index& index = screen.index(own);
+    index.search(screen.population().scaling.apply(*part.queries.values, own),
+                 part.queries.exclusions, {Reach::Kind::rows, k}, own,
                  [&](size_t i, const Neighbourhood& found, size_t) {
                    std::vector<Neighbour>& listed = listings[part.rows[i]];
                    listed = list_rows(index, found, part.queries.exclusions[i], k);
                    for (Neighbour& neighbour : listed)
                      neighbour.row = part.group->rows[neighbour.row];
                  });
-  }
+  });
   return listings;
 }
 

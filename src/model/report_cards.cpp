@@ -19,7 +19,7 @@ class CardMaker {
         rows_(shown.rows),
         crowds_(request.model),
         explanations_(explain_rows(request.model, shown, context)),
-        cutoffs_(group_cutoffs(request.model, request.explain.levels, context)) {
+        cutoffs_(group_cutoffs(request.model, rows_, request.explain.levels, context)) {
     if (request.wording.discreet) withhold_rare_categories(request.model, rows_, explanations_);
   }
 

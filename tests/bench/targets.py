@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
@@ -167,6 +168,7 @@ def main():
     parser.add_argument("data", type=Path, help="the folder that holds labelled/")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
     arguments = parser.parse_args()
+    warnings.filterwarnings("ignore", "Duplicate values")  # from scikit-learn's LOF
     print_head("Targets", "Work", "ms", "Beside", "ms", "Ratio", "Target")
     with threadpool_limits(1):
         for part in arguments.parts:

@@ -17,7 +17,8 @@ from support.shapes import Shape, first_rows
 
 SHAPES = [
     Shape(1_000, 3),
-    Shape(1_000, 200, "missing"),
+    Shape(1_000, 200),
+    Shape(10_000, 30, "missing"),
     Shape(10_000, 200),
     Shape(100_000, 12),
     Shape(100_000, 12, "duplicates"),
@@ -41,7 +42,12 @@ TABLES = {
 
 
 def time_all(works):
-    return {name: seconds(work, 100, patience=PATIENCE) for name, work in works.items()}
+    times = {}
+    for name, work in works.items():
+        if name.endswith(" one"):
+            work()  # The first call may build an index.
+        times[name] = seconds(work, 100, patience=PATIENCE)
+    return times
 
 
 def without_outcome(table):

@@ -59,7 +59,8 @@ class Conditional {
   std::vector<double> offset;  // from the mean; for a hidden cell, as the others predict it
   // These two are padded to whole pairs.
   std::vector<double> gradient;  // the precision times the offset
-  std::vector<double> certainty;  // one over a cell's variance, given the others that are not hidden
+  std::vector<double>
+      certainty;  // one over a cell's variance, given the others that are not hidden
   double squared_distance = 0;
   double log_scale = 0;  // the component's, for the cells that are not hidden
 

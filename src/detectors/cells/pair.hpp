@@ -1,4 +1,5 @@
-// Two doubles at a time, which every 64-bit CPU can do. Each lane gets the bits that a double would.
+// Two doubles at a time, which every 64-bit CPU can do. Each lane gets the bits that a double
+// would.
 #pragma once
 
 #include <cmath>
