@@ -1,5 +1,5 @@
 # One program for each file. tests/c sees only the public API, tests/core also the internals, and
-# tests/trust runs on a heap that can be made to fail.
+# tests/trust injects faults.
 enable_testing()
 find_library(ODX_CMOCKA cmocka)
 if(NOT ODX_CMOCKA)
@@ -39,7 +39,11 @@ add_library(odx_metered_heap OBJECT tests/trust/heap/heap.cpp)
 foreach(function malloc calloc realloc aligned_alloc free)
   target_link_options(odx_metered_heap INTERFACE LINKER:--wrap=${function})
 endforeach()
-odx_add_tests(tests/trust trust_ odx_core odx_trust_support odx_metered_heap)
+odx_add_tests(tests/trust trust_ odx_core odx_trust_support)
+# Not the thread test: TSan's operator new cannot be replaced.
+foreach(name allocation cancel limits)
+  target_link_libraries(test_trust_${name} PRIVATE odx_metered_heap)
+endforeach()
 
 if(ODX_BUILD_FUZZERS)
   add_library(odx_fuzz_support OBJECT tests/fuzz/support/fuzzing.cpp)
