@@ -10,8 +10,13 @@ namespace {
 // the weighted median of all, and returns how many.
 double drop_wild_votes(std::vector<std::pair<double, double>>& votes, double spread) {
   const double far = 8 * spread;
-  const auto [least, most] = std::minmax_element(votes.begin(), votes.end());
-  if (votes.size() < 3 || most->first - least->first <= far) return 0;
+  double least = HUGE_VAL;
+  double most = -HUGE_VAL;
+  for (const auto& vote : votes) {
+    least = std::min(least, vote.first);
+    most = std::max(most, vote.first);
+  }
+  if (votes.size() < 3 || most - least <= far) return 0;
   std::sort(votes.begin(), votes.end());
   double half = 0;
   for (const auto& vote : votes) half += vote.second / 2;

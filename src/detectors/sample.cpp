@@ -9,7 +9,8 @@
 namespace odx {
 namespace {
 
-struct RankedCell {
+// Packed, since sorting these is the peak of a narrow table's fit in memory.
+struct __attribute__((packed)) RankedCell {
   uint64_t key;
   uint32_t row;
 };
@@ -35,8 +36,9 @@ void sort_cells(RankedCell* cells, RankedCell* spare, size_t count) {
   uint64_t least = UINT64_MAX;
   uint64_t most = 0;
   for (size_t i = 0; i < count; ++i) {
-    least = std::min(least, cells[i].key);
-    most = std::max(most, cells[i].key);
+    const uint64_t key = cells[i].key;
+    least = std::min(least, key);
+    most = std::max(most, key);
   }
   if (least == most) return;
   const int digit_bits = std::min(64 - __builtin_clzll(count), 13);
@@ -48,7 +50,7 @@ void sort_cells(RankedCell* cells, RankedCell* spare, size_t count) {
   std::copy_n(spare, count, cells);
   uint32_t begin = 0;
   for (const uint32_t end : ends) {
-    if (end - begin > 1) sort_cells(cells + begin, spare + begin, end - begin);
+    if (end - begin > 1) sort_cells(cells + begin, spare, end - begin);
     begin = end;
   }
 }

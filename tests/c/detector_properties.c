@@ -109,6 +109,44 @@ static void threads_and_a_save_and_load_change_no_bit(void** state) {
   for_each_trial(check_threads_and_storage);
 }
 
+/* Each of these patients leaves out other training rows. */
+static void check_equal_rows_of_other_patients(const trial* t) {
+  enum { COPIES = 400 };
+  trial copies = *t;
+  double* cells = scratch((size_t)COPIES * WIDTH, sizeof *cells);
+  for (size_t i = 0; i < COPIES; ++i) {
+    memcpy(cells + i * WIDTH, t->cells + i % 2 * WIDTH, sizeof *cells * WIDTH);
+    cells[i * WIDTH + PATIENT] = t->cells[(COPIES - 1 - i) / 2 % t->rows * WIDTH + PATIENT];
+  }
+  copies.cells = cells;
+  copies.rows = COPIES;
+  const odx_table* together =
+      must(odx_score, t->model, arranged(&copies, COPIES, 0, 1, 0, 1), NULL);
+  for (size_t i = 0; i < COPIES; ++i) {
+    const odx_table* alone = must(odx_score, t->model, arranged(&copies, 1, i, 1, 0, 1), NULL);
+    const double score = real_at(alone, "score", 0);
+    if (!isnan(score)) assert_close(real_at(together, "score", i), score, 0);
+  }
+}
+
+static void equal_rows_of_different_patients_score_as_each_does_alone(void** state) {
+  (void)state;
+  for_each_trial(check_equal_rows_of_other_patients);
+}
+
+/* One group is large enough for all the threads, and the rest are fitted side by side. */
+static void threads_change_no_bit_of_a_fit_by_groups(void** state) {
+  (void)state;
+  enum { ROWS = 16000, SMALL = 3000 };
+  double* cells = messy_cells(ROWS);
+  for (size_t i = 0; i < ROWS; ++i)
+    cells[i * WIDTH + CATEGORY] = i < SMALL ? 1 + floor(sqrt((double)i)) : 0;
+  trial t = {"\"by\": \"kind\", \"id\": \"patient\"", ROWS, cells, NULL, NULL, NULL};
+  t.table = arranged(&t, ROWS, 0, 1, 0, 1);
+  t.model = must_fit(t.table, fit_options(&t, 1));
+  check_threads_and_storage(&t);
+}
+
 static void check_batches(const trial* t) {
   assert_same_tables(must(odx_score, t->model, t->table, NULL), t->scores);
   for (size_t row = 0; row < t->rows; row += t->rows / 8) {
@@ -183,6 +221,8 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       TEST(row_order_column_order_and_units_change_nothing),
       TEST(threads_and_a_save_and_load_change_no_bit),
+      TEST(threads_change_no_bit_of_a_fit_by_groups),
+      TEST(equal_rows_of_different_patients_score_as_each_does_alone),
       TEST(a_row_scores_the_same_in_the_fit_alone_and_in_any_batch),
       TEST(contributions_sum_to_the_score_and_flags_follow_the_p_value),
       TEST(extreme_magnitudes_give_finite_results),

@@ -26,16 +26,18 @@ double unsorted_wild_bound(std::vector<double>& z) {
 void hide_discordant_cells(Matrix& rows, const std::vector<double>& noise, const Context& context) {
   const Mixture pilot = Mixture::fit(rows, noise, 1, context);
   const std::vector<double> stress(rows.columns(), 1);
-  std::vector<CellFit> fits(rows.columns());
   Matrix z(rows.rows(), rows.columns());
-  CellPredictor predictor;
-  for (size_t i = 0; i < rows.rows(); ++i) {
-    predictor.predict(pilot, rows[i], missing_positions(rows[i], rows.columns()), nullptr,
-                      stress.data(), fits.data());
-    for (size_t j = 0; j < rows.columns(); ++j)
-      z[i][j] = is_missing(rows[i][j]) ? missing_real : fits[j].z;
-  }
-  for_each_column(z, "mixture", single_threaded(), [&](size_t j, std::vector<double>& observed) {
+  parallel_for(context, "mixture", rows.rows(), 1000, [&](size_t begin, size_t end, size_t) {
+    std::vector<CellFit> fits(rows.columns());
+    CellPredictor predictor;
+    for (size_t i = begin; i < end; ++i) {
+      predictor.predict(pilot, rows[i], missing_positions(rows[i], rows.columns()), nullptr,
+                        stress.data(), fits.data());
+      for (size_t j = 0; j < rows.columns(); ++j)
+        z[i][j] = is_missing(rows[i][j]) ? missing_real : fits[j].z;
+    }
+  });
+  for_each_column(z, "mixture", context, [&](size_t j, std::vector<double>& observed) {
     const double bound = unsorted_wild_bound(observed);
     for (size_t i = 0; i < rows.rows(); ++i) {
       if (z[i][j] > bound) rows[i][j] = missing_real;
@@ -98,7 +100,9 @@ void CellView::fit_blocks(const Matrix& sample, const std::vector<Positions>& di
     std::vector<double> noise;
     for (const CellScale& scale : block.scales)
       noise.push_back(scale.rounding_variance() + least_variance);
-    const Context own = worker == 0 ? context : single_threaded();
+    // A lone block has all the threads.
+    Context own = blocks_.size() == 1 ? context : single_threaded();
+    if (worker == 0) own.on_progress = context.on_progress;
     if (rows.columns() > 1) hide_discordant_cells(rows, noise, own);
     block.mixture = Mixture::fit(rows, noise, most_components, own);
   });

@@ -31,8 +31,9 @@ std::vector<double> widest_direction(const Matrix& covariance) {
 
 class MixtureFit {
  public:
-  MixtureFit(const Matrix& rows, const std::vector<double>& noise)
-      : rows_(rows),
+  MixtureFit(const Matrix& rows, const std::vector<double>& noise, const Context& context)
+      : context_(context),
+        rows_(rows),
         noise_(noise),
         width_(rows.columns()),
         hidden_(rows.rows()),
@@ -44,10 +45,20 @@ class MixtureFit {
   }
 
   void improve(size_t rows, int rounds) {
+    const size_t count = mixture_.components.size();
+    const size_t chunks = (rows + rows_a_chunk - 1) / rows_a_chunk;
+    mixture_.pull = Matrix(rows, count, 0);
+    offsets_.assign(count, Matrix(rows, width_, 0));
+    counts_.resize(count);
     for (int round = 0; round < rounds; ++round) {
-      std::vector<Sums> sums = expect(rows);
-      counts_.clear();
-      for (size_t k = 0; k < sums.size(); ++k) maximise(k, sums[k], rows);
+      sums_.assign(chunks, std::vector<Sums>(count, {Matrix(width_, width_, 0), 0}));
+      parallel_for(context_, "mixture", rows, rows_a_chunk, [&](size_t begin, size_t end, size_t) {
+        expect(begin, end, sums_[begin / rows_a_chunk]);
+      });
+      parallel_for(context_, "mixture", count, chunks > 1 ? 1 : count,
+                   [&](size_t k, size_t end, size_t) {
+                     for (; k < end; ++k) maximise(k, total_sums(k));
+                   });
     }
   }
 
@@ -73,19 +84,27 @@ class MixtureFit {
   Mixture release() { return std::move(mixture_); }
 
  private:
+  static constexpr size_t rows_a_chunk = 1000;
+
   struct Sums {
-    Matrix offsets;  // each row's, with its hidden cells predicted
-    Matrix doubt;    // the scatter that those predictions leave out
+    Matrix doubt;  // the scatter that the predictions of hidden cells leave out
     double count = 0;
   };
 
-  std::vector<Sums> expect(size_t rows) {
+  Sums total_sums(size_t k) const {
+    Sums total{Matrix(width_, width_, 0), 0};
+    for (const std::vector<Sums>& chunk : sums_) {
+      add_multiple(total.doubt.data(), 1, chunk[k].doubt.data(), width_ * width_);
+      total.count += chunk[k].count;
+    }
+    return total;
+  }
+
+  void expect(size_t begin, size_t end, std::vector<Sums>& sums) {
     const size_t count = mixture_.components.size();
-    std::vector<Sums> sums(count, {Matrix(rows, width_, 0), Matrix(width_, width_, 0), 0});
     std::vector<Conditional> views(count);
     std::vector<double> shares(count);
-    mixture_.pull = Matrix(rows, count, 0);
-    for (size_t i = 0; i < rows; ++i) {
+    for (size_t i = begin; i < end; ++i) {
       const Positions& hidden = hidden_[i];
       if (hidden.size() == width_) continue;
       const auto freedom = static_cast<double>(component_freedom + width_ - hidden.size());
@@ -101,7 +120,7 @@ class MixtureFit {
         const double share = shares[k] / total;
         mixture_.pull[i][k] = share * freedom / (component_freedom + views[k].squared_distance);
         sums[k].count += share;
-        std::copy(views[k].offset.begin(), views[k].offset.end(), sums[k].offsets[i]);
+        std::copy(views[k].offset.begin(), views[k].offset.end(), offsets_[k][i]);
         if (hidden.empty()) continue;
         const double* covariance = views[k].hidden_covariance().data();
         for (const uint32_t a : hidden) {
@@ -109,17 +128,18 @@ class MixtureFit {
         }
       }
     }
-    return sums;
   }
 
-  void maximise(size_t k, Sums& sums, size_t rows) {
+  void maximise(size_t k, const Sums& sums) {
+    Matrix& offsets = offsets_[k];
+    const size_t rows = offsets.rows();
     Component& component = mixture_.components[k];
     std::vector<double> shift(width_, 0);
     component.mass = 1e-6;
     for (size_t i = 0; i < rows; ++i) {
       const double pull = mixture_.pull[i][k];
       component.mass += pull;
-      add_multiple(shift.data(), pull, sums.offsets[i], width_);
+      add_multiple(shift.data(), pull, offsets[i], width_);
     }
     for (size_t j = 0; j < width_; ++j) {
       shift[j] /= component.mass;
@@ -127,8 +147,7 @@ class MixtureFit {
     }
     for (size_t i = 0; i < rows; ++i) {
       const double root = std::sqrt(mixture_.pull[i][k]);
-      for (size_t j = 0; j < width_; ++j)
-        sums.offsets[i][j] = root * (sums.offsets[i][j] - shift[j]);
+      for (size_t j = 0; j < width_; ++j) offsets[i][j] = root * (offsets[i][j] - shift[j]);
     }
 
     // The prior counts as this many rows: more where there are few rows for the columns.
@@ -136,7 +155,7 @@ class MixtureFit {
     const double prior_rows =
         covariances_.size() == 1 ? 0.5 + width * width / (sums.count + 1) : 5 + width / 2;
     component.divisor = sums.count + prior_rows;
-    Matrix& covariance = covariances_[k] = cross_product(sums.offsets);
+    Matrix& covariance = covariances_[k] = cross_product(offsets);
     for (size_t a = 0; a < width_; ++a) {
       for (size_t b = 0; b < width_; ++b) {
         covariance[a][b] += sums.doubt[a][b] + prior_rows * prior_[a][b];
@@ -147,9 +166,10 @@ class MixtureFit {
     component.precision = covariance;
     component.log_scale = std::log((sums.count + 0.5) / static_cast<double>(rows)) -
                           invert_positive_definite(component.precision) / 2;
-    counts_.push_back(sums.count);
+    counts_[k] = sums.count;
   }
 
+  const Context& context_;
   const Matrix& rows_;
   const std::vector<double>& noise_;
   size_t width_;
@@ -158,6 +178,8 @@ class MixtureFit {
   Mixture mixture_;
   std::vector<Matrix> covariances_;
   std::vector<double> counts_;
+  std::vector<Matrix> offsets_;  // by component: each row's, with its hidden cells predicted
+  std::vector<std::vector<Sums>> sums_;  // by chunk of rows, then by component
 };
 
 }  // namespace
@@ -170,7 +192,7 @@ Mixture Mixture::fit(const Matrix& rows, const std::vector<double>& noise, size_
   constexpr size_t most_scouts = 1000;
   constexpr int rounds = 4;
   const size_t scouts = std::min<size_t>(rows.rows(), most_scouts);
-  MixtureFit fit(rows, noise);
+  MixtureFit fit(rows, noise, context);
   fit.improve(scouts, rounds + 1);
   for (size_t k = 1; k < components; ++k) {
     context.progress("mixture", static_cast<double>(k) / static_cast<double>(components));
