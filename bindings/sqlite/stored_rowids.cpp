@@ -23,12 +23,10 @@ bool StoredRowids::has_table() {
   return true;
 }
 
-// Rows are checked many at a time once they are asked for in order, or often. A query for the few
-// flagged rows reads no others.
+// Rows that are asked for in order are checked more and more at a time.
 size_t StoredRowids::stretch_from(size_t position) {
   constexpr size_t longest = 2048;
-  const bool is_dense = position == stretch_end_ || ++stretches_ > states_.size() / 32;
-  stretch_ = is_dense ? std::min(stretch_ * 2, longest) : 1;
+  stretch_ = position == stretch_end_ ? std::min(stretch_ * 2, longest) : 1;
   const size_t limit = std::min(position + stretch_, states_.size());
   for (stretch_end_ = position + 1; stretch_end_ < limit; ++stretch_end_) {
     const bool ascends = stored_->key(stretch_end_) > stored_->key(stretch_end_ - 1);
@@ -60,10 +58,22 @@ void StoredRowids::verify(size_t begin, size_t end) {
   }
 }
 
+// A query for the few flagged rows reads no others, but after many leaps one pass is cheaper.
+void StoredRowids::settle(size_t position) {
+  if (position == stretch_end_ || ++leaps_ <= states_.size() / 32) {
+    return verify(position, stretch_from(position));
+  }
+  for (size_t row = 0; row < states_.size(); ++row) {
+    if (states_[row] != State::unknown) continue;
+    stretch_end_ = row;
+    verify(row, stretch_from(row));
+  }
+}
+
 Cell StoredRowids::at(int64_t position) {
   if (!has_table()) return {};
   const auto row = static_cast<size_t>(position);
-  if (states_.at(row) == State::unknown) verify(row, stretch_from(row));
+  if (states_.at(row) == State::unknown) settle(row);
   return states_[row] == State::holds ? Cell::of_integer(stored_->key(row)) : Cell();
 }
 

@@ -28,6 +28,7 @@ class StoredRowids {
  private:
   enum class State : uint8_t { unknown, holds, gone };
 
+  void settle(size_t position);
   size_t stretch_from(size_t position);
   void verify(size_t begin, size_t end);
 
@@ -41,7 +42,7 @@ class StoredRowids {
   std::vector<State> states_;
   size_t stretch_ = 1;
   size_t stretch_end_ = 0;
-  size_t stretches_ = 0;
+  size_t leaps_ = 0;
 };
 
 }  // namespace odx_sql

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 namespace odx {
 namespace {
@@ -28,6 +29,23 @@ double drop_wild_votes(std::vector<std::pair<double, double>>& votes, double spr
   };
   votes.erase(std::remove_if(votes.begin(), votes.end(), is_wild), votes.end());
   return static_cast<double>(count - votes.size());
+}
+
+// The lowest of the codes that have the largest share. `tallies` is all 0 before and after.
+double commonest_code(const std::vector<std::pair<double, double>>& votes,
+                      std::vector<double>& tallies) {
+  double most = 0;
+  for (const auto& [value, share] : votes) {
+    const auto code = static_cast<size_t>(value);
+    if (code >= tallies.size()) tallies.resize(code + 1, 0);
+    most = std::max(most, tallies[code] += share);
+  }
+  double commonest = HUGE_VAL;
+  for (const auto& vote : votes) {
+    const double tally = std::exchange(tallies[static_cast<size_t>(vote.first)], 0);
+    if (tally > 0 && tally + tie_tolerance >= most) commonest = std::min(commonest, vote.first);
+  }
+  return commonest;
 }
 
 }  // namespace
@@ -68,25 +86,22 @@ const Finding& NeighbourParts::rescore(double score) {
   return finding_;
 }
 
-void NeighbourParts::expect_feature(const Neighbourhood& found, size_t feature) {
+void NeighbourParts::expect_feature(const Neighbourhood& found, size_t feature, double patients) {
   const Matrix& values = *population_.values;
   const size_t width = population_.width();
   double& expected = figures_[2 * width + feature];
   votes_.clear();
+  bool some_lack_it = false;
   for (size_t i = 0; i < found.size; ++i) {
     const double value = values[found[i].row][feature];
+    some_lack_it = some_lack_it || is_missing(value);
     if (shares_[i] > 0 && !is_missing(value)) votes_.emplace_back(value, shares_[i]);
   }
+  if (some_lack_it) patients = population_.patients_with(feature, patients_);
   expected = missing_real;
   double dropped = 0;
   if (population_.scaling.features[feature].categorical) {
-    std::sort(votes_.begin(), votes_.end());
-    double most = 0;
-    double run = 0;
-    for (size_t i = 0; i < votes_.size(); ++i) {
-      run = (i > 0 && votes_[i].first == votes_[i - 1].first ? run : 0) + votes_[i].second;
-      if (run > most + tie_tolerance) std::tie(most, expected) = std::pair(run, votes_[i].first);
-    }
+    if (!votes_.empty()) expected = commonest_code(votes_, tallies_);
   } else if (!votes_.empty()) {
     dropped = drop_wild_votes(votes_, population_.scaling.features[feature].spread);
     double sum = 0;
@@ -98,7 +113,7 @@ void NeighbourParts::expect_feature(const Neighbourhood& found, size_t feature) 
     expected = votes_.front().first + sum / weight;
   }
 
-  figures_[3 * width + feature] = population_.patients_with(feature, patients_) - dropped;
+  figures_[3 * width + feature] = patients - dropped;
 }
 
 const Finding& NeighbourParts::expect(const Neighbourhood& found, const Exclusion& exclusion) {
@@ -116,7 +131,11 @@ const Finding& NeighbourParts::expect(const Neighbourhood& found, const Exclusio
   }
   if (!population_.owners.empty()) std::sort(patients_.begin(), patients_.end());
   const size_t width = population_.width();
-  for (size_t j = 0; j < width; ++j) expect_feature(found, j);
+  double patients = 0;
+  for (size_t i = 0; i < patients_.size(); ++i) {
+    patients += i == 0 || patients_[i].first != patients_[i - 1].first ? 1 : 0;
+  }
+  for (size_t j = 0; j < width; ++j) expect_feature(found, j, patients);
   finding_.expected = figures_.data() + 2 * width;
   finding_.support = figures_.data() + 3 * width;
   return finding_;

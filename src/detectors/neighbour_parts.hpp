@@ -21,7 +21,8 @@ class alignas(64) NeighbourParts {
   const Finding& rescore(double score);
 
  private:
-  void expect_feature(const Neighbourhood& found, size_t feature);
+  // `patients` counts those behind the neighbours, whether or not they have the feature.
+  void expect_feature(const Neighbourhood& found, size_t feature, double patients);
 
   const Population& population_;
   const Index& index_;
@@ -31,6 +32,7 @@ class alignas(64) NeighbourParts {
   std::vector<double> weights_;
   std::vector<double> figures_;
   std::vector<std::pair<double, double>> votes_;
+  std::vector<double> tallies_;
   Positions members_;
   PatientRows patients_;
 };
