@@ -28,6 +28,14 @@ std::string behind_links(const std::string& path) {
 
 }  // namespace
 
+bool file_begins_with(const char* path, std::string_view start) {
+  struct stat status {};
+  if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return false;
+  const File file(std::fopen(path, "rb"));
+  std::string found(start.size(), '\0');
+  return file && std::fread(found.data(), found.size(), 1, file.get()) == 1 && found == start;
+}
+
 InputFile::InputFile(std::string path)
     : path_(std::move(path)), file_(std::fopen(path_.c_str(), "rb")) {
   require_io(file_ != nullptr, "open", path_);

@@ -12,6 +12,9 @@ struct FileCloser {
 };
 using File = std::unique_ptr<std::FILE, FileCloser>;
 
+// False if `path` is no regular file that can be read.
+bool file_begins_with(const char* path, std::string_view start);
+
 class InputFile {
  public:
   explicit InputFile(std::string path);

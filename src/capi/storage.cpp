@@ -5,6 +5,17 @@
 using namespace odx;
 using namespace odx::capi;
 
+namespace {
+
+// Models are also kept inside databases, so giving one's path is an easy slip.
+void refuse_database(const char* path) {
+  if (!file_begins_with(path, "SQLite format 3")) return;
+  fail(Fault::io, in_quotes(path), " is a SQLite database, which a model file would replace; ",
+       "choose another path, or save through a connection to the database");
+}
+
+}  // namespace
+
 odx_status odx_save(odx_context* context, const odx_model* model, odx_buffer** bytes) {
   return produce(context, bytes, [&] {
     const Matrix& values = *model_of(model).rows.values;
@@ -54,7 +65,8 @@ odx_status odx_load_stream(odx_context* context, odx_read_fn read, void* user, o
 odx_status odx_save_file(odx_context* context, const odx_model* model, const char* path) {
   return guarded(context, [&] {
     const Model& saved = model_of(model);
-    ReplacedFile file(&required(path, "path"));
+    refuse_database(&required(path, "path"));
+    ReplacedFile file(path);
     save(saved, [&file](const char* data, size_t size) { file.write(data, size); });
     file.commit();
   });

@@ -14,7 +14,7 @@ Sufficiency::Weights observed_weights(const double* row, const Scaling& scaling)
     if (is_missing(row[j])) continue;
     weights.all += scale.weight;
     if (!scale.categorical) weights.numeric += scale.weight;
-    if (!scale.categorical && !scale.flag) weights.measured += scale.weight;
+    if (!scale.is_discrete()) weights.measured += scale.weight;
   }
   return weights;
 }

@@ -21,6 +21,7 @@ struct FeatureScale {
   double median = 0;
   double spread = 1;
 
+  bool is_discrete() const { return categorical || flag; }
   double apply(double value) const;
 
   template <class Self, class Archive>

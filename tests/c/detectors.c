@@ -153,21 +153,30 @@ static void a_row_that_is_a_little_odd_everywhere_names_no_single_column(void** 
   assert_contains(text_at(scores, "reason", 0), "no single column");
 }
 
-static void a_category_that_contradicts_another_is_caught(void** state) {
+static void a_category_or_flag_that_another_rules_out_is_caught(void** state) {
   (void)state;
   enum { ROWS = 3000 };
-  odx_table* table = lab_table(ROWS, plausible_patients(ROWS));
-  const char** sex = scratch(ROWS, sizeof *sex);
-  const char** pregnant = scratch(ROWS, sizeof *pregnant);
-  for (size_t row = 0; row < ROWS; ++row) {
-    sex[row] = row % 2 == 0 ? "male" : "female";
-    pregnant[row] = row == 0 || row % 6 == 1 ? "yes" : "no";
+  for (int as_number = 0; as_number < 2; ++as_number) {
+    odx_table* table = lab_table(ROWS, plausible_patients(ROWS));
+    const char** sex = scratch(ROWS, sizeof *sex);
+    const char** pregnant = scratch(ROWS, sizeof *pregnant);
+    const char** clinic = scratch(ROWS, sizeof *clinic);
+    const char* answers[][2] = {{"no", "yes"}, {"0", "1"}};
+    /* The clinic tells most about pregnancy, but only the sex rules it out. */
+    for (size_t row = 0; row < ROWS; ++row) {
+      sex[row] = row % 2 == 0 ? "male" : "female";
+      pregnant[row] = answers[as_number][row == 0 || row % 30 == 1];
+      clinic[row] = row % 30 < 3 ? "antenatal" : "general";
+    }
+    assert_ok(odx_table_add_text(context, table, "sex", sex));
+    assert_ok(odx_table_add_text(context, table, "pregnant", pregnant));
+    assert_ok(odx_table_add_text(context, table, "clinic", clinic));
+    const odx_table* scores = own_scores(table, NULL);
+    assert_int_equal(flag_at(scores, "outlier", 0), 1);
+    assert_contains(text_at(scores, "reason", 0),
+                    as_number ? "pregnant is 1; the other values suggest 0"
+                              : "pregnant is yes; the other values suggest no");
   }
-  assert_ok(odx_table_add_text(context, table, "sex", sex));
-  assert_ok(odx_table_add_text(context, table, "pregnant", pregnant));
-  const odx_table* scores = own_scores(table, NULL);
-  assert_int_equal(flag_at(scores, "outlier", 0), 1);
-  assert_contains(text_at(scores, "reason", 0), "pregnant is yes");
 }
 
 static void the_alarm_rate_is_near_alpha_with_and_without_gaps(void** state) {
@@ -270,7 +279,7 @@ int main(void) {
       TEST(a_broken_relation_between_ordinary_values_is_caught),
       TEST(the_reason_gives_the_value_what_was_expected_and_the_usual_range),
       TEST(a_row_that_is_a_little_odd_everywhere_names_no_single_column),
-      TEST(a_category_that_contradicts_another_is_caught),
+      TEST(a_category_or_flag_that_another_rules_out_is_caught),
       TEST(the_alarm_rate_is_near_alpha_with_and_without_gaps),
       TEST(a_row_without_labs_is_not_called_normal),
       TEST(what_goes_with_missing_labs_is_no_outlier),

@@ -1,5 +1,6 @@
 /* Stored models: damage is refused by name, and a failed save loses nothing. */
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -147,12 +148,28 @@ static void a_save_that_fails_leaves_the_old_file_and_nothing_else(void** state)
   assert_refused(odx_save_file(context, large, path), ODX_ERROR_IO, "No such file");
 }
 
+static void a_save_does_not_replace_a_database(void** state) {
+  (void)state;
+  const char* path = format("clinic-%ld.db", (long)getpid());
+  FILE* file = fopen(path, "wb");
+  assert_non_null(file);
+  assert_true(fputs("SQLite format 3", file) >= 0);
+  assert_int_equal(fclose(file), 0);
+  const odx_status status = odx_save_file(context, model_of_size(8), path);
+  struct stat after;
+  assert_int_equal(stat(path, &after), 0);
+  assert_int_equal(unlink(path), 0);
+  assert_refused(status, ODX_ERROR_IO, "is a SQLite database");
+  assert_int_equal(after.st_size, 15);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       TEST(every_cut_and_every_changed_byte_is_refused),
       TEST(a_newer_version_and_other_files_are_named),
       TEST(a_model_holds_only_the_columns_that_it_uses),
       TEST(streams_carry_a_model_of_many_frames),
+      TEST(a_save_does_not_replace_a_database),
       TEST(a_save_that_fails_leaves_the_old_file_and_nothing_else),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

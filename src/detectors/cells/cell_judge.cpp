@@ -45,12 +45,11 @@ void CellView::Judge::measure_block(const Block& block, const double* row, const
     for (uint32_t j = 0; j < width; ++j) {
       if (is_missing(z_[j])) continue;
       const uint32_t feature = block.features[j];
-      const bool is_hidden = std::binary_search(hidden_.begin(), hidden_.end(), j);
-      if (round > 0 && is_hidden) continue;
       raw_[feature] = -std::log(fits_[j].density);
       above_[feature] = fits_[j].residual > 0 ? 1 : 0;
       deviation_[feature] = fits_[j].z;
-      if (!is_hidden && evidence(feature) > worst_evidence) {
+      if (evidence(feature) > worst_evidence &&
+          !std::binary_search(hidden_.begin(), hidden_.end(), j)) {
         worst_evidence = evidence(feature);
         worst = j + 1;
       }
@@ -78,18 +77,33 @@ void CellView::Judge::measure(const double* row, Detail detail) {
   for (const Block& block : view_.blocks_) {
     measure_block(block, row, fitted >= 0 ? block.mixture.pull[fitted] : nullptr, detail);
   }
-  for (const CategoryCell& cell : view_.categories_) {
-    if (is_missing(row[cell.feature])) continue;
-    const double surprise = -std::log(cell.chance(row));
-    raw_[cell.feature] = surprise * std::sqrt(view_.stress_[cell.feature]);
-    deviation_[cell.feature] = std::sqrt(std::max(raw_[cell.feature], 0.0));
-    if (detail == Detail::expectations) {
-      const size_t line = cell.line(row);
-      const uint32_t commonest = cell.commonest[line];
-      expected_[cell.feature] = commonest;
-      support_[cell.feature] = std::min(support_[cell.feature], cell.counts[line][commonest] - 1);
+  // A feature's cells are together, and the one that is most surprised speaks for it.
+  const auto& cells = view_.categories_;
+  for (size_t begin = 0, end = 0; begin < cells.size(); begin = end) {
+    const CategoryCell* speaker = &cells[begin];
+    double chance = 1;
+    for (; end < cells.size() && cells[end].feature == speaker->feature; ++end) {
+      const double own = cells[end].chance(row);
+      if (own < chance) std::tie(speaker, chance) = std::pair(&cells[end], own);
     }
+    if (!is_missing(row[speaker->feature])) measure_category(*speaker, chance, row, detail);
   }
+}
+
+void CellView::Judge::measure_category(const CategoryCell& cell, double chance, const double* row,
+                                       Detail detail) {
+  const size_t j = cell.feature;
+  const double surprise = -std::log(chance) * std::sqrt(view_.stress_[j]);
+  // A mixture has judged a flag too, which only it can do for a value that is neither of the two.
+  if (cell.level(row) < cell.levels.size() || !(raw_[j] > surprise)) {
+    raw_[j] = surprise;
+    above_[j] = 0;
+    deviation_[j] = std::sqrt(surprise);
+  }
+  if (detail == Detail::parts) return;
+  const size_t line = cell.line(row);
+  expected_[j] = cell.levels[cell.commonest[line]];
+  support_[j] = std::min(support_[j], cell.counts[line][cell.commonest[line]] - 1);
 }
 
 bool CellView::Judge::has_gross_cell() const {

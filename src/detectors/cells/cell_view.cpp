@@ -125,7 +125,7 @@ void CellView::learn_rarities(const Matrix& sample, const Context& context) {
     }
   });
   for_each_column(deviations, "cells", context, [&](size_t j, std::vector<double>& observed) {
-    const bool categorical = population_.scaling.features[j].categorical;
+    const bool categorical = population_.scaling.features[j].is_discrete();
     if (!categorical) gross_[j] = unsorted_wild_bound(observed);
     std::vector<std::pair<double, bool>> cells;
     for (size_t i = 0; i < sample.rows(); ++i) {
@@ -178,24 +178,17 @@ CellView::CellView(Reader& reader, const Population& population)
 
 bool CellView::is_sound() const {
   const size_t width = population_.width();
-  const auto has_kind = [&](uint32_t j, bool categorical) {
-    return j < width && population_.scaling.features[j].categorical == categorical;
-  };
   bool sound = rarities_.size() == 2 * width && gross_.size() == width && support_.size() == width;
   for (const Block& block : blocks_) {
     sound = sound && !block.features.empty() && block.scales.size() == block.features.size() &&
             block.mixture.pull.rows() == fitted_.rows().size();
-    for (const uint32_t j : block.features) sound = sound && has_kind(j, false);
+    for (const uint32_t j : block.features)
+      sound = sound && j < width && !population_.scaling.features[j].categorical;
     for (const Component& component : block.mixture.components) {
       sound = sound && component.mean.size() == block.features.size();
     }
   }
-  for (const CategoryCell& cell : categories_) {
-    // A category that is expected must be one that the rows have, and so one that has a label.
-    sound = sound && has_kind(cell.feature, true) && cell.partner.feature < width &&
-            cell.counts.columns() <= level_count(*population_.values, cell.feature) &&
-            *std::max_element(cell.commonest.begin(), cell.commonest.end()) < cell.counts.columns();
-  }
+  for (const CategoryCell& cell : categories_) sound = sound && cell.suits(population_);
   return sound;
 }
 

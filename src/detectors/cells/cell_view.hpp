@@ -72,6 +72,7 @@ class alignas(64) CellView::Judge {
   // Fills the evidence of each cell before its column's offset, and its side.
   void measure(const double* row, Detail detail);
   void measure_block(const Block& block, const double* row, const double* pull, Detail detail);
+  void measure_category(const CategoryCell& cell, double chance, const double* row, Detail detail);
   double evidence(size_t feature) const {
     return view_.rarities_[2 * feature + above_[feature]].excess(raw_[feature], is_fitted_);
   }
