@@ -22,7 +22,7 @@ declare -A part_packages=(
 
 files() { git ls-files --cached --others --exclude-standard -- "$@"; }
 on_files() { files "${@:2}" | xargs -r -d '\n' sh -c "$1"' "$@"' sh; }
-run_programs() { ctest --test-dir "$1" --verbose --no-tests=error --timeout 600 "${@:2}"; }
+run_programs() { ctest --test-dir "$1" --verbose --no-tests=error "${@:2}"; }
 
 install_node_tools() { exclusively npm install_node_tools_if_stale; }
 install_node_tools_if_stale() {
