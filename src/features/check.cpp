@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/quantiles.hpp"
 #include "features/headings.hpp"
+#include "features/magnitudes.hpp"
 
 namespace odx {
 namespace {
@@ -53,6 +54,17 @@ struct BatchTally {
         above[i] += value > marks[i] ? 1 : 0;
       }
     }
+  }
+  // No one number is commoner than this: the most that lie on one landmark, or between two.
+  size_t fullest_stretch() const {
+    uint32_t most = std::max(below.front(), above.back());
+    for (size_t i = 0; i < landmark_count; ++i) {
+      most = std::max(most, observed - below[i] - above[i]);
+      const uint32_t up_to = observed - above[i];
+      if (i + 1 < landmark_count && below[i + 1] > up_to)
+        most = std::max(most, below[i + 1] - up_to);
+    }
+    return most;
   }
   void add_codes(const Matrix& values, size_t j, size_t begin, size_t end) {
     for (size_t row = begin; row < end; ++row) {
@@ -115,8 +127,11 @@ class FeatureCheck {
                      usual_gaps.percent(), " in training");
     }
     if (feature_.categorical) return category_problem();
+    if (auto stuck = stuck_number(values)) return stuck;
     const std::optional<std::string> shift = widest_shift();
-    if (!shift) return std::nullopt;
+    std::optional<BatchProblem> far = far_part(values, true);
+    if (!far) far = far_part(values, false);
+    if (!shift || (far && far->problem == "units")) return far;
     return numeric_problem(values.observed(j_), *shift);
   }
 
@@ -130,6 +145,76 @@ class FeatureCheck {
     return now.value() > before.value() + by && surprise(now, before) > threshold_;
   }
 
+  Share of_training(double share) const {
+    const auto observed = static_cast<double>(training_observed_);
+    return {std::min(observed, share * observed), observed};
+  }
+
+  // Whether one value has taken the place of nine in ten of the others, or holds most of a column
+  // in which no value had over a quarter.
+  bool is_stuck(size_t count, const Share& before) const {
+    const double usual = before.value();
+    const bool was_varied = !feature_.categorical && usual <= 0.25;
+    return has_grown({count, size_t{tally_.observed}}, before,
+                     was_varied ? 0.25 : 0.9 * (1 - usual));
+  }
+
+  BatchProblem stuck_problem(size_t count, const Share& before) const {
+    return problem("stuck", Share(count, size_t{tally_.observed}).percent(),
+                   " of its values are the same, against at most ", before.percent(),
+                   " in training");
+  }
+
+  std::optional<BatchProblem> stuck_number(const Matrix& batch) const {
+    const Share before = of_training(std::max(0.25, feature_.tied_share));
+    if (!is_stuck(tally_.fullest_stretch(), before)) return std::nullopt;
+    std::vector<double> values = batch.observed(j_);
+    const double median = quantile(values, 0.5);
+    const size_t count = std::count(values.begin(), values.end(), median);
+    if (!is_stuck(count, before)) return std::nullopt;
+    return stuck_problem(count, before);
+  }
+
+  // A part of the batch that lies far out in one tail, while the rest is as in training.
+  std::optional<BatchProblem> far_part(const Matrix& batch, bool is_high) const {
+    const std::vector<double>& before = feature_.landmarks;
+    const size_t observed = tally_.observed;
+    const size_t beyond = is_high ? tally_.above.back() : tally_.below.front();
+    const double tail = landmark_shares.front();
+    if (feature_.is_date ||
+        !(is_high ? feature_.high > 0 && feature_.low >= 0 : feature_.low > 0) ||
+        beyond == observed || !has_grown({beyond, observed}, of_training(tail), 0.02)) {
+      return std::nullopt;
+    }
+    std::vector<double> rest = batch.observed(j_);
+    sort_values(rest);
+    if (!is_high) std::reverse(rest.begin(), rest.end());
+    const double edge = is_high ? 2 * feature_.high : feature_.low / 2;
+    const auto first_far = std::find_if(rest.begin(), rest.end(), [&](double value) {
+      return is_high ? value > edge : value < edge;
+    });
+    std::vector<double> part(first_far, rest.end());
+    rest.erase(first_far, rest.end());
+    const Share share(part.size(), observed);
+    const double middle = quantile(rest, 0.5);
+    if (share.value() < 1.5 * tail || 2 * part.size() < beyond || middle < before[2] ||
+        middle > before[4]) {
+      return std::nullopt;
+    }
+    const std::vector<double> now =
+        quantiles(part, {landmark_shares.begin(), landmark_shares.end()});
+    const std::optional<double> factor = now[1] < now[5] ? unit_factor(part, now) : std::nullopt;
+    // If many of the changed values fall short of the edge, those past it overstate the factor.
+    const bool is_whole = share.part >= 0.85 * (static_cast<double>(beyond) -
+                                                tail * static_cast<double>(rest.size()));
+    const std::string size =
+        factor && is_whole
+            ? concat("about ", rounded_text(*factor, 2), " times those in training")
+            : concat("far ", is_high ? "above" : "below", " the usual range in training");
+    return problem(factor ? "units" : "drift", share.percent(), " of its values are ", size,
+                   factor ? ", as after a change of units in some rows" : "");
+  }
+
   std::optional<BatchProblem> category_problem() const {
     const std::vector<size_t>& counts = feature_.counts;
     const size_t observed = tally_.observed;
@@ -141,6 +226,10 @@ class FeatureCheck {
       return problem("categories", unseen.percent(),
                      " of its values are categories that the model has not seen");
     }
+    const size_t commonest = *std::max_element(tally_.counts.begin(), tally_.counts.end());
+    const Share usual(std::min(counts[static_cast<size_t>(feature_.typical)], training_observed_),
+                      training_observed_);
+    if (is_stuck(commonest, usual)) return stuck_problem(commonest, usual);
     for (size_t code = 0; code < counts.size() && observed > 0; ++code) {
       const Share now(tally_.counts[code], observed);
       const Share before(std::min(counts[code], training_observed_), training_observed_);
@@ -179,7 +268,7 @@ class FeatureCheck {
       return problem("counter", "its values carry on from where the training values end, as those ",
                      "of a counter or a date do; leave it out of the features");
     }
-    if (const std::optional<double> factor = unit_factor(now)) {
+    if (const std::optional<double> factor = unit_factor(values, now)) {
       return problem("units", "its values are about ", rounded_text(*factor, 2),
                      " times those in training, as after a change of units");
     }
@@ -195,10 +284,12 @@ class FeatureCheck {
   }
 
   // The factor, if the level has changed by half or more and the spread has changed with it.
-  std::optional<double> unit_factor(const std::vector<double>& now) const {
+  std::optional<double> unit_factor(const std::vector<double>& values,
+                                    const std::vector<double>& now) const {
     const std::vector<double>& before = feature_.landmarks;
     const size_t level = std::abs(before[3]) > (before[4] - before[2]) / 4 ? 3 : 5;
-    const double factor = now[level] / before[level];
+    if (!(now[level] / before[level] > 0)) return {};
+    const double factor = mean_size(values, now) / feature_.mean_size;
     const double stretch = (now[5] - now[1]) / (before[5] - before[1]);
     if (feature_.is_date || !(factor > 0 && std::isfinite(factor)) || !(stretch > 0)) return {};
     const double change = std::log(factor);

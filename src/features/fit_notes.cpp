@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/error.hpp"
+#include "features/stray_labels.hpp"
 #include "table/text.hpp"
 
 namespace odx {
@@ -53,7 +54,23 @@ std::string own_note(const Study& study, const Source& source) {
   if (study.sentinels.count > 0) {
     pieces.push_back(code_list(study.sentinels, " or ") + " may mean missing");
   }
+  if (study.two_sizes) pieces.emplace_back("may be in two units");
   return joined_by(pieces, "; ");
+}
+
+void note_two_sizes(const std::vector<Study>& studies, Schema& schema, Context& context) {
+  std::vector<std::string> pieces;
+  for (size_t i = 0; i < studies.size(); ++i) {
+    const std::optional<TwoSizes>& sizes = studies[i].two_sizes;
+    if (!sizes) continue;
+    pieces.push_back(concat(in_quotes(schema.sources[i].name), " has ",
+                            counted(sizes->count, "value"), " about ",
+                            rounded_text(sizes->factor, 2), " times the others"));
+  }
+  if (pieces.empty()) return;
+  note_openly(concat(first_few(pieces), ", with a wide gap between. If they are in other units, ",
+                     "convert them: so many alike may not be flagged."),
+              schema, context);
 }
 
 void note_sentinels(const std::vector<Study>& studies, Schema& schema, Context& context) {
@@ -150,6 +167,23 @@ void note_near_twins(const std::vector<Study>& studies, Schema& schema, Context&
   schema.discreet_notes.push_back(concat(opening, " in ", quoted_list(names), "."));
 }
 
+void note_stray_labels(const std::vector<Study>& studies, Schema& schema, Context& context) {
+  std::vector<std::string> names;
+  std::vector<std::string> quotes;
+  for (size_t i = 0; i < studies.size(); ++i) {
+    const std::vector<std::string> strays = stray_labels(studies[i].feature);
+    if (strays.empty()) continue;
+    names.push_back(schema.sources[i].name);
+    quotes.push_back(concat(joined_by(strays, ", "), " in ", in_quotes(names.back())));
+  }
+  if (names.empty()) return;
+  constexpr std::string_view opening =
+      "Rare labels look like short or misspelt forms of common ones";
+  constexpr std::string_view advice = ". They are kept apart; correct them if they mean the same.";
+  context.note(concat(opening, ": ", first_few(quotes), advice));
+  schema.discreet_notes.push_back(concat(opening, " in ", quoted_list(names), advice));
+}
+
 }  // namespace
 
 void note_openly(const std::string& text, Schema& schema, Context& context) {
@@ -186,6 +220,8 @@ void note_columns(const std::vector<Study>& studies, Schema& schema, Context& co
   note_text_among_numbers(studies, schema, context);
   note_doubtful_types(studies, schema, context);
   note_near_twins(studies, schema, context);
+  note_stray_labels(studies, schema, context);
+  note_two_sizes(studies, schema, context);
   note_sentinels(studies, schema, context);
 }
 

@@ -154,7 +154,8 @@ bool is_sum_of_the_others(const Column& column, size_t total_row) {
   return terms >= 3 && std::abs(sum - total) <= 0.002 * std::abs(total);
 }
 
-// The one row that says "Total" in some column and adds up the others in another.
+}  // namespace
+
 Positions find_totals_row(const Table& table) {
   constexpr size_t most_tried = 4;
   const auto says_total = [](std::string_view label) {
@@ -174,8 +175,6 @@ Positions find_totals_row(const Table& table) {
   }
   return {};
 }
-
-}  // namespace
 
 void require_sound_layout(const Table& table, const Context& context) {
   if (table.columns.empty()) return;

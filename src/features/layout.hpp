@@ -30,6 +30,8 @@ struct ForeignRows {
   Positions headers;
   Positions totals;
 };
+// The one row that says "Total" in some column and adds up the others in another.
+Positions find_totals_row(const Table& table);
 ForeignRows find_foreign_rows(const Table& table);
 Table with_blank_rows(Table table, const ForeignRows& rows);
 

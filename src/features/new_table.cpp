@@ -30,6 +30,7 @@ class NewTableReader {
     if (needs_.group) read_groups();
     clear_header_rows(values);
     note_limits();
+    note_totals();
     rows_.values = std::make_shared<const Matrix>(std::move(values));
     rows_.notes = notes_.column();
     rows_.keys = table_.keys;
@@ -74,6 +75,14 @@ class NewTableReader {
       if (cells_[j].has_limits()) names.push_back(schema_.features[j].name);
     }
     if (!names.empty()) context_.note(concat(limits_note, " in ", quoted_list(names), "."));
+  }
+
+  // The row stays as it is, since it takes the other rows to tell that it holds totals.
+  void note_totals() {
+    for (const uint32_t row : find_totals_row(table_)) {
+      context_.note(concat("The totals in ", table_.row_name(row, context_.first_row),
+                           " are read as a case like any other; leave that row out."));
+    }
   }
 
   void clear_header_rows(Matrix& values) {

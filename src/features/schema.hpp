@@ -72,11 +72,15 @@ struct Feature {
   uint32_t source = 0;            // into Schema::sources
   std::vector<double> landmarks;  // if numeric: the quantiles at landmark_shares, then the largest
   std::vector<size_t> counts;     // if categorical: the training rows of each label
+  double mean_size = 0;           // if numeric: see magnitudes.hpp
+  double tied_share = 0;          // if numeric: of the values, at the commonest quartile
 
   template <class Self, class Archive>
   static void fields(Self& self, Archive& archive) {
     archive(self.name, self.categorical, self.is_date, self.weight, self.categories, self.low,
-            self.typical, self.high, self.source, self.landmarks, self.counts);
+            self.typical, self.high, self.source, self.landmarks, self.counts, self.mean_size,
+            self.tied_share);
+    archive.require(self.mean_size >= 0 && self.tied_share >= 0 && self.tied_share <= 1);
   }
 };
 

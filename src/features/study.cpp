@@ -13,6 +13,18 @@
 namespace odx {
 namespace {
 
+// A value that over a quarter of the cells hold is one of the quartiles.
+double tied_share(const std::vector<double>& values, const std::vector<double>& landmarks) {
+  std::array<size_t, 3> counts{};
+  for (const double value : values) {
+    counts[0] += value == landmarks[2] ? 1 : 0;
+    counts[1] += value == landmarks[3] ? 1 : 0;
+    counts[2] += value == landmarks[4] ? 1 : 0;
+  }
+  return static_cast<double>(std::max({counts[0], counts[1], counts[2]})) /
+         static_cast<double>(values.size());
+}
+
 size_t observed_cells(const Column& column, const CellRules& rules) {
   size_t observed = 0;
   if (column.has_labels()) {
@@ -163,7 +175,13 @@ class ColumnStudy {
     feature.typical = feature.landmarks[landmark_shares.size() / 2];
     feature.high = feature.landmarks.back();
     feature.landmarks.push_back(numbers.greatest);
-    if (!feature.is_date) study_.sentinels = find_sentinels(numbers, feature.high);
+    feature.mean_size = mean_size(numbers.values, feature.landmarks);
+    feature.tied_share = tied_share(numbers.values, feature.landmarks);
+    if (feature.is_date) return;
+    study_.two_sizes = find_two_sizes(numbers.values, feature.landmarks);
+    // An empty list of codes says that the column has none.
+    if (request_.missing && request_.missing->empty()) return;
+    study_.sentinels = find_sentinels(numbers, feature.high);
   }
 
   void study_labels(Labelled labelled, bool is_mixture) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "features/magnitudes.hpp"
 #include "features/schema.hpp"
 #include "features/sentinels.hpp"
 #include "features/set_aside.hpp"
@@ -32,6 +33,7 @@ struct Study {
   Feature feature;  // of an outcome or `by` column, only the categories
   Cells cells;
   Sentinels sentinels;
+  std::optional<TwoSizes> two_sizes;
   bool is_factor_of_numbers = false;  // with so many that they are likely measurements
   size_t limit_cells = 0;
   size_t stray_cells = 0;

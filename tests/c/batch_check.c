@@ -1,4 +1,7 @@
 /* odx_check. Each batch is drawn as the training rows were, but for the change that is planted. */
+#include <stdlib.h>
+#include <string.h>
+
 #include "support/columns.h"
 
 #define KNN "{\"method\": \"knn\"}"
@@ -115,6 +118,73 @@ static void next_months_rows_are_not_flagged_for_their_number_or_date(void** sta
   assert_in_range(count_flags(must(odx_score, without, february, NULL), 0, 1500), 2, 40);
 }
 
+static odx_table* column_of(size_t rows, double (*cell)(size_t)) {
+  odx_table* table = new_table(rows);
+  add_reals_by(table, "v", cell);
+  return table;
+}
+static double creatinine(size_t row) {
+  (void)row;
+  return round(10 * exp(0.3 * normal())) / 10;
+}
+static double an_eighth_in_umol(size_t row) { return creatinine(row) * (row % 8 ? 1 : 88.4); }
+static double an_eighth_999(size_t row) { return row % 8 ? creatinine(row) : 999; }
+static double mostly_stuck(size_t row) { return row % 4 ? 1.1 : creatinine(row); }
+/* The median is 0.4 in the one and 0.5 in the other, though only 2 rows in 100 differ. */
+static double bilirubin(size_t row) {
+  return row % 100 < 51 ? 0.4 - 0.1 * (double)(row % 3) : 0.5 + 0.1 * (double)(row % 5);
+}
+static double bilirubin_in_umol(size_t row) {
+  return 17.1 * (row % 100 < 2 ? 0.5 : bilirubin(row));
+}
+
+static const char* finding(double (*before)(size_t), double (*now)(size_t)) {
+  const odx_model* model = reloaded(must_fit(column_of(1000, before), KNN));
+  const odx_table* problems = must(odx_check, model, column_of(1000, now), NULL);
+  assert_int_equal(odx_table_row_count(problems), 1);
+  return format("%s: %s", text_at(problems, "problem", 0), text_at(problems, "detail", 0));
+}
+
+static void a_feed_that_is_stuck_at_a_usual_value_is_named(void** state) {
+  (void)state;
+  assert_contains(finding(creatinine, mostly_stuck), "stuck: 7");
+  const char* cells[][2] = {{"1|0|0|0|0|0", "0"}, {"male|male|male|male|female", "male"}};
+  for (size_t i = 0; i < COUNT(cells); ++i) {
+    odx_table* tables[] = {lab_table(300), lab_table(300)};
+    add_cells(tables[0], "v", cells[i][0]);
+    add_cells(tables[1], "v", cells[i][1]);
+    const odx_model* model = must_fit(tables[0], KNN);
+    assert_string_equal(problem_of(must(odx_check, model, tables[1], NULL), "v"), "stuck");
+    assert_int_equal(odx_table_row_count(must(odx_check, model, tables[0], NULL)), 0);
+  }
+}
+
+static void other_units_in_part_of_a_batch_are_named(void** state) {
+  (void)state;
+  const char* found = finding(creatinine, an_eighth_in_umol);
+  assert_contains(found, "units: 1");
+  assert_close(strtod(strstr(found, "about ") + strlen("about "), NULL) / 88.4, 1, 0.1);
+  assert_contains(finding(creatinine, an_eighth_999), "drift: 1");
+}
+
+static void the_factor_does_not_jump_with_the_median_of_a_coarse_grid(void** state) {
+  (void)state;
+  assert_contains(finding(bilirubin, bilirubin_in_umol), "about 17 times");
+}
+
+static double skewed(size_t row) { return pow(creatinine(row) + uniform() / 10, 7); }
+
+static void two_units_in_a_training_column_get_a_note(void** state) {
+  (void)state;
+  must_fit(column_of(1000, an_eighth_in_umol), KNN);
+  assert_true(has_note("\"v\" has 125 values about "));
+  double (*const others[])(size_t) = {creatinine, an_eighth_999, skewed};
+  for (size_t i = 0; i < COUNT(others); ++i) {
+    must_fit(column_of(1000, others[i]), KNN);
+    assert_false(has_note("other units"));
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       TEST(changed_units_a_dead_feed_and_new_codes_are_named),
@@ -122,6 +192,10 @@ int main(void) {
       TEST(a_clean_batch_of_any_size_has_no_problem),
       TEST(an_absent_feature_is_a_problem_and_no_error),
       TEST(next_months_rows_are_not_flagged_for_their_number_or_date),
+      TEST(a_feed_that_is_stuck_at_a_usual_value_is_named),
+      TEST(other_units_in_part_of_a_batch_are_named),
+      TEST(the_factor_does_not_jump_with_the_median_of_a_coarse_grid),
+      TEST(two_units_in_a_training_column_get_a_note),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

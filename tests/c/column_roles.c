@@ -181,6 +181,8 @@ static void a_sentinel_gets_a_note_that_gives_the_option(void** state) {
   assert_close(value_read(model, NULL, 0, "chol"), 0, 0);
   must_fit(table, "{\"missing\": {\"chol\": [0], \"pain\": [98, 99]}}");
   assert_false(has_note("missing ="));
+  must_fit(table, "{\"missing\": {\"chol\": [], \"pain\": []}}");
+  assert_false(has_note("missing ="));
 }
 
 static void ordinary_zeros_and_nines_get_no_note(void** state) {

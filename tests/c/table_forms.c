@@ -100,6 +100,29 @@ static void labels_that_differ_in_punctuation_get_a_note(void** state) {
   assert_false(has_note("punctuation"));
 }
 
+static int is_taken_for_a_slip(const char* rare, const char* common) {
+  const char* cells = rare;
+  for (size_t i = 0; i < 20; ++i) cells = format("%s|%s|unsure", cells, common);
+  const odx_model* model = must_fit(lab_table_with(cells), KNN);
+  const int is_noted = has_note(format("\"%s\" for \"%s\" in \"v\"", rare, common));
+  assert_string_equal(note_of(model, "v"), "3 categories");
+  return is_noted;
+}
+
+static void a_rare_short_or_misspelt_label_gets_a_note_and_stays_apart(void** state) {
+  (void)state;
+  const char* slips[][2] = {{"M", "Male"},        {"pos.", "positive"}, {"Female", "F"}, {"m", "M"},
+                            {"Femlae", "Female"}, {"norml", "normal"},  {"n", "no"}};
+  const char* others[][2] = {
+      {"atypical", "typical"},   {"type A", "type B"}, {"I", "III"},   {"stage II", "stage III"},
+      {"stage III", "stage II"}, {"A", "AB"},          {"hsid", "hs"}, {"other", "other race"},
+      {"Iraq", "Iran"}};
+  for (size_t i = 0; i < COUNT(slips); ++i)
+    assert_true(is_taken_for_a_slip(slips[i][0], slips[i][1]));
+  for (size_t i = 0; i < COUNT(others); ++i)
+    assert_false(is_taken_for_a_slip(others[i][0], others[i][1]));
+}
+
 static void the_spelling_of_a_label_does_not_depend_on_row_order(void** state) {
   (void)state;
   assert_same_tables(columns_of(must_fit(lab_table_with("ckd|CKD|well|Well"), KNN)),
@@ -143,6 +166,7 @@ static void a_repeated_header_and_a_totals_row_count_as_blank(void** state) {
   assert_true(has_note("The header is repeated in 1 row, first in row 3"));
   assert_true(has_note("The totals in row 8"));
   const odx_table* scores = scores_of(model, table_of_text(lines, ','));
+  assert_true(has_note("The totals in row 8 are read as a case"));
   assert_string_equal(text_at(scores, "status", 3), "insufficient_data");
   assert_contains(text_at(scores, "note", 3), "repeats the header");
 }
@@ -183,6 +207,7 @@ int main(void) {
       TEST(labels_merge_by_case_unless_they_are_short),
       TEST(labels_merge_however_their_letters_are_encoded),
       TEST(labels_that_differ_in_punctuation_get_a_note),
+      TEST(a_rare_short_or_misspelt_label_gets_a_note_and_stays_apart),
       TEST(the_spelling_of_a_label_does_not_depend_on_row_order),
       TEST(a_file_from_a_spreadsheet_gives_the_clean_result),
       TEST(a_repeated_header_and_a_totals_row_count_as_blank),
