@@ -57,7 +57,7 @@ odx_fit <- function(data, formula = NULL, ..., id = NULL, features = NULL, by = 
                     weights = NULL, missing = NULL, alpha = NULL, contamination = NULL,
                     threads = NULL) {
   given <- formula_and_columns(data, formula)
-  given$options <- as_options(list(
+  given$options <- column_options(given$columns, list(
     ...,
     id = id, features = features, by = by, outcome = outcome, effect = effect, method = method,
     classifier = classifier, k = k, aggregate = aggregate, metric = metric, radius = radius,

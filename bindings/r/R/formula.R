@@ -9,6 +9,21 @@ formula_and_columns <- function(data, formula) {
   list(formula = formula, columns = table_columns(data, "data"))
 }
 
+# As as_options(), but `id = table$id` gives the cells of a column where its name is wanted.
+column_options <- function(columns, options) {
+  for (option in intersect(c("id", "outcome", "effect", "by", "response"), names(options))) {
+    value <- options[[option]]
+    if (length(value) < 2L || all(value %in% names(columns))) next
+    if (length(value) != max(0L, lengths(columns))) next
+    name <- c(names(Filter(function(column) identical(column, value), columns)), "name")[[1L]]
+    abort(
+      "option", "`", option, "` takes the name of a column, not its values: write ", option, " = ",
+      encodeString(name, quote = '"')
+    )
+  }
+  as_options(options)
+}
+
 # The parts of a formula: `left`, `terms` and `removed` as expressions, and whether it has a dot.
 read_formula <- function(formula) {
   terms <- stats::terms(formula, allowDotAsName = TRUE)
@@ -77,20 +92,29 @@ apply_influence_formula <- function(formula, columns, options) {
     stats::model.frame(formula, list2DF(measured), na.action = stats::na.pass),
     error = function(error) abort("data", "the formula cannot be used: ", conditionMessage(error))
   )
-  refuse_numbers_as_text(frame)
+  for (name in names(Filter(is.character, frame))) frame[[name]] <- as_term(frame[[name]], name)
   design <- stats::model.matrix(attr(frame, "terms"), frame)[, -1L, drop = FALSE]
   options[["response"]] <- names(frame)[[1L]]
   options[["features"]] <- colnames(design)
+  # The zeros of a term such as age:sex are no code for missing.
+  derived <- setdiff(colnames(design), c(names(columns), names(options[["missing"]])))
+  no_codes <- stats::setNames(rep(list(list()), length(derived)), derived)
+  if (length(derived) > 0L) options[["missing"]] <- c(options[["missing"]], no_codes)
   computed <- c(flatten_columns(as.list(frame[1L])), matrix_columns(design, colnames(design)))
   list(columns = c(carried[!names(carried) %in% names(computed)], computed), options = options)
 }
 
-# model.matrix() would make a category of each number, where the core would read the numbers.
-refuse_numbers_as_text <- function(frame) {
-  for (name in names(frame)[vapply(frame, is.character, NA)]) {
+# Text as a factor, with blanks missing. Numbers in text would each become a category.
+as_term <- function(text, name) {
+  text <- trimws(text)
+  text[!nzchar(text)] <- NA
+  if (isTRUE(mean(grepl("^[-+<>=.]*[0-9][0-9.,eE+-]*$", text[!is.na(text)])) > 0.5)) {
     abort(
-      "data", "column ", quoted(name), " is text, in a formula with computed terms: wrap it in ",
-      "factor() or as.numeric()"
+      "data", "column ", quoted(name), " holds numbers as text, in a formula with computed terms: ",
+      "wrap it in as.numeric() or factor()"
     )
   }
+  labels <- factor(text)
+  if (nlevels(labels) < 2L) abort("data", "column ", quoted(name), " needs two or more categories")
+  labels
 }

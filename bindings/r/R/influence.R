@@ -26,8 +26,8 @@
 odx_influence <- function(data, formula = NULL, ..., response = NULL, features = NULL, id = NULL,
                           cutoff = NULL) {
   given <- formula_and_columns(data, formula)
-  given$options <- as_options(
-    list(..., response = response, features = features, id = id, cutoff = cutoff)
+  given$options <- column_options(
+    given$columns, list(..., response = response, features = features, id = id, cutoff = cutoff)
   )
   if (!is.null(given$formula)) {
     given <- apply_influence_formula(given$formula, given$columns, given$options)

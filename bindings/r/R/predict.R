@@ -4,20 +4,32 @@
 #' @param object A model from [odx_fit()].
 #' @param type A column of [odx_score()] (`"score"`, `"p_value"`, `"outlier"`) or of
 #'   [odx_cbr_classify()] (`"class"`, `"best"`, `"confidence"`). By default `"class"` for a case
-#'   base, and otherwise `"score"`.
+#'   base, and otherwise `"score"`. `"prob"` gives a matrix of each class's share of the vote,
+#'   also for a row that odx declines.
 #' @return One value for each row. It is `NA` where odx gives no verdict or declines.
 #' @examples
 #' predict(odx_fit(iris), head(iris))
 #' predict(odx_fit(Species ~ ., iris), head(iris))
 #' @export
 predict.odx_model <- function(object, newdata = NULL, type = NULL, ...) {
+  for (name in intersect(c("new_data", "data", "newx"), ...names())) {
+    abort("argument", "give the new rows as `newdata`, not `", name, "`")
+  }
   verbs <- list(
     score = odx_score, p_value = odx_score, outlier = odx_score,
-    class = odx_cbr_classify, best = odx_cbr_classify, confidence = odx_cbr_classify
+    class = odx_cbr_classify, best = odx_cbr_classify, confidence = odx_cbr_classify,
+    prob = vote_shares
   )
   type <- type %||% if (is.null(describe(object)$outcome)) "score" else "class"
   if (!is_string(type) || !type %in% names(verbs)) {
     abort("option", "`type` must be one of ", quoted(names(verbs)))
   }
   verbs[[type]](object, newdata, ...)[[type]]
+}
+
+vote_shares <- function(model, newdata, ...) {
+  result <- odx_cbr_classify(model, newdata, ..., votes = TRUE)
+  shares <- as.matrix(result[startsWith(names(result), "vote_")])
+  colnames(shares) <- sub("^vote_", "", colnames(shares))
+  list(prob = shares)
 }

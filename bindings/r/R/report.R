@@ -19,6 +19,12 @@
 odx_report <- function(model, newdata = NULL, ..., file = NULL, rows = NULL, id = NULL) {
   if (is_string(newdata)) abort("argument", "to name the report's file, write `file = `")
   if (!is.null(file) && !is_string(file)) abort("argument", "`file` must be one file name")
+  if (!is.null(file) && grepl("[.](pdf|docx?|xlsx?|pptx?|csv|png|jpe?g|svg)$", tolower(file))) {
+    abort(
+      "argument", "the report is a web page, so end `file` in .html. For a PDF, open the page in ",
+      "a browser and print it"
+    )
+  }
   options <- chosen(list(...), rows, id)
   page <- if (inherits(model, "odx_influence")) {
     influence_page(model, newdata, options)

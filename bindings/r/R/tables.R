@@ -2,6 +2,18 @@
 # data frame of ordinary columns.
 
 table_columns <- function(data, argument) {
+  if (inherits(data, "lm")) {
+    abort(
+      "argument", "`", argument, "` is a fitted model, not a table: give its formula and its ",
+      "table, as in odx_influence(formula(fit), table)"
+    )
+  }
+  if (is_string(data) && !is.matrix(data)) {
+    abort(
+      "argument", "`", argument, "` must be a data frame or a matrix, not text: to use a file, ",
+      "read it first, as in read.csv(", encodeString(data, quote = '"'), ")"
+    )
+  }
   if (is.list(data) && !is.null(names(data))) {
     return(flatten_columns(.subset(data, seq_along(names(data)))))
   }

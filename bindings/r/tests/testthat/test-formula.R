@@ -48,3 +48,11 @@ test_that("influence refuses a formula that it would misread", {
   expect_error(odx_influence(hgb ~ log(hct) + age, table), '"age"', class = "odx_error_data")
   expect_error(odx_influence(hgb ~ log(htc), table), "htc", class = "odx_error_data")
 })
+
+test_that("influence takes text in computed terms as lm() does, with no note on their zeros", {
+  table <- transform(patients(), sex = as.character(sex))
+  for (formula in c(hgb ~ hct * sex, hgb ~ poly(age, 2) + sex)) {
+    expect_no_message(found <- odx_influence(formula, table))
+    expect_equal(found$cooks_d, unname(cooks.distance(lm(formula, table))), tolerance = 1e-8)
+  }
+})

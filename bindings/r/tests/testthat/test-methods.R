@@ -76,3 +76,10 @@ test_that("the plot of influence names the influential row", {
   influence <- odx_influence(hgb ~ potassium, labs(), id = "patient")
   expect_true(all(c("Cook's distance", "P1-0042") %in% drawn_text(plot(influence))))
 })
+
+test_that("predict gives each class's share of the vote", {
+  shares <- predict(fit_quietly(Species ~ ., iris), iris[c(1L, 120L), ], type = "prob")
+  expect_identical(colnames(shares), levels(iris$Species))
+  expect_equal(unname(shares[1L, ]), c(1, 0, 0))
+  expect_equal(unname(rowSums(shares)), c(1, 1))
+})
