@@ -1,10 +1,12 @@
 #include "cbr/case_base.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "base/error.hpp"
 #include "base/limits.hpp"
 #include "base/quantiles.hpp"
+#include "table/numbers.hpp"
 
 namespace odx {
 namespace {
@@ -16,6 +18,44 @@ void check_classes(const Cases& cases) {
   if (count <= limits::classes) return;
   fail(Fault::limit, "the outcome ", in_quotes(cases.schema.outcome.value_or("")), " has ", count,
        " different values, and the limit is ", limits::classes, ": group them into classes");
+}
+
+// Many different numbers are a measurement, unless they are codes.
+void check_for_measurement(const Cases& cases, const Precedents& precedents, Context& context) {
+  constexpr size_t most_grades = 20;
+  constexpr size_t seldom = 5;
+  const Categories& outcomes = cases.schema.outcomes;
+  const size_t count = outcomes.labels.size();
+  const size_t numbers =
+      std::count_if(outcomes.labels.begin(), outcomes.labels.end(),
+                    [](const std::string& label) { return parse_number(label).is_number(); });
+  if (numbers <= most_grades || 10 * numbers < 9 * count) return;
+  const std::vector<size_t>& sizes = precedents.class_sizes();
+  const size_t rare =
+      std::count_if(sizes.begin(), sizes.end(), [](size_t size) { return size < seldom; });
+  const std::string advice = concat(
+      in_quotes(cases.schema.outcome.value_or("")), " looks like a measurement: each of its ",
+      count, " different numbers is taken as a class of its own. Group them into ranges (in R, ",
+      "with cut()), or use odx_influence for a numeric response");
+  if (outcomes.type != ColumnType::text && 2 * rare > count) {
+    fail(Fault::data, "the outcome ", advice, ". If they are codes, give them as text");
+  }
+  context.note(concat("The outcome ", advice, "."));
+}
+
+// Some of the cases from before a pruning. Each leaves out what is kept of its patient.
+Queries earlier_cases(const Precedents& before, const Positions& sample, const Positions& kept,
+                      const Precedents& after) {
+  std::unordered_map<int64_t, Exclusion> of_patient;
+  for (uint32_t i = 0; i < after.size(); ++i) {
+    of_patient[before.population().patient(kept[after.rows()[i]])] = after.population().self(i);
+  }
+  Queries queries = Queries::of_training(before.population(), sample);
+  for (size_t i = 0; i < sample.size(); ++i) {
+    const auto found = of_patient.find(before.population().patient(sample[i]));
+    queries.exclusions[i] = found == of_patient.end() ? Exclusion{-1, -1} : found->second;
+  }
+  return queries;
 }
 
 void note_classes(const Cases& cases, const Precedents& precedents, Context& context) {
@@ -34,10 +74,12 @@ void note_classes(const Cases& cases, const Precedents& precedents, Context& con
 
 std::shared_ptr<const CaseBase> CaseBase::fit(const Cases& cases, const CaseOptions& options,
                                               const ScreenOptions& screening,
-                                              const CaseBase* frozen, Context& context) {
+                                              const CaseBase* frozen, const Pruning* pruning,
+                                              Context& context) {
   check_classes(cases);
   // Refuses a misspelt class now, not at the first query.
-  DecisionRule::resolve(options.decision, cases.schema.outcomes, frozen != nullptr);
+  const DecisionRule decision =
+      DecisionRule::resolve(options.decision, cases.schema.outcomes, frozen != nullptr);
   const Scaling scaling =
       frozen != nullptr
           ? frozen->precedents_.population().scaling
@@ -45,6 +87,7 @@ std::shared_ptr<const CaseBase> CaseBase::fit(const Cases& cases, const CaseOpti
   auto base = std::make_shared<CaseBase>();
   Precedents& precedents = base->precedents_;
   precedents = Precedents(cases, labelled_rows(cases, context), scaling);
+  if (frozen == nullptr) check_for_measurement(cases, precedents, context);
   if (options.drop_outliers) {
     precedents =
         Precedents(cases, without_outliers(cases, precedents, screening, context), scaling);
@@ -65,14 +108,35 @@ std::shared_ptr<const CaseBase> CaseBase::fit(const Cases& cases, const CaseOpti
       context);
   base->stakes_ = base->similarity().measure().stakes();
   base->set_least_weight();
-  base->tuned_on_ = keeps_tuning ? frozen->tuned_on_ : precedents.size();
   if (keeps_tuning) {
-    base->confidence_ = frozen->confidence_;
-  } else {
-    if (trials.empty()) trials = base->try_cases(grid.sample(calibration_cases), context);
-    base->confidence_ = Confidence(std::move(trials), options.kind->has_posteriors);
+    base->keep_tuning(*frozen, pruning, context);
+    return base;
   }
+  base->tuned_on_ = precedents.size();
+  if (trials.empty()) {
+    const Positions sample = grid.sample(calibration_cases);
+    trials = base->try_cases(Queries::of_training(precedents.population(), sample),
+                             take(precedents.classes(), sample), context);
+  }
+  base->confidence_ = Confidence(std::move(trials), options.kind->has_posteriors);
+  if (!options.has_weights) base->try_gaps(grid, decision, context);
   return base;
+}
+
+void CaseBase::keep_tuning(const CaseBase& frozen, const Pruning* pruning, const Context& context) {
+  tuned_on_ = frozen.tuned_on_;
+  confidence_ = frozen.confidence_;
+  blind_spots_ = frozen.blind_spots_;
+  spare_features_ = frozen.spare_features_;
+  is_pruned_ = frozen.is_pruned_ || pruning != nullptr;
+  if (pruning == nullptr || frozen.is_pruned_) return;
+  // Pruning keeps the hard cases, so votes get closer. Only the kept and the deleted cases together
+  // are a fair sample by which to tell what a share is now worth.
+  const Precedents& before = frozen.precedents_;
+  const Positions sample = pruning->grid.sample(calibration_cases);
+  confidence_ = Confidence(try_cases(earlier_cases(before, sample, pruning->kept, precedents_),
+                                     take(before.classes(), sample), context),
+                           kind_->has_posteriors);
 }
 
 void CaseBase::set_least_weight() {
@@ -83,15 +147,15 @@ void CaseBase::set_least_weight() {
   least_weight_ = quantile(observed, 0.5) / 2 * (1 - tie_tolerance);
 }
 
-std::vector<Trial> CaseBase::try_cases(const Positions& cases, const Context& context) const {
+std::vector<Trial> CaseBase::try_cases(const Queries& queries, const Positions& truths,
+                                       const Context& context) const {
   const DecisionRule plain{{}, std::vector<double>(precedents_.class_count()), 0};
-  const Rulings rulings = propose_among_cases(Queries::of_training(precedents_.population(), cases),
-                                              plain, false, context);
+  const Rulings rulings = propose_among_cases(queries, plain, false, context);
   std::vector<Trial> trials;
-  for (size_t i = 0; i < cases.size(); ++i) {
+  for (size_t i = 0; i < truths.size(); ++i) {
     const Ruling& ruling = rulings.rows[i];
     if (ruling.best == missing_code) continue;
-    const bool is_right = static_cast<uint32_t>(ruling.best) == precedents_.classes()[cases[i]];
+    const bool is_right = static_cast<uint32_t>(ruling.best) == truths[i];
     trials.push_back({ruling.share, is_right ? 1.0 : 0.0});
   }
   return trials;
@@ -99,7 +163,8 @@ std::vector<Trial> CaseBase::try_cases(const Positions& cases, const Context& co
 
 void CaseBase::save(Writer& writer) const {
   writer(std::string(kind_->name), precedents_.rows(), precedents_.population().scaling, fences_,
-         class_ranks_, least_weight_, tuned_on_, confidence_);
+         class_ranks_, least_weight_, tuned_on_, confidence_, blind_spots_, spare_features_,
+         is_pruned_);
   classifier_->save(writer);
 }
 
@@ -109,7 +174,8 @@ std::shared_ptr<const CaseBase> CaseBase::load(Reader& reader, const Cases& case
   Positions rows;
   Scaling scaling;
   reader(name, rows, scaling, base->fences_, base->class_ranks_, base->least_weight_,
-         base->tuned_on_, base->confidence_);
+         base->tuned_on_, base->confidence_, base->blind_spots_, base->spare_features_,
+         base->is_pruned_);
   for (const ClassifierKind* kind : all_classifiers()) {
     if (name == kind->name) base->kind_ = kind;
   }
@@ -122,6 +188,10 @@ std::shared_ptr<const CaseBase> CaseBase::load(Reader& reader, const Cases& case
                  std::all_of(rows.begin(), rows.end(), has_outcome) &&
                  std::adjacent_find(rows.begin(), rows.end(), std::greater_equal<>()) ==
                      rows.end());
+  for (const uint32_t j : base->spare_features_) reader.require(j < cases.schema.features.size());
+  for (const BlindSpot& spot : base->blind_spots_) {
+    reader.require(spot.feature < cases.schema.features.size() && spot.outcome < classes);
+  }
   base->precedents_ = Precedents(cases, std::move(rows), std::move(scaling));
   reader.require(base->fences_.suits(base->precedents_));
   base->classifier_ = base->kind_->load(reader, base->precedents_, base->fences_);

@@ -15,7 +15,8 @@ enum class Status : uint8_t { ok, no_precedent, ambiguous, insufficient_data };
 struct Ruling {
   Status status = Status::insufficient_data;
   int32_t best = missing_code;
-  int32_t gross_feature = missing_code;  // the reason for no_precedent, if one cell is
+  int32_t gross_feature = missing_code;   // the reason for no_precedent, if one cell is
+  int32_t needed_feature = missing_code;  // the reason for insufficient_data, if one gap is
   bool is_tied = false;
   double share = missing_real;       // of `best`
   double confidence = missing_real;  // that `best` is right
@@ -28,13 +29,30 @@ struct Rulings {
   Matrix cases;
 };
 
+// Without this feature, the cases of some other class mostly pass for this outcome.
+struct BlindSpot {
+  uint32_t feature = 0;
+  uint32_t outcome = 0;
+
+  template <class Self, class Archive>
+  static void fields(Self& self, Archive& archive) {
+    archive(self.feature, self.outcome);
+  }
+};
+
+// How the rows of a pruned model came from the cases of the one before.
+struct Pruning {
+  Positions kept;  // by row
+  Grid grid;       // of all the earlier cases
+};
+
 // Here and in the exclusions of queries, `row` counts among all the model's rows.
 class CaseBase {
  public:
-  // With `frozen`, keeps its scales and weights.
+  // With `frozen`, keeps its scales and weights. `pruning` may be null.
   static std::shared_ptr<const CaseBase> fit(const Cases& cases, const CaseOptions& options,
                                              const ScreenOptions& screening, const CaseBase* frozen,
-                                             Context& context);
+                                             const Pruning* pruning, Context& context);
   static std::shared_ptr<const CaseBase> load(Reader& reader, const Cases& cases);
   void save(Writer& writer) const;
 
@@ -45,6 +63,7 @@ class CaseBase {
   // One a feature.
   std::vector<double> weights() const;
   const std::vector<double>& stakes() const { return stakes_; }  // as in CaseMeasure
+  bool is_pruned() const { return is_pruned_; }
   size_t k() const { return classifier_->k(); }
 
   // For each query, the k nearest precedents as list_rows gives them.
@@ -61,7 +80,11 @@ class CaseBase {
   void settle(const double* row, Ruling& ruling) const;
   double observed_weight(const double* row) const;
   void set_least_weight();
-  std::vector<Trial> try_cases(const Positions& cases, const Context& context) const;
+  void try_gaps(const Grid& grid, DecisionRule decision, const Context& context);
+  bool is_thin(const double* row) const;
+  std::vector<Trial> try_cases(const Queries& queries, const Positions& truths,
+                               const Context& context) const;
+  void keep_tuning(const CaseBase& frozen, const Pruning* pruning, const Context& context);
 
   const ClassifierKind* kind_ = nullptr;
   Precedents precedents_;
@@ -72,6 +95,9 @@ class CaseBase {
   double least_weight_ = 0;  // that a row must have observed
   size_t tuned_on_ = 0;      // the number of cases when k and the confidence were chosen
   Confidence confidence_;
+  std::vector<BlindSpot> blind_spots_;  // the heaviest feature first
+  Positions spare_features_;  // the others tell the classes apart without any one of these
+  bool is_pruned_ = false;    // since the tuning
 };
 
 }  // namespace odx

@@ -30,17 +30,43 @@ double chain_end(std::vector<double> distances, double least, double step) {
   }
 }
 
-// The fences below and above `values`. Each side starts from a reach of `spread`.
-std::pair<double, double> fence_in(std::vector<double> values, double spread) {
-  if (values.empty()) return {HUGE_VAL, -HUGE_VAL};
+// One side of a column's values, as distances from their median.
+struct Flank {
+  double end;  // of the chain
+  double fence;
+};
+
+// Enough values can show that a tail is short, and then the fence stands closer to its end.
+Flank flank_of(std::vector<double> distances, double spread) {
+  constexpr size_t enough = 100;
+  const double end = chain_end(distances, spread, gross_step);
+  if (distances.size() < enough) return {end, gross_step * end};
+  const double tail = end - quantile(distances, 0.9);
+  const double close = std::max({end + 1.5 * tail, 1.6 * end, 4 * spread}) * (1 + 1e-9);
+  return {end, std::min(close, gross_step * end)};
+}
+
+struct Enclosure {
+  double median;
+  Flank below;
+  Flank above;
+};
+
+// Each side starts from a reach of `spread`.
+Enclosure fence_in(std::vector<double> values, double spread) {
   const double median = quantile(values, 0.5);
   std::vector<double> below;
   std::vector<double> above;
   for (const double value : values) {
     if (value != median) (value < median ? below : above).push_back(std::abs(value - median));
   }
-  return {median - gross_step * chain_end(std::move(below), spread, gross_step),
-          median + gross_step * chain_end(std::move(above), spread, gross_step)};
+  return {median, flank_of(std::move(below), spread), flank_of(std::move(above), spread)};
+}
+
+// A class's fence as a distance from the median of all the cases, which its own lies `shift` past.
+// Only a class that reaches further than all the cases do has a fence of its own.
+double class_fence(const Flank& own, double shift, const Flank& all) {
+  return shift + own.end > all.end * (1 + 1e-9) ? shift + own.fence : all.fence;
 }
 
 }  // namespace
@@ -69,9 +95,14 @@ Fences::Fences(const Precedents& precedents, const Context& context)
         std::is_sorted(values[all].begin(), values[all].end())) {
       return;
     }
+    const double spread = precedents.scale(j).spread;
+    const Enclosure whole = fence_in(std::move(values[all]), spread);
     for (size_t c = 0; c <= all; ++c) {
-      std::tie(low_[c][j], high_[c][j]) =
-          fence_in(std::move(values[c]), precedents.scale(j).spread);
+      const Enclosure own =
+          c == all || values[c].empty() ? whole : fence_in(std::move(values[c]), spread);
+      const double shift = own.median - whole.median;
+      low_[c][j] = whole.median - class_fence(own.below, -shift, whole.below);
+      high_[c][j] = whole.median + class_fence(own.above, shift, whole.above);
     }
   });
 }

@@ -105,8 +105,16 @@ void CaseBase::settle(const double* row, Ruling& ruling) const {
       fences_.gross_feature(precedents_, row, has_best ? ruling.best : precedents_.class_count());
   if (ruling.gross_feature != missing_code) {
     ruling.status = Status::no_precedent;
-  } else if (observed < least_weight_) {
+  } else if (is_thin(row)) {
     ruling.status = Status::insufficient_data;
+  } else if (ruling.status != Status::no_precedent) {
+    const auto spot = std::find_if(blind_spots_.begin(), blind_spots_.end(), [&](BlindSpot each) {
+      return static_cast<int32_t>(each.outcome) == ruling.best && is_missing(row[each.feature]);
+    });
+    if (spot != blind_spots_.end()) {
+      ruling.status = Status::insufficient_data;
+      ruling.needed_feature = static_cast<int32_t>(spot->feature);
+    }
   }
   if (!has_best) return;
   ruling.confidence = confidence_(ruling.share);
@@ -118,6 +126,16 @@ void CaseBase::settle(const double* row, Ruling& ruling) const {
   }
   // Tied classes are each as likely as the other.
   if (ruling.is_tied) ruling.confidence = std::min(ruling.confidence, 0.5);
+}
+
+// Under half the usual weight, unless next to nothing is missing but one spare feature.
+bool CaseBase::is_thin(const double* row) const {
+  const double observed = observed_weight(row);
+  if (observed >= least_weight_) return false;
+  constexpr double nearly_all = 0.95;
+  return std::none_of(spare_features_.begin(), spare_features_.end(), [&](uint32_t j) {
+    return is_missing(row[j]) && observed >= nearly_all * (2 * least_weight_ - stakes_[j]);
+  });
 }
 
 double CaseBase::observed_weight(const double* row) const {

@@ -64,6 +64,8 @@ class Screen {
   const std::string& method() const { return method_; }
   // The false-alarm rate, if that is what decides the flags.
   std::optional<double> alpha() const { return alpha_; }
+  // The least score that is flagged.
+  double threshold() const { return threshold_; }
   const Index& index(const Context& context) const;
 
   // Of the training rows.
@@ -92,7 +94,7 @@ class Screen {
   Sufficiency sufficiency_;
   Calibration calibration_;
   std::optional<double> alpha_;
-  double threshold_ = 0;  // the least score that is flagged
+  double threshold_ = 0;
   Tally tally_;
   Array<double> scores_;
   Array<int32_t> leading_;

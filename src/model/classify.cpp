@@ -32,6 +32,10 @@ std::string ruling_note(const Model& model, const std::vector<double>& weights,
     return concat(in_quotes(features[ruling.gross_feature].name),
                   " is far outside the cases' range");
   }
+  if (ruling.needed_feature != missing_code) {
+    return concat("lacks ", in_quotes(features[ruling.needed_feature].name),
+                  ", which is needed to rule out another outcome");
+  }
   const bool is_thin = ruling.status == Status::insufficient_data;
   Positions lacking;
   for (const uint32_t j : model.case_base->precedents().named_order()) {

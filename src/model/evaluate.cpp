@@ -48,6 +48,11 @@ Table evaluate_proposals(const Model& model, const Table* table, const DecisionR
   if (!unseen.empty()) {
     context.note(concat("No stored case has the outcomes ", quoted_list(unseen), "."));
   }
+  if (table == nullptr && model.case_base->is_pruned()) {
+    context.note(
+        "This case base was pruned to its hardest cases, so leaving each out understates its "
+        "accuracy. Evaluate it on a table of other cases.");
+  }
   Confusion confusion(outcomes.labels.size());
   std::vector<double> chances(outcomes.labels.size());
   for (size_t i = 0; i < batch.size(); ++i) {

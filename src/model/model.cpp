@@ -91,7 +91,8 @@ void fit_subgroups(Model& model, const ScreenOptions& options, const Model* froz
   }
 }
 
-Model build(TrainingSet set, const FitOptions& options, const Model* frozen, Context& context) {
+Model build(TrainingSet set, const FitOptions& options, const Model* frozen, const Pruning* pruning,
+            Context& context) {
   Model model;
   model.options = options.json;
   model.schema = std::move(set.schema);
@@ -103,8 +104,9 @@ Model build(TrainingSet set, const FitOptions& options, const Model* frozen, Con
     fit_subgroups(model, options.screening, frozen, context);
   }
   if (options.cases) {
-    model.case_base = CaseBase::fit(model.cases(), *options.cases, options.screening,
-                                    frozen != nullptr ? frozen->case_base.get() : nullptr, context);
+    model.case_base =
+        CaseBase::fit(model.cases(), *options.cases, options.screening,
+                      frozen != nullptr ? frozen->case_base.get() : nullptr, pruning, context);
   }
   model.notes = frozen != nullptr ? frozen->notes : context.notes;
   model.retained = frozen != nullptr ? frozen->retained : 0;
@@ -148,11 +150,11 @@ FitOptions Model::fit_options() const {
 Model fit(const Table& table, Options& options, Context& context) {
   options.threads(context);
   const FitOptions read = FitOptions::read(options);
-  return build(read_training_table(table, read.columns, context), read, nullptr, context);
+  return build(read_training_table(table, read.columns, context), read, nullptr, nullptr, context);
 }
 
-Model refit(const Model& frozen, TrainingSet set, Context& context) {
-  return build(std::move(set), frozen.fit_options(), &frozen, context);
+Model refit(const Model& frozen, TrainingSet set, Context& context, const Pruning* pruning) {
+  return build(std::move(set), frozen.fit_options(), &frozen, pruning, context);
 }
 
 void save(const Model& model, const Writer::Sink& sink) {

@@ -56,7 +56,8 @@ bool has_cells(const Schema& schema, const double* row);
 
 Model fit(const Table& table, Options& options, Context& context);
 // A model of other rows, with the options, scales and weights of `frozen`.
-Model refit(const Model& frozen, TrainingSet set, Context& context);
+Model refit(const Model& frozen, TrainingSet set, Context& context,
+            const Pruning* pruning = nullptr);
 
 void save(const Model& model, const Writer::Sink& sink);
 Model load(const Reader::Source& source, size_t known_size);

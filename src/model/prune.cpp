@@ -48,7 +48,9 @@ Model prune(const Model& model, Options& options, Context& context) {
   const Positions kept = prune_cases(precedents, Solving::of(base.similarity(), *radius, context),
                                      grid, size, context);
   context.note(concat("Kept ", kept.size(), " of ", counted(precedents.size(), "case"), "."));
-  return refit(model, {model.schema, model.rows.take(take(precedents.rows(), kept))}, context);
+  const Pruning pruning{kept, grid};
+  return refit(model, {model.schema, model.rows.take(take(precedents.rows(), kept))}, context,
+               kept.size() < precedents.size() ? &pruning : nullptr);
 }
 
 }  // namespace odx

@@ -38,7 +38,7 @@ ReportRequest read_report_request(const Model& model, const Table* table, Option
       {},
       read_display_labels(options, model.schema)};
   request.wording.discreet = !options.flag("precedents").value_or(false);
-  request.keys = options.flag("keys").value_or(false);
+  request.keys = options.flag("keys");
   for (const Feature& feature : model.schema.features) {
     request.wording.names.push_back(request.label(feature.name));
   }
@@ -102,6 +102,7 @@ page::Report start_report(const ReportRequest& request) {
   if (schema.outcome) report.outcome_name = request.label(*schema.outcome);
   report.levels = request.explain.levels;
   report.discreet = request.wording.discreet;
+  report.numbers_by_place = !request.keys.value_or(true);
   report.columns_chosen = request.explain.features.size() < schema.features.size();
   report.scope = report_scope(request);
   return report;
@@ -124,7 +125,7 @@ std::string ReportRequest::label(const std::string& column) const {
 }
 
 page::Label ReportRequest::row_label(const Batch& batch, size_t row, const Context& context) const {
-  const bool by_key = !batch.rows.keys.empty() && (keys || !batch.is_training);
+  const bool by_key = !batch.rows.keys.empty() && (keys.value_or(false) || !batch.is_training);
   return {by_key ? batch.rows.keys[row] : batch.positions[row] + context.first_row,
           batch.rows.id ? batch.rows.id->text(row) : ""};
 }

@@ -28,7 +28,7 @@ struct ReportRequest {
   ExplainOptions explain;
   Wording wording;  // has a name for every feature; is discreet unless precedents were asked for
   std::map<std::string, std::string> labels;
-  bool keys = false;
+  std::optional<bool> keys = std::nullopt;
 
   // The name to show for a column.
   std::string label(const std::string& column) const;

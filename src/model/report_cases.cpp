@@ -73,6 +73,20 @@ std::vector<Positions> listed_precedents(const ReportRequest& request, const Bat
   return lists;
 }
 
+// The columns that did most to make the match: a case base's heaviest among those that the row has.
+// Without an outcome, they are those in which the row stands out.
+std::vector<page::Bar> matching_columns(const Model& model, std::vector<page::Bar> bars) {
+  if (model.case_base) {
+    const auto stake = [&](const page::Bar& bar) {
+      return bar.value ? model.case_base->stakes()[bar.feature] : -1;
+    };
+    std::stable_sort(bars.begin(), bars.end(),
+                     [&](const page::Bar& a, const page::Bar& b) { return stake(a) > stake(b); });
+  }
+  bars.resize(std::min(bars.size(), most_precedent_columns));
+  return bars;
+}
+
 page::TextTable precedent_table(const ReportRequest& request, const Batch& precedents,
                                 const std::vector<page::Bar>& bars, const Context& context) {
   const Schema& schema = request.model.schema;
@@ -83,7 +97,7 @@ page::TextTable precedent_table(const ReportRequest& request, const Batch& prece
     table.headings.push_back(heading);
     for (size_t i = 0; i < precedents.size(); ++i) table.lines[i].push_back(cell(i));
   };
-  add_column("Row",
+  add_column(request.keys.value_or(true) ? "Row" : "Place at the fit",
              [&](size_t i) { return concat(request.row_label(precedents, i, context).row); });
   if (rows.id) add_column(request.label(*schema.id), [&](size_t i) { return rows.id->text(i); });
   if (schema.outcome) {
@@ -94,9 +108,9 @@ page::TextTable precedent_table(const ReportRequest& request, const Batch& prece
   if (rows.effect) {
     add_column(request.label(*schema.effect), [&](size_t i) { return rows.effect->text(i); });
   }
-  for (size_t place = 0; place < std::min(bars.size(), most_precedent_columns); ++place) {
-    const size_t feature = bars[place].feature;
-    add_column(bars[place].name, [&](size_t i) {
+  for (const page::Bar& bar : matching_columns(request.model, bars)) {
+    const size_t feature = bar.feature;
+    add_column(bar.name, [&](size_t i) {
       const double value = (*rows.values)[i][feature];
       return is_missing(value) ? "missing" : value_text(schema, rows, feature, value);
     });

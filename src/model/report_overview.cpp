@@ -111,6 +111,9 @@ page::Overview report_overview(const ReportRequest& request, const std::vector<V
     overview.flags_by_column = flags_by_column(verdicts, request.wording.names);
   }
   overview.spread = score_spread(verdicts);
+  if (request.model.groups.size() == 1) {
+    overview.threshold = request.model.groups.front().screen->threshold();
+  }
   for (const std::string& note : request.model.schema.discreet_notes) {
     // The page lists those columns itself.
     if (note.rfind("Set aside:", 0) != 0) overview.notes.push_back(note);

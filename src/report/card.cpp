@@ -24,11 +24,13 @@ const char* verdict_word(const Verdict& verdict) {
 
 void add_card_heading(Html& html, const Report& report, const Card& card) {
   html.add("<header><h3>");
+  const bool by_place = report.numbers_by_place && report.of_training_rows;
+  const std::string number = concat(card.label.row, by_place ? " at the fit (not a rowid)" : "");
   if (card.label.id.empty()) {
-    html.add("Row ", concat(card.label.row));
+    html.add(by_place ? "Place " : "Row ", number);
   } else {
-    html.add("<small>", report.id_name, "</small> <bdi>", card.label.id, "</bdi> <small>row ",
-             concat(card.label.row), "</small>");
+    html.add("<small>", report.id_name, "</small> <bdi>", card.label.id, "</bdi> <small>",
+             by_place ? "place " : "row ", number, "</small>");
   }
   html.add("</h3><b class='verdict'>", verdict_word(card.verdict), "</b></header>\n");
   if (card.facts.empty()) return;

@@ -106,10 +106,15 @@ void add_flags_by_column(Html& html, std::vector<Share> columns) {
   html.add("</section>\n");
 }
 
-void add_spread(Html& html, const std::vector<Bin>& bins) {
+void add_spread(Html& html, const std::vector<Bin>& bins, double threshold) {
   if (bins.empty()) return;
   html.add("<section id='spread'><h2>Spread of scores</h2>",
-           "<p class='aside'>The higher its score, the more unusual a row is.</p>");
+           "<p class='aside'>The higher its score, the more unusual a row is.");
+  if (std::isfinite(threshold)) {
+    html.add(" Flags begin at <span id='threshold' data-score='", rounded_text(threshold, 6), "'>",
+             rounded_text(threshold, 3), "</span>.");
+  }
+  html.add("</p>");
   begin_figure(html, "spread");
   begin_table(html, "numbers", {"Score", "Not flagged", "Flagged"});
   for (size_t i = 0; i < bins.size(); ++i) {
@@ -132,7 +137,7 @@ void add_overview(Html& html, const Report& report) {
   add_warnings(html, overview.warnings);
   html.add("<div class='pair'>");
   add_flags_by_column(html, overview.flags_by_column);
-  add_spread(html, overview.spread);
+  add_spread(html, overview.spread, overview.threshold);
   html.add("</div>\n");
   add_notes(html, overview.notes);
   add_column_roles(html, overview);

@@ -85,6 +85,7 @@ struct Overview {
   std::vector<Decision> decisions;      // of each row, if all were classified
   std::vector<Share> flags_by_column;   // the most first
   std::vector<Bin> spread;
+  double threshold = missing_real;    // the least flagged score; subgroups each have their own
   std::vector<std::string> warnings;  // about this batch
   std::vector<std::string> notes;     // of the fit
   std::vector<std::string> used;
@@ -104,6 +105,7 @@ struct Report {
   std::string outcome_name;
   Levels levels = default_levels;
   bool discreet = true;
+  bool numbers_by_place = false;  // of training rows, for a reader who would expect their keys
   bool columns_chosen = false;
   Scope scope = Scope::flagged;
   Overview overview;

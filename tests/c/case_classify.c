@@ -284,10 +284,81 @@ static void confidence_is_the_rate_of_being_right(void** state) {
   }
   for (size_t c = 0; c < COUNT(classifiers); ++c) {
     const odx_model* model = fit_visits(visits, 1000, classifiers[c], "");
-    const odx_table* classes = classified(model, visits + 1000, 2000);
-    double mean = 0;
-    for (size_t i = 0; i < 2000; ++i) mean += real_at(classes, "confidence", i) / 2000;
-    assert_close(mean, accuracy_on(model, visits + 1000, 2000), 0.04);
+    const odx_model* models[] = {model, pruned(model, "{\"size\": 0.4}")};
+    for (size_t m = 0; m < COUNT(models); ++m) {
+      const odx_table* classes = classified(models[m], visits + 1000, 2000);
+      double mean = 0;
+      for (size_t i = 0; i < 2000; ++i) mean += real_at(classes, "confidence", i) / 2000;
+      assert_close(mean, accuracy_on(models[m], visits + 1000, 2000), 0.04);
+    }
+  }
+}
+
+/* Only `tsh` tells "hypo" from "well", but `t4` and `pulse` hold over half the weight. */
+static Visit* draw_with_one_deciding_lab(size_t count) {
+  Visit* visits = draw_visits(count);
+  for (size_t i = 0; i < count; ++i) {
+    const size_t kind = i % 10;
+    const char* names[] = {"hypo", "hyper", "hyper", "racing", "racing"};
+    visits[i].diagnosis = kind < COUNT(names) ? names[kind] : "well";
+    visits[i].tsh = (kind == 0 ? 12 : 4) + normal();
+    visits[i].t4 = (kind == 1 || kind == 2 ? 185 : 105) + 10 * normal();
+    visits[i].pulse = (kind == 3 || kind == 4 ? 155 : 75) + 10 * normal();
+  }
+  return visits;
+}
+
+static void one_pending_lab_declines_only_the_outcome_that_it_could_overturn(void** state) {
+  (void)state;
+  const Visit* visits = draw_with_one_deciding_lab(500);
+  const Visit pending[] = {{1, 50, 75, NAN, 105, "west", NULL},
+                           {2, 50, 75, NAN, 185, "west", NULL}};
+  for (size_t c = 0; c < COUNT(classifiers); ++c) {
+    const odx_model* model = fit_visits(visits, 400, classifiers[c], "");
+    const odx_model* models[] = {reloaded(model), pruned(model, "{\"size\": 0.9}"),
+                                 retained(model, table_of_visits(visits + 400, 100))};
+    for (size_t m = 0; m < COUNT(models); ++m) {
+      const odx_table* classes = classified(models[m], pending, 2);
+      assert_string_equal(text_at(classes, "status", 0), "insufficient_data");
+      assert_contains(text_at(classes, "note", 0), "\"tsh\", which is needed");
+      assert_string_equal(text_at(classes, "class", 1), "hyper");
+    }
+  }
+  const odx_model* weighted = fit_visits(visits, 400, "distance", ", \"weights\": {\"tsh\": 1}");
+  assert_string_equal(text_at(classified(weighted, pending, 1), "status", 0), "ok");
+}
+
+static void a_pending_lab_that_others_stand_in_for_is_no_reason_to_decline(void** state) {
+  (void)state;
+  Visit* visits = draw_visits(340);
+  for (size_t i = 0; i < 340; ++i) {
+    const double level = i % 2 ? 150 : 100;
+    visits[i].diagnosis = i % 2 ? "hyper" : "well";
+    visits[i].tsh = level + 10 * normal();
+    visits[i].t4 = i < 300 ? level + 3 * normal() : NAN; /* over half the weight */
+  }
+  for (size_t c = 0; c < COUNT(classifiers); ++c) {
+    const odx_table* classes =
+        classified(fit_visits(visits, 300, classifiers[c], ""), visits + 300, 40);
+    assert_int_equal(count_text(classes, "status", "insufficient_data"), 0);
+  }
+}
+
+/* Ages run from 30 to 78 around 54. Among the "hypo", `tsh` has a long tail. */
+static void a_short_tail_has_a_close_fence_and_a_long_one_does_not(void** state) {
+  (void)state;
+  Visit* visits = draw_visits(600);
+  for (size_t i = 0; i < 600; ++i) visits[i].age = round(30 + 24 * (uniform() + uniform()));
+  double highest = 0;
+  for (size_t i = 0; i < 600; ++i) highest = fmax(highest, visits[i].tsh);
+  const Visit rows[] = {{1, 5, 75, 1, 105, "west", NULL},
+                        {2, 105, 75, 30, 70, "west", NULL},
+                        {3, 22, 75, 1, 105, "west", NULL},
+                        {4, 54, 75, 1.8 * highest, 70, "west", NULL}};
+  const odx_table* classes = classified(fit_visits(visits, 600, "distance", ""), rows, 4);
+  for (size_t i = 0; i < 4; ++i) {
+    assert_string_equal(text_at(classes, "note", i),
+                        i < 2 ? "\"age\" is far outside the cases' range" : "");
   }
 }
 
@@ -301,6 +372,9 @@ int main(void) {
       TEST(a_rare_disease_with_extreme_values_is_not_declined),
       TEST(ordinary_values_in_an_unknown_mix_have_no_precedent),
       TEST(pending_labs_are_not_taken_for_health),
+      TEST(one_pending_lab_declines_only_the_outcome_that_it_could_overturn),
+      TEST(a_pending_lab_that_others_stand_in_for_is_no_reason_to_decline),
+      TEST(a_short_tail_has_a_close_fence_and_a_long_one_does_not),
       TEST(a_patient_is_never_their_own_precedent),
       TEST(leaving_a_patient_out_equals_a_fit_without_them),
       TEST(bayes_follows_its_rule_priors_and_thresholds),

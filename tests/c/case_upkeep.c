@@ -179,9 +179,65 @@ static void a_fit_that_cannot_work_says_why(void** state) {
                  ODX_ERROR_DATA, "\"diagnosis\"");
 }
 
+static void another_outcome_for_a_stored_case_is_counted_or_replaces_it(void** state) {
+  (void)state;
+  const odx_model* model = must_fit(table_of_text("id,x,y\np,0,a\nq,1,a\nr,5,b\ns,6,b", ','),
+                                    "{\"outcome\": \"y\", \"id\": \"id\", \"features\": \"x\"}");
+  /* Only q has the same features as before. */
+  const odx_table* rows = table_of_text("id,x,y\nr,4,a\nq,1,b", ',');
+  const odx_model* both = retained(model, rows);
+  assert_true(has_note("Also kept 1 earlier case"));
+  assert_int_equal(odx_table_row_count(must(odx_cbr_classify, both, NULL, NULL)), 6);
+  const odx_model* starts[] = {model, both};
+  for (size_t i = 0; i < COUNT(starts); ++i) {
+    odx_model* corrected = NULL;
+    assert_ok(odx_cbr_retain(context, starts[i], rows, "{\"correct\": true}", &corrected));
+    assert_true(has_note("Replaced 1 earlier case"));
+    const odx_table* cases = must(odx_cbr_classify, keep_model(corrected), NULL, NULL);
+    assert_int_equal(odx_table_row_count(cases), 5);
+    assert_string_equal(text_at(cases, "id", i == 0 ? 1 : 4), "q");
+    const odx_table* nearest = must(odx_neighbours, corrected, table_of_text("x\n1", ','), NULL);
+    assert_string_equal(text_at(nearest, "outcome", 0), "b");
+  }
+  odx_model* none = NULL;
+  assert_refused(
+      odx_cbr_retain(context, model, table_of_text("x,y\n1,b", ','), "{\"correct\": true}", &none),
+      ODX_ERROR_OPTION, "\"id\"");
+}
+
+static void leaving_out_the_cases_of_a_pruned_base_comes_with_a_warning(void** state) {
+  (void)state;
+  const odx_model* model = fit_visits(draw_visits(100), 100, "distance", "");
+  const odx_model* smaller = reloaded(pruned(model, "{\"size\": 0.5}"));
+  must(odx_evaluate, smaller, NULL, NULL);
+  assert_true(has_note("understates"));
+  must(odx_evaluate, smaller, table_of_visits(draw_visits(20), 20), NULL);
+  assert_false(has_note("understates"));
+  must(odx_evaluate, model, NULL, NULL);
+  assert_false(has_note("understates"));
+}
+
+static void a_measurement_is_not_taken_for_classes(void** state) {
+  (void)state;
+  Visit* visits = draw_visits(300);
+  for (size_t i = 0; i < 300; ++i) {
+    visits[i].age = (double)(20 + i % 30);
+    visits[i].pulse = (double)(i % 5);
+  }
+  const odx_table* table = table_of_visits(visits, 300);
+  assert_refused(try_fit(table, "{\"outcome\": \"t4\"}"), ODX_ERROR_DATA, "odx_influence");
+  must_fit(table, "{\"outcome\": \"age\"}");
+  assert_true(has_note("each of its 30 different numbers"));
+  must_fit(table, "{\"outcome\": \"pulse\"}");
+  assert_false(has_note("measurement"));
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       TEST(retaining_adds_new_cases_and_labels_and_keeps_the_measure),
+      TEST(another_outcome_for_a_stored_case_is_counted_or_replaces_it),
+      TEST(leaving_out_the_cases_of_a_pruned_base_comes_with_a_warning),
+      TEST(a_measurement_is_not_taken_for_classes),
       TEST(cases_without_a_label_are_never_precedents),
       TEST(a_class_of_one_case_cannot_propose_itself),
       TEST(a_blank_row_gets_no_proposal_and_no_rows_get_no_lines),

@@ -164,10 +164,49 @@ static void the_influence_page_refuses_other_tables_and_absent_rows(void** state
                  "no row 101");
 }
 
+static void precedents_show_the_columns_that_made_the_match(void** state) {
+  (void)state;
+  double* cells = normal_cells(600);
+  const char** outcomes = same_labels(100, "low");
+  for (size_t i = 0; i < 100; ++i) {
+    if (cells[6 * i + 5] > 0) outcomes[i] = "high";
+  }
+  odx_table* past = table_of_reals(100, 6, cells);
+  add_text(past, "y", outcomes);
+  const double odd_but_for_x6[] = {3, 3, 3, 3, 3, 0.5};
+  const char* page = must_report(must_fit(past, "{\"outcome\": \"y\"}"),
+                                 table_of_reals(1, 6, odd_but_for_x6), "{\"precedents\": true}");
+  const char* table = strstr(page, "The most similar rows");
+  assert_non_null(table);
+  assert_contains(table, "x6");
+}
+
+static void a_place_at_the_fit_is_not_called_a_row(void** state) {
+  (void)state;
+  const odx_model* model = must_fit(table_of_reals(30, 2, normal_cells(60)), NULL);
+  assert_contains(must_report(model, NULL, "{\"rows\": 7}"), "<h3>Row 7<");
+  assert_contains(must_report(model, NULL, "{\"rows\": 7, \"keys\": false}"),
+                  "<h3>Place 7 at the fit (not a rowid)<");
+}
+
+/* Under "db" a row is flagged when its score passes the radius. */
+static void the_page_has_the_score_at_which_flags_begin(void** state) {
+  (void)state;
+  double* cells = normal_cells(100);
+  cells[0] = 40;
+  const odx_model* model =
+      must_fit(table_of_reals(100, 1, cells),
+               "{\"method\": \"db\", \"k\": 3, \"radius\": 4.6, \"scale\": \"none\"}");
+  assert_contains(must_report(model, NULL, NULL), "data-score='4.6'");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       TEST(every_new_case_is_shown_and_the_declined_come_first),
       TEST(precedents_and_rare_outcomes_are_named_only_on_request),
+      TEST(precedents_show_the_columns_that_made_the_match),
+      TEST(a_place_at_the_fit_is_not_called_a_row),
+      TEST(the_page_has_the_score_at_which_flags_begin),
       TEST(a_tied_vote_of_few_patients_is_withheld),
       TEST(a_stored_case_shows_its_recorded_outcome_beside_the_proposal),
       TEST(a_case_base_grouped_by_its_outcome_still_proposes),

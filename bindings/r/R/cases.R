@@ -33,7 +33,8 @@ odx_cbr_classify <- function(model, newdata = NULL, ..., rows = NULL, id = NULL)
 #' Add confirmed cases
 #'
 #' The scales and weights stay as they were fitted. A case may bring a new label. One that is
-#' already there, with the same id, features and outcome, is skipped.
+#' already there, with the same id, features and outcome, is skipped. With `correct = TRUE`, a case
+#' replaces any that has the same id and features but another outcome.
 #'
 #' @inheritParams odx_score
 #' @param model A model fitted with an `outcome`.

@@ -209,7 +209,9 @@ function spreadChart(lines) {
     marker,
   });
   // Among many rows the flagged ones make bars too low to see, so a line shows where they begin.
-  const x = starts[lines.findIndex((line) => numberOf(cellsOf(line)[2]) > 0)];
+  // The last bar is open-ended, so the line goes no further than its edge.
+  const threshold = Number(document.getElementById("threshold")?.dataset.score);
+  const x = Math.min(threshold, starts[starts.length - 1] + step);
   const border = {
     type: "line",
     yref: "paper",
@@ -236,7 +238,7 @@ function spreadChart(lines) {
     ],
     layout: {
       barmode: "stack",
-      ...(x === undefined ? {} : { shapes: [border], annotations: [word] }),
+      ...(Number.isNaN(x) ? {} : { shapes: [border], annotations: [word] }),
       margin: { l: 44, r: 4, t: 4, b: 38 },
       xaxis: { title: { text: "score (the last bar holds all higher ones)", font: { size: 12 } } },
       yaxis: { title: { text: "rows", font: { size: 12 } }, gridcolor: colour("rule") },

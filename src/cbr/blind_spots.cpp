@@ -1,0 +1,130 @@
+// Blanks features in the cases, to find those without which one outcome passes for another, and
+// those that can be spared.
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+#include "cbr/case_base.hpp"
+
+namespace odx {
+namespace {
+
+constexpr size_t most_blanked_features = 8;
+constexpr size_t fewest_recognised = 8;  // fewer cases of a class cannot tell
+constexpr size_t most_of_a_class = 64;
+constexpr size_t most_blanked_cases = 1024;
+
+// The heaviest features among those that four cases in five have.
+Positions features_to_blank(const Precedents& precedents, const std::vector<double>& stakes) {
+  constexpr double least_share = 0.03;
+  const double total = std::accumulate(stakes.begin(), stakes.end(), 0.0);
+  Positions features;
+  for (const uint32_t j : precedents.named_order()) {
+    if (stakes[j] > least_share * total &&
+        5 * precedents.values().observed(j).size() >= 4 * precedents.size()) {
+      features.push_back(j);
+    }
+  }
+  std::stable_sort(features.begin(), features.end(),
+                   [&](uint32_t a, uint32_t b) { return stakes[a] > stakes[b]; });
+  features.resize(std::min(features.size(), most_blanked_features));
+  return features;
+}
+
+// As many of a rare class as of a common one.
+Positions cases_to_blank(const Precedents& precedents, const Grid& grid) {
+  const size_t quota = std::clamp(most_blanked_cases / precedents.class_count(),
+                                  2 * fewest_recognised, most_of_a_class);
+  std::vector<size_t> taken(precedents.class_count());
+  Positions cases;
+  for (const uint32_t i : grid.order) {
+    const uint32_t c = precedents.classes()[i];
+    if (precedents.class_sizes()[c] >= fewest_recognised && taken[c]++ < quota) cases.push_back(i);
+  }
+  return cases;
+}
+
+// The cases that have `feature` and are proposed rightly, in classes where most such cases are.
+Positions recognised_cases(const Precedents& precedents, const Positions& cases,
+                           const std::vector<Ruling>& rulings, size_t feature) {
+  std::vector<size_t> tried(precedents.class_count());
+  std::vector<Positions> right(precedents.class_count());
+  for (size_t i = 0; i < cases.size(); ++i) {
+    if (is_missing(precedents.values()[cases[i]][feature])) continue;
+    const uint32_t c = precedents.classes()[cases[i]];
+    ++tried[c];
+    if (rulings[i].best == static_cast<int32_t>(c)) right[c].push_back(cases[i]);
+  }
+  Positions recognised;
+  for (size_t c = 0; c < right.size(); ++c) {
+    if (right[c].size() < fewest_recognised || 2 * right[c].size() <= tried[c]) continue;
+    recognised.insert(recognised.end(), right[c].begin(), right[c].end());
+  }
+  return recognised;
+}
+
+// The classes that are proposed for most of the cases of another.
+Positions disguises(const Precedents& precedents, const Positions& cases,
+                    const std::vector<Ruling>& rulings) {
+  std::vector<size_t> tried(precedents.class_count());
+  std::map<std::pair<uint32_t, uint32_t>, size_t> mistakes;  // by proposed and true class
+  for (size_t i = 0; i < cases.size(); ++i) {
+    const uint32_t truth = precedents.classes()[cases[i]];
+    const int32_t best = rulings[i].best;
+    ++tried[truth];
+    if (best != missing_code && best != static_cast<int32_t>(truth)) ++mistakes[{best, truth}];
+  }
+  Positions classes;
+  for (const auto& [pair, count] : mistakes) {
+    if (2 * count > tried[pair.second]) classes.push_back(pair.first);
+  }
+  classes.erase(std::unique(classes.begin(), classes.end()), classes.end());
+  return classes;
+}
+
+// Whether every class is among `cases`, and nine in ten of each are still proposed rightly.
+bool stay_recognised(const Precedents& precedents, const Positions& cases,
+                     const std::vector<Ruling>& rulings) {
+  std::vector<size_t> tried(precedents.class_count());
+  std::vector<size_t> right(precedents.class_count());
+  for (size_t i = 0; i < cases.size(); ++i) {
+    const uint32_t truth = precedents.classes()[cases[i]];
+    ++tried[truth];
+    right[truth] += rulings[i].best == static_cast<int32_t>(truth) ? 1 : 0;
+  }
+  for (size_t c = 0; c < tried.size(); ++c) {
+    const bool is_untried = tried[c] == 0 && precedents.class_sizes()[c] > 0;
+    if (is_untried || 10 * right[c] < 9 * tried[c]) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+void CaseBase::try_gaps(const Grid& grid, DecisionRule decision, const Context& context) {
+  decision.floor = 0;  // it has no say in `best`
+  const Positions features = features_to_blank(precedents_, stakes_);
+  const Positions cases = cases_to_blank(precedents_, grid);
+  if (features.empty() || cases.empty()) return;
+  const Population& population = precedents_.population();
+  const Rulings whole =
+      propose_among_cases(Queries::of_training(population, cases), decision, false, context);
+  for (const uint32_t j : features) {
+    const Positions recognised = recognised_cases(precedents_, cases, whole.rows, j);
+    if (recognised.empty()) continue;
+    Matrix values = precedents_.values().take(recognised);
+    Queries blanked;
+    for (size_t i = 0; i < recognised.size(); ++i) {
+      values[i][j] = missing_real;
+      blanked.exclusions.push_back(population.self(recognised[i]));
+    }
+    blanked.values = std::make_shared<const Matrix>(std::move(values));
+    const Rulings rulings = propose_among_cases(blanked, decision, false, context);
+    for (const uint32_t c : disguises(precedents_, recognised, rulings.rows)) {
+      blind_spots_.push_back({j, c});
+    }
+    if (stay_recognised(precedents_, recognised, rulings.rows)) spare_features_.push_back(j);
+  }
+}
+
+}  // namespace odx
