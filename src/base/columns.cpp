@@ -11,7 +11,8 @@ void for_each_column(const Matrix& matrix, const char* stage, const Context& con
   constexpr size_t most_together = 8;
   const size_t together = std::clamp<size_t>(matrix.columns() / 6, 1, most_together);
   const size_t passes = (matrix.columns() + together - 1) / together;
-  std::vector<std::array<std::vector<double>, most_together>> copies(worker_count(context, passes));
+  const Context few = sparing_memory(context, passes);
+  std::vector<std::array<std::vector<double>, most_together>> copies(few.threads);
   const auto pass = [&](size_t first, std::array<std::vector<double>, most_together>& observed) {
     const size_t width = std::min(together, matrix.columns() - first);
     std::array<double*, most_together> next{};
@@ -36,7 +37,7 @@ void for_each_column(const Matrix& matrix, const char* stage, const Context& con
       use(first + j, observed[j]);
     }
   };
-  parallel_for(context, stage, passes, 1 + 30'000 / (together * matrix.rows() + 1),
+  parallel_for(few, stage, passes, 1 + 30'000 / (together * matrix.rows() + 1),
                [&](size_t begin, size_t end, size_t worker) {
                  for (size_t i = begin; i < end; ++i) pass(i * together, copies[worker]);
                });

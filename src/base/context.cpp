@@ -38,6 +38,11 @@ size_t worker_count(const Context& context, size_t chunks) {
   return std::min(chunks, context.threads > 0 ? context.threads : available_cores());
 }
 
+Context sparing_memory(const Context& context, size_t chunks) {
+  const size_t at_a_time = std::min(chunks, std::max<size_t>(2, chunks / 3));
+  return {{}, context.on_progress, context.first_row, worker_count(context, at_a_time)};
+}
+
 void parallel_for(const Context& context, const char* stage, size_t count, size_t grain,
                   const std::function<void(size_t, size_t, size_t)>& work) {
   grain = std::max<size_t>(grain, 1);

@@ -26,6 +26,10 @@ inline Context single_threaded() { return {{}, nullptr, 0, 1}; }
 // How many workers parallel_for would use for so many chunks.
 size_t worker_count(const Context& context, size_t chunks);
 
+// For chunks that each need memory in proportion to the rows: on many cores, a third of them at a
+// time keeps the peak near that on two.
+Context sparing_memory(const Context& context, size_t chunks);
+
 // Calls work(begin, end, worker) over [0, count) in chunks of `grain`, which do not depend on the
 // number of threads. `worker` is below worker_count. The calling thread works too and reports
 // progress between its chunks, so a chunk should take milliseconds. The threads end before this

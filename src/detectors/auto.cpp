@@ -102,7 +102,8 @@ class Automatic : public Detector {
   // A worker takes a chunk through every step, so that its rows stay in the cache.
   template <class Work>
   static void in_chunks(const Queries& queries, const Context& context, const Work& work) {
-    const size_t grain = 128 + std::min(50'000 / queries.values->columns(), queries.size() / 8);
+    const size_t width = queries.values->columns();
+    const size_t grain = 128 + std::min<size_t>({4000, 50'000 / width, queries.size() / 8});
     parallel_for(context, "scoring", queries.size(), grain, [&](size_t begin, size_t end, size_t) {
       work(begin, queries.slice(begin, end - begin));
     });

@@ -116,9 +116,9 @@ int32_t SampleFinder::find(const double* row) const {
 
 Positions canonical_sample(const Matrix& values, size_t most, const Context& context) {
   const size_t rows = values.rows();
-  std::vector<std::vector<uint64_t>> sums(worker_count(context, values.columns()),
-                                          std::vector<uint64_t>(rows, 0));
-  parallel_for(context, "sampling", values.columns(), 1 + 20'000 / (rows + 1),
+  const Context few = sparing_memory(context, values.columns());
+  std::vector<std::vector<uint64_t>> sums(few.threads, std::vector<uint64_t>(rows, 0));
+  parallel_for(few, "sampling", values.columns(), 1 + 20'000 / (rows + 1),
                [&](size_t begin, size_t end, size_t worker) {
                  for (size_t j = begin; j < end; ++j) add_rank_hashes(values, j, sums[worker]);
                });

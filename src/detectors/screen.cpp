@@ -99,14 +99,14 @@ void Screen::learn(const ScreenOptions& options, const Context& context) {
   sufficiency_ = Sufficiency(*population_.values, population_.scaling);
   scores_.resize(rows);
   leading_.resize(rows);
-  Array<double> least_scores(rows);  // of thin rows, else missing
+  const std::vector<bool> thin_rows = find_thin_rows();
+  Array<double> least_scores(rows);  // written, and so given memory, only for thin rows
   {
     Deviations deviations(population_);
-    const std::vector<bool> thin_rows = find_thin_rows();
     detector_ = options.fitter(population_, context, [&](size_t row, const Finding& finding) {
       const bool thin = thin_rows[row];
       scores_[row] = finding.score;
-      least_scores[row] = thin ? finding.least_score : missing_real;
+      if (thin) least_scores[row] = finding.least_score;
       leading_[row] = leading_feature(finding);
       deviations.keep(row, finding, !thin && !is_missing(finding.score));
     });
@@ -116,7 +116,7 @@ void Screen::learn(const ScreenOptions& options, const Context& context) {
   std::vector<double> judged;
   judged.reserve(rows);
   for (size_t row = 0; row < rows; ++row) {
-    if (is_missing(least_scores[row]) && !is_missing(scores_[row])) judged.push_back(scores_[row]);
+    if (!thin_rows[row] && !is_missing(scores_[row])) judged.push_back(scores_[row]);
   }
   if (judged.empty()) {
     fail(Fault::data, "no row has another to be compared with: rows that share an id leave each ",
@@ -131,7 +131,7 @@ void Screen::learn(const ScreenOptions& options, const Context& context) {
     threshold_ = calibration_.least_score_within(options.alpha);
   }
   for (size_t row = 0; row < rows; ++row) {
-    if (!is_missing(least_scores[row]) && !flags(least_scores[row])) scores_[row] = missing_real;
+    if (thin_rows[row] && !flags(least_scores[row])) scores_[row] = missing_real;
     tally_.judged += is_missing(scores_[row]) ? 0 : 1;
     tally_.flagged += flags(scores_[row]) ? 1 : 0;
   }

@@ -1,5 +1,5 @@
 """Measures the speed targets that knn_peers.py, sql.py, r.py and cases.R leave, and checks odx's
-scores against PyOD's. Figures are CPU time on one thread, bar those for two threads.
+scores against PyOD's. Figures are CPU time on one thread, bar those that say otherwise.
 """
 
 import argparse
@@ -107,9 +107,11 @@ def growth(_):
         table = shape.draw()
         large, small = (timed(partial(API.fit, t)) for t in (table, first_rows(table, 100_000)))
         show(f"Default fit, {shape}", large, "100,000 rows", small, large / small, "at most 12×")
-        command = [sys.executable, "-m", "support.peak_memory", str(shape.rows), str(columns)]
-        peak = float(subprocess.check_output(command, env=environment))
-        print_row("Its peak memory", "", "the table", "", f"{peak:.2f}×", "at most 4×")
+        for count in (2, 16):
+            command = [sys.executable, "-m", "support.peak_memory", shape.rows, columns, count]
+            peak = float(subprocess.check_output(list(map(str, command)), env=environment))
+            work = f"Its peak memory, {count} threads"
+            print_row(work, "", "the table", "", f"{peak:.2f}×", "at most 4×")
 
 
 def threads(_):

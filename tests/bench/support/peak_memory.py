@@ -1,6 +1,7 @@
-"""Prints how far a default fit of ROWS × COLUMNS raises this process's peak memory, in tables.
+"""Prints how far a default fit raises this process's peak memory, in sizes of the table.
 
-The count starts before odx is handed the table, so it includes odx's copy. It needs Linux.
+Arguments: ROWS COLUMNS THREADS. The count starts before odx is handed the table, so it
+includes odx's copy. It needs Linux.
 """
 
 import sys
@@ -15,9 +16,9 @@ def resident_bytes(field):
     return 1024 * next(int(line.split()[1]) for line in lines if line.startswith(field))
 
 
-shape = Shape(*map(int, sys.argv[1:]))
-table = shape.draw()
-api = CApi(threads=2)
+rows, columns, threads = map(int, sys.argv[1:])
+table = Shape(rows, columns).draw()
+api = CApi(threads)
 before = resident_bytes("VmRSS")
 api.fit(table)
-print((resident_bytes("VmHWM") - before) / (8 * shape.rows * shape.columns))
+print((resident_bytes("VmHWM") - before) / (8 * rows * columns))
