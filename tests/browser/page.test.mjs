@@ -256,3 +256,17 @@ test("a wild Cook's distance lies above the cutoff, and the others below it", as
     assert.equal((await page.locator(".textpoint").allTextContents()).join(""), "9");
   });
 });
+
+test("the line where flags begin is at the threshold, not at a flagged score", async () => {
+  const { file } = viewer.write(
+    [
+      series(100, [`iif(value <= 5, 50 * value * value + 100, ${wave(1)}) AS x`]),
+      fit({ method: "db", k: 3, radius: 0.77, scale: "none" }),
+    ],
+    report({ top: 1 }),
+  );
+  await viewer.view(file, desktop, async (page) => {
+    const chart = page.locator("#spread .js-plotly-plot");
+    assert.equal(await chart.evaluate((plot) => plot.layout.shapes[0].x0), 0.77);
+  });
+});
