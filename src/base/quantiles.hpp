@@ -14,6 +14,16 @@ std::vector<double> quantiles(std::vector<double>& values,
                               const std::vector<double>& probabilities);
 double quantile(std::vector<double>& values, double probability);
 
+// As std::lower_bound, but with no branch on the values, which a CPU could not predict.
+inline size_t count_below(const std::vector<double>& sorted, double value) {
+  if (sorted.empty()) return 0;
+  size_t first = 0;
+  for (size_t count = sorted.size(); count > 1; count -= count / 2) {
+    first += count / 2 * static_cast<size_t>(sorted[first + count / 2 - 1] < value);
+  }
+  return first + static_cast<size_t>(sorted[first] < value);
+}
+
 // Ascending, and several times as fast as std::sort. None may be NaN.
 void sort_values(std::vector<double>& values);
 

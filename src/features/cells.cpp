@@ -61,7 +61,7 @@ Column labelled_copy(const Column& column) {
 // Hosts often give each row a label of its own. Null if too few of them repeat for this to pay.
 std::unique_ptr<Column> without_repeated_labels(const Column& column) {
   constexpr size_t few = 2048;
-  if (column.labels.size() < few) return nullptr;
+  if (column.labels.size() < (column.type == ColumnType::text ? 64 : few)) return nullptr;
   auto copy = std::make_unique<Column>(Column::of_codes({}, column.codes, {}));
   std::unordered_map<std::string_view, int32_t> seen;
   for (size_t row = 0; row < copy->codes.size(); ++row) {

@@ -163,14 +163,16 @@ std::vector<CategoryCell> CategoryCell::fit(const Population& population, const 
 }
 
 size_t CategoryCell::level(const double* row) const {
-  const auto found = std::lower_bound(levels.begin(), levels.end(), row[feature]);
-  return found != levels.end() && *found == row[feature] ? found - levels.begin() : levels.size();
+  const size_t found = count_below(levels, row[feature]);
+  return found < levels.size() && levels[found] == row[feature] ? found : levels.size();
 }
 
 size_t CategoryCell::line(const double* row) const {
   constexpr double fewest_rows = 10;
   const size_t last = counts.rows() - 1;
-  return last > 0 && totals[partner.of(row)] >= fewest_rows ? partner.of(row) : last;
+  if (last == 0) return last;
+  const size_t bin = partner.of(row);
+  return totals[bin] >= fewest_rows ? bin : last;
 }
 
 double CategoryCell::chance(const double* row) const {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "base/quantiles.hpp"
 #include "detectors/population.hpp"
 
 namespace odx {
@@ -18,7 +19,7 @@ struct Binning {
   size_t size() const { return edges.size() + 2; }
   size_t of(const double* row) const {
     if (is_missing(row[feature])) return 0;
-    return 1 + (std::lower_bound(edges.begin(), edges.end(), row[feature]) - edges.begin());
+    return 1 + count_below(edges, row[feature]);
   }
 };
 
