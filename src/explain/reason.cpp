@@ -41,7 +41,7 @@ class Sentence {
   }
   std::string range(size_t feature, const Screen& screen) const {
     const Feature& column = schema_.features[feature];
-    if (column.categorical || !wording_.ranges) return "";
+    if (screen.population().scaling.features[feature].is_discrete() || !wording_.ranges) return "";
     UsualRange usual{column.low, column.high, 0};
     if (!schema_.by.empty() || wording_.discreet) usual = screen.usual_range(feature);
     if (is_missing(usual.low) || (wording_.discreet && usual.count < fewest_values_for_range)) {
