@@ -100,7 +100,11 @@ void Calibration::learn(std::vector<double>& sorted, const ScoreShape& shape) {
 }
 
 double Calibration::surprise(double score) const {
-  const size_t above = std::upper_bound(scores_.begin(), scores_.end(), score) - scores_.begin();
+  // std::upper_bound, less the branches that it would mispredict for every row.
+  size_t above = 0;
+  for (size_t left = scores_.size(); left > 0; left /= 2) {
+    above += static_cast<size_t>(!(score < scores_[above + left / 2])) * (left - left / 2);
+  }
   if (above == 0) return 0;
   if (above < scores_.size()) {
     const double part = (score - scores_[above - 1]) / (scores_[above] - scores_[above - 1]);

@@ -16,9 +16,11 @@ constexpr double largest_scaled = 1e140;
 constexpr double robust_mismatch = 2;
 
 double root_mean_square(const std::vector<double>& deviations, double clip, size_t divisor) {
+  clip = std::max(clip, std::numeric_limits<double>::min());
+  const double per_clip = 1 / clip;
   double sum = 0;
   for (const double deviation : deviations) {
-    const double part = std::min(std::abs(deviation) / clip, 1.0);
+    const double part = std::min(std::abs(deviation), clip) * per_clip;
     sum += part * part;
   }
   return clip * std::sqrt(sum / static_cast<double>(divisor));
