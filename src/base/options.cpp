@@ -165,12 +165,14 @@ Options Options::parse(std::string_view json) {
   return options;
 }
 
-std::optional<bool> Options::flag(std::string_view key) {
-  return state_->one(key, "true or false", [](const Json& value) -> std::optional<bool> {
-    if (value.is_boolean()) return value.get<bool>();
-    const int64_t digit = json_integer(value).value_or(-1);  // as SQLite's json_object writes TRUE
-    return digit == 0 || digit == 1 ? std::optional(digit == 1) : std::nullopt;
-  });
+bool Options::flag(std::string_view key) {
+  // SQLite's json_object writes TRUE as 1.
+  const auto digit = [](const Json& value) {
+    const int64_t whole =
+        value.is_boolean() ? int64_t{value == true} : json_integer(value).value_or(-1);
+    return whole == 0 || whole == 1 ? std::optional(whole) : std::nullopt;
+  };
+  return state_->one(key, "true or false", digit).value_or(0) == 1;
 }
 
 std::optional<int64_t> Options::integer(std::string_view key, int64_t low, int64_t high) {

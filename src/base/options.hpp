@@ -32,7 +32,7 @@ class Options {
   Options& operator=(Options&&) noexcept;
   ~Options();
 
-  std::optional<bool> flag(std::string_view key);
+  bool flag(std::string_view key);  // false if absent
   std::optional<int64_t> integer(std::string_view key, int64_t low, int64_t high);
   // A whole number from 1; one past `limit` is a Fault::limit.
   std::optional<size_t> count(std::string_view key, size_t limit);

@@ -81,7 +81,7 @@ CaseOptions CaseOptions::read(Options& options) {
   read.radius = read_radius(options);
   read.has_weights = options.has("weights");
   read.has_scale = options.has("scale");
-  read.drop_outliers = options.flag("drop_outliers").value_or(false);
+  read.drop_outliers = options.flag("drop_outliers");
   if (read.kind->configure != nullptr) read.kind->configure(options, read);
   return read;
 }

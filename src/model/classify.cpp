@@ -101,7 +101,7 @@ void add_votes(const std::vector<std::string>& labels, const Rulings& rulings, T
 Table classify(const Model& model, const Table* table, Options& options, Context& context) {
   const CaseBase& base = case_base_of(model, "odx_cbr_classify");
   const auto read = BatchOptions::read(options, context);
-  const bool with_votes = options.flag("votes").value_or(false);
+  const bool with_votes = options.flag("votes");
   const DecisionRule decision = read_decision(model, options);
   options.finish("odx_cbr_classify with this classifier");
   const auto checked = CheckedBatch::read(model, table, read, {false, false}, context);

@@ -20,7 +20,7 @@ struct InfluenceOptions {
   static InfluenceOptions read(Options& options) {
     const std::optional<std::string> response = options.text("response");
     const size_t cutoff = options.choice("cutoff", {"default", "small", "large"}).value_or(0);
-    const bool by_coefficient = options.flag("coefficients").value_or(false);
+    const bool by_coefficient = options.flag("coefficients");
     const SchemaOptions columns = SchemaOptions::read_for_regression(options);
     options.finish("odx_influence");
     if (!response) fail(Fault::option, R"(odx_influence needs "response": the column to predict)");

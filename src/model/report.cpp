@@ -37,8 +37,9 @@ ReportRequest read_report_request(const Model& model, const Table* table, Option
       ExplainOptions::read(options, model.schema),
       {},
       read_display_labels(options, model.schema)};
-  request.wording.discreet = !options.flag("precedents").value_or(false);
-  request.keys = options.flag("keys");
+  request.wording.discreet = !options.flag("precedents");
+  const bool keys = options.flag("keys");
+  if (options.has("keys")) request.keys = keys;
   for (const Feature& feature : model.schema.features) {
     request.wording.names.push_back(request.label(feature.name));
   }

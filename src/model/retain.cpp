@@ -119,7 +119,7 @@ Intake plan_intake(const Ledger& ledger, bool corrects, Context& context) {
 Model retain(const Model& model, const Table& table, Options& options, Context& context) {
   case_base_of(model, "odx_cbr_retain");
   options.threads(context);
-  const bool corrects = options.flag("correct").value_or(false);
+  const bool corrects = options.flag("correct");
   options.finish("odx_cbr_retain");
   const Rows added = CheckedBatch::read(model, &table, {}, {true, true}, context).batch.rows;
   if (corrects && !added.id) {

@@ -1,5 +1,6 @@
 # How well the default detector finds wrong cells and labelled outliers, and how often it raises an
 # alarm on new rows. Usage: Rscript tests/bench/quality.R DATA_DIR
+library(odx)
 source("tests/bench/support/cases.R")
 data_dir <- commandArgs(trailingOnly = TRUE)[[1L]]
 health <- function(name) utils::read.csv(file.path(data_dir, "health", paste0(name, ".csv")))
@@ -31,9 +32,9 @@ named_share <- function(table, seed) {
   for (i in seq_along(slip)) {
     wrong[i, target[[i]]] <- slip[[i]](wrong[i, target[[i]]], usual[[target[[i]]]])
   }
-  fit <- quietly(odx_fit(parts$past, features = names(table)))
-  bar <- stats::quantile(quietly(odx_score(fit, parts$new))$score, 0.99)
-  found <- quietly(odx_score(fit, wrong))
+  fit <- suppressMessages(odx_fit(parts$past, features = names(table)))
+  bar <- stats::quantile(suppressMessages(odx_score(fit, parts$new))$score, 0.99)
+  found <- suppressMessages(odx_score(fit, wrong))
   mean(found$score > bar & found$feature %in% names(table) & found$feature == target)
 }
 
@@ -70,7 +71,7 @@ labelled_outliers <- function() {
   paths <- list.files(file.path(data_dir, "labelled"), "[.]csv[.]gz$", full.names = TRUE)
   figures <- t(vapply(paths, function(path) {
     set <- utils::read.csv(path)
-    fit <- quietly(odx_fit(set, features = setdiff(names(set), "label")))
+    fit <- suppressMessages(odx_fit(set, features = setdiff(names(set), "label")))
     ranking_quality(odx_score(fit)$score, set$label)
   }, c(0, 0)))
   sets <- c(sub("[.]csv[.]gz$", "", basename(paths)), "mean")
@@ -102,11 +103,12 @@ alarm_rates <- function(name) {
   set.seed(1L)
   judged <- do.call(rbind, lapply(1:20, function(split) {
     parts <- split_rows(table)
-    fit <- quietly(odx_fit(parts$past))
-    cells <- quietly(odx_explain(fit, parts$new))
+    fit <- suppressMessages(odx_fit(parts$past))
+    cells <- suppressMessages(odx_explain(fit, parts$new))
+    gaps <- rowsum(as.integer(is.na(cells$value) & is.na(cells$category)), cells$row)[, 1L]
     data.frame(
-      flagged = quietly(odx_score(fit, parts$new))$outlier,
-      complete = rowsum(as.integer(is.na(cells$value) & is.na(cells$category)), cells$row)[, 1L] == 0L,
+      flagged = suppressMessages(odx_score(fit, parts$new))$outlier,
+      complete = gaps == 0L,
       wrong = impossible[[name]](parts$new) %in% TRUE
     )
   }))

@@ -1,8 +1,8 @@
 """Runs the examples of README.md and docs/*.md, and reports in TAP.
 
 The blocks of one language on one page run in order as one session, in a scratch folder that holds
-patients.csv and build/. With --compare, each line of a text block that directly follows an example
-must also be in the session's output, unless it has an ellipsis.
+patients.csv, demo/ and build/. With --compare, each line of a text block that directly follows an
+example must also be in the session's output, unless it has an ellipsis.
 """
 
 import argparse
@@ -44,6 +44,7 @@ def run_session(language, code):
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         shutil.copy(ROOT / "demo/patients.csv", folder)
+        Path(folder, "demo").symlink_to(ROOT / "demo")
         (folder / "build").mkdir()
         for library in (ROOT / "build").glob("*odx.so*"):
             (folder / "build" / library.name).symlink_to(library)
