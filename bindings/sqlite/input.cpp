@@ -32,7 +32,7 @@ void refuse_misplaced_options(const Rows& rows, const Wanted& wanted) {
 
 Input::Input(sqlite3* db, std::string_view source, const Wanted& wanted) {
   if (is_json_rows(source)) {
-    json_rows_ = parse_json_rows(source);
+    json_rows_ = parse_json_rows(source, wanted);
     refuse_misplaced_options(json_rows_, wanted);
   } else {
     reader_.emplace(db, Source::resolve(db, source), wanted);

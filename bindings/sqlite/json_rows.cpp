@@ -1,5 +1,6 @@
 #include "json_rows.hpp"
 
+#include <algorithm>
 #include <limits>
 #include <nlohmann/json.hpp>
 #include <unordered_map>
@@ -14,8 +15,14 @@ constexpr size_t most_json_cells = size_t{1} << 24U;
 
 class RowCollector final : public nlohmann::json_sax<nlohmann::json> {
  public:
+  explicit RowCollector(const Wanted& wanted) : wanted_(wanted) {}
+
   Rows finish() {
     for (InputColumn& column : rows_.columns) pad(column, rows_.size());
+    // The core may find an absent column under another key, such as "hgb" for "hgb ".
+    const auto is_absent = [&](const std::string& name) { return places_.count(name) == 0; };
+    if (!other_gap_.empty() && std::any_of(wanted_.begin(), wanted_.end(), is_absent))
+      throw Error(other_gap_);
     return std::move(rows_);
   }
 
@@ -40,8 +47,8 @@ class RowCollector final : public nlohmann::json_sax<nlohmann::json> {
     return true;
   }
   bool key(std::string& name) override {
-    column_ = places_.try_emplace(name, rows_.columns.size()).first->second;
-    if (column_ == rows_.columns.size()) rows_.columns.emplace_back(name);
+    const auto known = places_.find(name);
+    column_ = known == places_.end() ? place_new_key(name) : known->second;
     if (rows_.columns[column_].size() == rows_.size()) {
       throw Error("a JSON row has the key " + mention(name) + " twice");
     }
@@ -64,7 +71,34 @@ class RowCollector final : public nlohmann::json_sax<nlohmann::json> {
   }
 
  private:
-  static void pad(InputColumn& column, size_t size) {
+  bool is_wanted(const std::string& name) const {
+    return wanted_.empty() || std::find(wanted_.begin(), wanted_.end(), name) != wanted_.end();
+  }
+  // A model from R may have both `t` and `T`, so the exact spelling comes first.
+  const std::string& column_name(const std::string& key) const {
+    if (is_wanted(key)) return key;
+    const auto alike = std::find_if(wanted_.begin(), wanted_.end(), [&](const std::string& name) {
+      return is_same_name(name, key);
+    });
+    return alike == wanted_.end() ? key : *alike;
+  }
+  size_t place_new_key(const std::string& key) {
+    const std::string& name = column_name(key);
+    const size_t place = places_.try_emplace(name, rows_.columns.size()).first->second;
+    if (place == rows_.columns.size()) rows_.columns.emplace_back(name);
+    places_.try_emplace(key, place);
+    return place;
+  }
+  static std::string describe_gap(const InputColumn& column) {
+    return "JSON row " + std::to_string(column.size() + 1) + " has no key " +
+           mention(column.name()) +
+           ", which another row has; check its spelling, or give null for a missing value";
+  }
+  // A misspelt key must never pass for a missing value.
+  void pad(InputColumn& column, size_t size) {
+    if (column.size() >= size) return;
+    if (is_wanted(column.name())) throw Error(describe_gap(column));
+    if (other_gap_.empty()) other_gap_ = describe_gap(column);
     while (column.size() < size) column.add({});
   }
   bool add(const Cell& cell) {
@@ -86,8 +120,10 @@ class RowCollector final : public nlohmann::json_sax<nlohmann::json> {
                 " after the rows, which may be NULL");
   }
 
+  const Wanted& wanted_;
   Rows rows_;
   std::unordered_map<std::string, size_t> places_;
+  std::string other_gap_;  // the first in a key that is not wanted
   size_t column_ = 0;
   bool in_row_ = false;
   bool in_array_ = false;
@@ -104,8 +140,8 @@ bool is_json_rows(std::string_view text) {
   return second != std::string_view::npos && (text[second] == '{' || text[second] == ']');
 }
 
-Rows parse_json_rows(std::string_view json) {
-  RowCollector collector;
+Rows parse_json_rows(std::string_view json, const Wanted& wanted) {
+  RowCollector collector(wanted);
   nlohmann::json::sax_parse(json, &collector);
   return collector.finish();
 }

@@ -50,7 +50,7 @@ OneRow read_one_row(Connection& connection, Core& core, const Arguments& argumen
   row.model = connection.model(arguments.model_name(0));
   Rows rows;
   if (is_json(arguments[1])) {
-    rows = parse_json_rows(arguments[1].bytes);
+    rows = parse_json_rows(arguments[1].bytes, row.model->inputs);
     if (rows.size() != 1) {
       throw Error(std::string(name) + " takes one JSON row; the table functions take an array");
     }

@@ -98,10 +98,46 @@ class Sources(SqlTest):
 
     def test_json_rows_serve_as_a_table(self):
         self.add_points()
-        rows = json.dumps([{"x": 3, "y": 12, "patient": "F"}, {"y": -4, "x": "0"}])
+        rows = json.dumps([{"x": 3, "y": 12, "patient": "F"}, {"y": -4, "x": "0", "patient": None}])
         query = "SELECT row, id, score FROM odx_scores('m', ?)"
         self.assertEqual(self.rows(query, rows), [(None, "F", 2), (None, None, 4)])
         self.assertEqual(self.rows(query, "[]"), [])
+
+    def test_a_key_that_one_json_row_lacks_is_an_error(self):
+        self.add_points()
+        good, misspelt = {"x": 3, "y": 12}, {"x": 3, "yy": 12}
+        for call in ("* FROM odx_scores('m', ?)", "odx_report('m', ?)", "odx_fit('n', ?)"):
+            for place in range(3):
+                rows = json.dumps([misspelt if i == place else good for i in range(3)])
+                words = "JSON row . has no key" if "fit" in call else f"row {place + 1} .* key 'y'"
+                self.refuses(words, f"SELECT {call}", rows)
+
+    def test_a_key_for_a_padded_heading_must_be_in_every_json_row(self):
+        make_table(self.db, "padded", 'x, "y "', [(0, 0), (1, 0), (3, 10)])
+        self.fit("m", "padded", PLAIN)
+        rows = json.dumps([{"x": 3, "y": 12}, {"x": 3}])
+        self.refuses("row 2 has no key 'y'", "SELECT * FROM odx_scores('m', ?)", rows)
+
+    def test_json_rows_may_differ_in_keys_that_the_model_does_not_read(self):
+        self.add_points()
+        self.fit("m", "points", PLAIN)
+        rows = json.dumps([{"x": 3, "y": 12, "ward": 1}, {"x": 0, "y": -4, "bed": 2}])
+        self.assertEqual(self.column("SELECT score FROM odx_scores('m', ?)", rows), [2, 4])
+
+    def test_json_keys_are_matched_in_either_case(self):
+        self.add_points()
+        rows = json.dumps([{"X": 3, "y": 12, "PATIENT": "F"}, {"x": 0, "Y": -4, "Patient": "G"}])
+        query = "SELECT id, score FROM odx_scores('m', ?)"
+        self.assertEqual(self.rows(query, rows), [("F", 2), ("G", 4)])
+        self.assertEqual(self.value("SELECT odx_score('m', json_object('X', 3, 'Y', 12))"), 2)
+        self.refuses("key 'X' twice", query, '{"x": 3, "X": 4, "y": 12}')
+
+    def test_an_id_of_digits_stays_text_and_the_option_finds_it_by_number(self):
+        self.add_points()
+        self.db.execute("UPDATE points SET patient = CAST(148 + rowid AS TEXT)")
+        self.fit("m", "points", PLAIN, id="patient")
+        for choice in ("('m') WHERE id = '153'", """('m', NULL, '{"id": 153}')"""):
+            self.assertEqual(self.rows(f"SELECT id, score FROM odx_scores{choice}"), [("153", 10)])
 
     def test_an_empty_table_gives_no_rows_but_is_still_checked(self):
         self.add_points()
