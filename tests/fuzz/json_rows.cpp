@@ -19,7 +19,10 @@ void try_input(std::string_view input) {
   static const Owned<odx_model> model = fitted(patients(seed_rows, 1).get(), model_kinds()[0]);
   try {
     odx_sql::Core core;
-    const auto table = odx_sql::parse_json_rows(input).into_table(core);
+    const odx_sql::Wanted wanted{"patient", "age", "sex", "hgb"};
+    const auto table =
+        odx_sql::parse_json_rows(input, input.size() % 2 == 0 ? wanted : odx_sql::Wanted())
+            .into_table(core);
     Outputs outputs;
     call_soundly(verb_named("assess"), {nullptr, model.get(), table.get()}, outputs);
   } catch (const odx_sql::Error&) {  // A refusal is a right answer.
