@@ -129,9 +129,4 @@ std::string identifier(std::string_view name) {
   return quoted + '"';
 }
 
-bool is_same_name(std::string_view a, std::string_view b) {
-  return a.size() == b.size() &&
-         sqlite3_strnicmp(start_of(a), start_of(b), static_cast<int>(a.size())) == 0;
-}
-
 }  // namespace odx_sql

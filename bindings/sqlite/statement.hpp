@@ -3,6 +3,7 @@
 #pragma once
 
 #include <sqlite3ext.h>
+#include <algorithm>
 
 #include <memory>
 #include <optional>
@@ -63,6 +64,12 @@ void set_result(sqlite3_context* context, const Cell& cell);
 // A name as SQL writes it: "a""b".
 std::string identifier(std::string_view name);
 // As SQL compares names: ASCII letters match in either case.
-bool is_same_name(std::string_view a, std::string_view b);
+inline bool is_same_name(std::string_view a, std::string_view b) {
+  const auto small = [](char letter) {
+    return letter >= 'A' && letter <= 'Z' ? letter | 0x20 : letter;
+  };
+  return std::equal(a.begin(), a.end(), b.begin(), b.end(),
+                    [&](char x, char y) { return small(x) == small(y); });
+}
 
 }  // namespace odx_sql

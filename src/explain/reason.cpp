@@ -88,7 +88,7 @@ std::string expected_text(const Schema& schema, const Rows& rows, size_t feature
   if (column.is_date) return date_text(std::round(expected));
   // Enough digits to tell a fiftieth of the usual range, as a pH of 7.38 needs.
   const double steps = 50 * std::abs(expected) / (column.high - column.low);
-  const double digits = steps < 1e9 ? std::ceil(std::log10(steps + 1)) : 3;
+  const double digits = steps >= 0 && steps < 1e9 ? std::ceil(std::log10(steps + 1)) : 3;
   return rounded_text(expected, std::max(2, static_cast<int>(digits)));
 }
 
