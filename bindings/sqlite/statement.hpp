@@ -3,8 +3,8 @@
 #pragma once
 
 #include <sqlite3ext.h>
-#include <algorithm>
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <string>
