@@ -1,6 +1,8 @@
 message_of <- function(call) tryCatch(call, condition = conditionMessage)
 
 test_that("the advice on codes for missing is R that can be pasted", {
+  # R code can spell a name outside ASCII only in a UTF-8 locale.
+  if (!l10n_info()[["UTF-8"]]) withr::local_locale(c(LC_CTYPE = "C.UTF-8"))
   for (name in c("chol", "chol (mg/dL)", "if", 'a "b": [1], `c`\\', "gr\u00f6\u00dfe")) {
     table <- data.frame(c(rep(0, 20), 151:230 + 0.5), c(rep(998:999, 5), 1:90 / 10))
     names(table) <- c(name, "pain")
