@@ -1,5 +1,5 @@
-// What every classifier provides. To add one, write a file that defines its ClassifierKind, and
-// name it in classifiers.cpp.
+// What every classifier provides. To add one, write a file that defines its ClassifierKind, declare
+// that below, and name it in classifiers.cpp.
 #pragma once
 
 #include <functional>
@@ -23,7 +23,8 @@ struct Ballot {
   bool is_remote = false;          // by the classifier's own rule, no case is like this row
 };
 
-// Called once for each row, in any order and from any thread.
+// Called at most once for each row, in any order and from any thread. A row that is passed over
+// counts as one with nothing to be compared with.
 using Cast = std::function<void(size_t query, const Ballot& ballot)>;
 
 class Classifier {

@@ -34,8 +34,7 @@ class Precedents {
   const Positions& named_order() const { return named_order_; }
 
   const Positions& rows() const { return rows_; }
-  int32_t case_of(size_t row) const { return case_of_[row]; }  // -1 if the row is no precedent
-  const Positions& classes() const { return classes_; }        // by case
+  const Positions& classes() const { return classes_; }  // by case
   const std::vector<size_t>& class_sizes() const { return class_sizes_; }
   std::vector<Positions> cases_by_class() const;
 
@@ -48,7 +47,7 @@ class Precedents {
 
  private:
   Positions rows_;
-  std::vector<int32_t> case_of_;
+  std::vector<int32_t> case_of_;  // by row; -1 if it is no precedent
   Population population_;
   Positions classes_;
   std::vector<size_t> class_sizes_;

@@ -84,7 +84,8 @@ class Cells {
   static Cells of_categories(const Column& column, const CellRules& rules, const Categories& known,
                              std::vector<std::string>& unseen);
 
-  // Writes the values of rows [begin, end), `stride` apart. Returns whether all are within limits.
+  // Writes the values of rows [begin, end), `stride` apart. Returns false if one is past the
+  // limit, or if any cell of the column is ambiguous or not UTF-8.
   bool copy(size_t begin, size_t end, double* out, size_t stride) const;
   // The values that are not missing.
   std::vector<double> observed() const;
@@ -97,7 +98,7 @@ class Cells {
   Remark remark(size_t row) const;
   // The cell as it was given, in quotes.
   std::string quoted(size_t row) const;
-  // Fails on the first cell that is infinite, ambiguous or not UTF-8, if there is one.
+  // Fails on the first cell that is past the limit, ambiguous or not UTF-8, if there is one.
   void require_readable(const std::string& name, const Table& table, const Context& context) const;
 
  private:

@@ -8,7 +8,7 @@
 
 namespace odx {
 
-// Fails if the file was split at the wrong mark, or its header was read as a row.
+// Fails if the file was split into lines or fields wrongly, or its header was read as a row.
 void require_sound_layout(const Table& table, const Context& context);
 
 // A sentence on how a file comes to be one text column; "" for any other table.

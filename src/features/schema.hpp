@@ -159,7 +159,7 @@ TrainingSet read_training_table(const Table& table, const SchemaOptions& options
 // A row's result never depends on the other rows of `table`.
 Rows read_new_table(const Schema& schema, const Table& table, Needs needs, Context& context);
 
-// `added` after the rows of `set`. Unseen categories and outcomes become known; codes keep their
+// `added` after `rows`. Unseen categories and outcomes become known; codes keep their
 // meaning.
 TrainingSet extended(const Schema& schema, const Rows& rows, const Rows& added);
 
