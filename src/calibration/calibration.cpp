@@ -52,13 +52,6 @@ Calibration::Calibration(std::vector<double> scores, const ScoreShape& shape) {
   learn(scores, shape);
 }
 
-Calibration::Calibration(std::vector<double> distances) {
-  sort_values(distances);
-  const auto zeros = std::upper_bound(distances.begin(), distances.end(), 0.0) - distances.begin();
-  const double typical = distances[(zeros + distances.size() - 1) / 2];
-  learn(distances, typical > 0 ? ScoreShape{typical, 2 * typical} : ScoreShape{});
-}
-
 void Calibration::learn(std::vector<double>& sorted, const ScoreShape& shape) {
   sorted.erase(std::upper_bound(sorted.begin() + 1, sorted.end(), gross_fence(sorted, shape)),
                sorted.end());

@@ -25,8 +25,6 @@ class Calibration {
   Calibration() = default;
   // From the scores of at least one training row, none missing or negative.
   Calibration(std::vector<double> scores, const ScoreShape& shape);
-  // For distances with no known unit.
-  explicit Calibration(std::vector<double> distances);
 
   // Minus the log of the p-value: continuous, and rising with the score however large that is.
   double surprise(double score) const;
