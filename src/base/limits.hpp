@@ -1,4 +1,5 @@
-// The limits that docs/limits.md states.
+// The limits that docs/limits.md states, bar two that are in cbr/densities.cpp and
+// model/report.cpp.
 #pragma once
 
 #include <cstddef>
@@ -7,7 +8,7 @@ namespace odx::limits {
 
 constexpr size_t rows = 2'000'000'000;
 constexpr size_t columns = 32'768;
-constexpr size_t categories = 100'000;        // in one feature
+constexpr size_t categories = 100'000;        // in one feature; also the groups of `by`
 constexpr size_t classes = 1'000;             // of an outcome
 constexpr size_t terms = 4'096;               // parameters of a regression
 constexpr size_t solving_pairs = 60'000'000;  // of cases, in competence and pruning

@@ -48,7 +48,7 @@ struct Queries {
 };
 
 // Tells a row that has too few cells to judge: under half the observed weight of the median
-// training row, over all features, over the numeric ones, or over those that are not 0/1 flags.
+// training row, over all features, over the numeric ones, or over those that are not two-valued.
 class Sufficiency {
  public:
   struct Weights {

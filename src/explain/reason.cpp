@@ -8,7 +8,8 @@
 namespace odx {
 namespace {
 
-// A column is the reason when it has this share of the score, or twice the share of the next.
+// A column is the reason when it has the deciding share of the score, or the mentioned share and
+// twice that of the next.
 constexpr double deciding_share = 0.4;
 constexpr double mentioned_share = 0.25;
 // With fewer values, fewer than five lie beyond each end of their 95% range.

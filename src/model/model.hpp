@@ -16,7 +16,7 @@ struct FitOptions {
   SchemaOptions columns;
   std::optional<CaseOptions> cases;
   ScreenOptions screening;
-  std::string json;  // as given
+  std::string json;  // in canonical form
 
   // Refuses the keys that nothing reads.
   static FitOptions read(Options& options);
