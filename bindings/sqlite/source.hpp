@@ -59,7 +59,7 @@ class SourceReader {
   bool add_row(int64_t rowid, Rows& rows);
   // The same for ascending rowids, in one pass; gives the places among them of those it found.
   std::vector<size_t> add_rows(const std::vector<int64_t>& rowids, Rows& rows);
-  // The same for a rowid that the user gave: an error if it is absent, or could mean another row.
+  // As add_row, for a rowid that the user gave: an error if it is absent or could mean another row.
   void add_named_row(int64_t rowid, Rows& rows);
   // Whether the schema has changed under the lookups, so that the columns must be found again.
   bool is_stale() const { return lookup_ && lookup_->is_stale(); }

@@ -20,7 +20,7 @@ class StoredRowids {
   bool all_hold();
   // The training rows for which at() gives this rowid.
   std::vector<int64_t> positions_of(int64_t rowid);
-  // Does so for the option `rows`, where a rowid that matches no row is an error.
+  // Turns the rowids of the option `rows` into positions; one that matches no row is an error.
   void turn_rows_into_positions(JsonObject& options);
   // Whether the model was fitted on a table with rowids, which is still there.
   bool has_table();

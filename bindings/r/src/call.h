@@ -61,8 +61,8 @@ class Call {
   Clock::time_point started_ = Clock::now();
   Clock::time_point polled_ = started_;
   bool shows_bar_ = false;
-  std::exception_ptr
-      jump_;  // R's way out of an interrupt, to be resumed when the core has returned
+  // R's way out of an interrupt, to be resumed when the core has returned.
+  std::exception_ptr jump_;
 };
 
 // Runs `body`, and gives list(value, notes, status, error) for R to turn into conditions.
