@@ -16,6 +16,7 @@
 
 namespace odx {
 
+// The order matters: it is stored, and code takes the first two for the features.
 enum class Role : uint8_t { numeric, categorical, id, outcome, effect, by, ignored };
 
 // The options of a fit that concern columns.

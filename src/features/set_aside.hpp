@@ -8,6 +8,7 @@
 
 namespace odx {
 
+// The order matters: code compares reasons with `constant` to part them in two.
 enum class Reason : uint8_t {
   none,
   identifier,
