@@ -11,12 +11,22 @@ bool are_equal_rows(const double* a, const double* b, size_t width) {
                     [](double x, double y) { return x == y || (is_missing(x) && is_missing(y)); });
 }
 
-Positions earliest_equal_rows(const Matrix& rows) {
-  RowSlots slots(rows.rows());
-  Positions firsts(rows.rows());
-  for (size_t row = 0; row < rows.rows(); ++row) {
-    firsts[row] = slots.find_or_add(hash_cells(rows[row], rows.columns()), row, [&](int32_t other) {
-      return are_equal_rows(rows[row], rows[other], rows.columns());
+Positions earliest_equal_rows(const Matrix& rows, const Context& context) {
+  const size_t count = rows.rows();
+  Array<uint32_t> hashes(count);
+  parallel_for(context, "indexing", count, 1 + (size_t{1} << 17U) / (rows.columns() + 1),
+               [&](size_t begin, size_t end, size_t) {
+                 for (size_t row = begin; row < end; ++row) {
+                   hashes[row] = static_cast<uint32_t>(hash_cells(rows[row], rows.columns()));
+                 }
+               });
+  constexpr size_t lookahead = 16;
+  RowSlots slots(count);
+  Positions firsts(count);
+  for (size_t row = 0; row < count; ++row) {
+    if (row + lookahead < count) slots.prefetch(hashes[row + lookahead]);
+    firsts[row] = slots.find_or_add(hashes[row], row, [&](int32_t other) {
+      return hashes[other] == hashes[row] && are_equal_rows(rows[row], rows[other], rows.columns());
     });
   }
   return firsts;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "base/context.hpp"
 #include "base/matrix.hpp"
 
 namespace odx {
@@ -28,6 +29,8 @@ class RowSlots {
     if (found < 0) found = static_cast<int32_t>(row);
     return found;
   }
+  // Readies the memory that a search for `hash` will begin at.
+  void prefetch(uint64_t hash) const { __builtin_prefetch(&slots_[hash & (slots_.size() - 1)]); }
 
  private:
   template <class Matches>
@@ -44,6 +47,6 @@ class RowSlots {
 bool are_equal_rows(const double* a, const double* b, size_t width);
 
 // For each row, the earliest row that equals it.
-Positions earliest_equal_rows(const Matrix& rows);
+Positions earliest_equal_rows(const Matrix& rows, const Context& context = single_threaded());
 
 }  // namespace odx

@@ -131,7 +131,6 @@ class NaiveBayes : public Classifier {
     const Precedents& precedents = lesson.precedents;
     const bool normal = lesson.options.normal_density;
     Densities densities(precedents, lesson.fences, normal, context);
-    constexpr size_t cases_for_importance = 8192;
     const Positions sample = lesson.grid.sample(cases_for_importance);
     std::vector<double> importance(precedents.width());
     parallel_for(context, "weighing columns", importance.size(), 1, [&](size_t j, size_t, size_t) {

@@ -72,6 +72,7 @@ const std::vector<const ClassifierKind*>& all_classifiers();
 // ---- For classifiers that fit a formula to all the cases ----
 
 constexpr size_t precedents_listed = 5;
+constexpr size_t cases_for_importance = 8192;
 
 // The scaled features, each weighted by its `importance`; or the frozen measure, if there is one.
 CaseMeasure weighted_measure(const Lesson& lesson, const std::vector<double>& importance);

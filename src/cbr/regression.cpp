@@ -217,7 +217,6 @@ std::unique_ptr<const Classifier> IndicatorRegression::fit(const Lesson& lesson,
     context.note(concat("The regression was refitted without ", counted(dropped.size(), "case"),
                         " whose Cook's distance is above 1."));
   }
-  constexpr size_t cases_for_importance = 8192;
   Positions sample;
   for (const uint32_t i : lesson.grid.sample(cases_for_importance)) {
     if (!lesson.fences.has_gross_cell(precedents, i)) sample.push_back(i);

@@ -14,10 +14,6 @@
 namespace odx {
 namespace {
 
-bool is_within(double distance, double radius) {
-  return distance <= radius || are_tied(radius, distance);
-}
-
 // In a larger pile of copies, patients are not told apart: a few visits make no odds there, and the
 // pairs would be past counting.
 constexpr size_t largest_pile_told_apart = 200;
@@ -220,7 +216,7 @@ std::vector<uint8_t> find_isolated(const Similarity& similarity, size_t k, doubl
   const Positions all = all_positions(similarity.precedents().size());
   std::vector<uint8_t> isolated;
   for (const double distance : kth_distances(similarity, all, k + 1, context)) {
-    isolated.push_back(distance == HUGE_VAL || !is_within(distance, radius) ? 1 : 0);
+    isolated.push_back(distance == HUGE_VAL || !is_in_reach(distance, radius) ? 1 : 0);
   }
   return isolated;
 }

@@ -3,51 +3,14 @@
 #include <algorithm>
 #include <numeric>
 
-#include "base/hash.hpp"
+#include "base/row_slots.hpp"
 
 namespace odx::search {
-namespace {
-
-bool rows_are_equal(const Matrix& rows, size_t first, size_t second) {
-  return std::equal(rows[first], rows[first] + rows.columns(), rows[second],
-                    [](double a, double b) { return a == b || (is_missing(a) && is_missing(b)); });
-}
-
-// For each row, the earliest row that equals it.
-Array<uint32_t> earliest_equals(const Matrix& rows, const Context& context) {
-  const size_t count = rows.rows();
-  Array<uint32_t> hashes(count);
-  parallel_for(context, "indexing", count, 1 + (size_t{1} << 17U) / (rows.columns() + 1),
-               [&](size_t begin, size_t end, size_t) {
-                 for (size_t row = begin; row < end; ++row) {
-                   hashes[row] = static_cast<uint32_t>(hash_cells(rows[row], rows.columns()));
-                 }
-               });
-  size_t mask = 15;
-  while (mask < 2 * count) mask = 2 * mask + 1;
-  constexpr uint32_t vacant = UINT32_MAX;
-  constexpr size_t lookahead = 16;
-  Positions slots(mask + 1, vacant);
-  Array<uint32_t> earliest(count);
-  for (uint32_t row = 0; row < count; ++row) {
-    if (row + lookahead < count) __builtin_prefetch(&slots[hashes[row + lookahead] & mask]);
-    size_t slot = hashes[row] & mask;
-    while (slots[slot] != vacant &&
-           (hashes[slots[slot]] != hashes[row] || !rows_are_equal(rows, slots[slot], row))) {
-      slot = (slot + 1) & mask;
-    }
-    if (slots[slot] == vacant) slots[slot] = row;
-    earliest[row] = slots[slot];
-  }
-  return earliest;
-}
-
-}  // namespace
 
 Copies::Copies(const Matrix& rows, const std::vector<int32_t>& owners, const Context& context)
     : owners_(owners.empty() ? nullptr : owners.data()),
       rows_(rows.rows()),
-      point_of_(earliest_equals(rows, context)) {
+      point_of_(earliest_equal_rows(rows, context)) {
   points_.reserve(rows_);
   for (uint32_t row = 0; row < rows_; ++row) {
     if (point_of_[row] == row) points_.push_back(row);
@@ -55,7 +18,7 @@ Copies::Copies(const Matrix& rows, const std::vector<int32_t>& owners, const Con
   if (points_.size() < rows_) {
     group_rows();
   } else {
-    point_of_ = Array<uint32_t>();
+    point_of_ = Positions();
   }
 }
 

@@ -45,8 +45,8 @@ class Copies {
   size_t rows_;
   Positions points_;
   // These are empty if all the rows differ.
-  Array<uint32_t> point_of_;  // by row
-  Positions starts_;          // by row, and one more
+  Positions point_of_;  // by row
+  Positions starts_;    // by row, and one more
   Array<uint32_t> grouped_rows_;
   Array<int32_t> grouped_owners_;  // sorted within each point
 };

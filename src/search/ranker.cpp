@@ -11,10 +11,6 @@ constexpr auto comes_before = [](const Neighbour& a, const Neighbour& b) {
   return a.distance < b.distance || (a.distance == b.distance && a.row < b.row);
 };
 
-bool is_within(double last, double distance) {
-  return distance <= last || are_tied(last, distance);
-}
-
 template <class Element>
 void grow_to(Array<Element>& array, size_t size) {
   if (array.size() < size) array.resize(2 * size);
@@ -122,7 +118,7 @@ size_t Ranker::sift(const double* query, const Exclusion& exclusion, Candidates 
     grow_to(found_, kept + count);
     Neighbour* found = found_.data();
     for (size_t i = 0; i < count; ++i) {
-      if (is_within(last, distances_[i])) found[kept++] = {distances_[i], points_[i], counts_[i]};
+      if (is_in_reach(distances_[i], last)) found[kept++] = {distances_[i], points_[i], counts_[i]};
     }
     if (by_radius || (kept < due && first + block < candidates.count)) continue;
     const auto is_zero = [](const Neighbour& each) { return each.distance == 0; };
@@ -132,7 +128,7 @@ size_t Ranker::sift(const double* query, const Exclusion& exclusion, Candidates 
       Neighbour* kth = found + zeros + std::max<size_t>(reach_.k, 1) - 1;
       std::nth_element(found, kth, found + kept, comes_before);
       last = kth->distance;
-      const auto is_out = [&](const Neighbour& each) { return !is_within(last, each.distance); };
+      const auto is_out = [&](const Neighbour& each) { return !is_in_reach(each.distance, last); };
       kept = static_cast<size_t>(std::remove_if(kth, found + kept, is_out) - found);
     }
     due = 2 * kept;
@@ -151,7 +147,7 @@ size_t Ranker::count_within_reach(size_t count) const {
     }
     last = size > 0 ? found[size - 1].distance : 0;
   }
-  while (size < count && is_within(last, found[size].distance)) ++size;
+  while (size < count && is_in_reach(found[size].distance, last)) ++size;
   return size;
 }
 

@@ -16,6 +16,10 @@ constexpr double tie_tolerance = 1e-9;
 inline bool are_tied(double nearer, double farther) {
   return farther - nearer <= tie_tolerance * farther;
 }
+// Within `limit`, or tied with it.
+inline bool is_in_reach(double distance, double limit) {
+  return distance <= limit || are_tied(limit, distance);
+}
 
 // No coordinate is larger in size, so sums of squares stay finite.
 constexpr double largest_coordinate = 1e150;
