@@ -1,31 +1,69 @@
-"""Writes a small model of each kind as a file, as RDS and in a database, with its results.
+"""Writes models of each kind as files, as RDS and in a database, with their results.
 
-Run it when a new stored format is frozen, after raising FORMAT. The folders of earlier formats stay
-as they are: test_stored_models.py opens them all.
+Run it when a new stored format is frozen, after raising FORMAT. What earlier formats wrote stays as
+it is: test_stored_models.py opens it all.
 """
 
+import gzip
 import json
-import shutil
+import tarfile
+import tempfile
 from pathlib import Path
 
+import clinic
 import through_c
 import through_r
 import through_sql
-from cases import CASE_BASE, ID
-from tables import as_typed
+from cases import ID
 
 FORMAT = 1
 STORED = Path(__file__).parent / "stored"
-FEATURES = {"features": ["sex", "hgb", "hct", "glucose"]}
-DETECTORS = ["auto", "knn", "lof", "db", "gmm"]
-CLASSIFIERS = ["distance", "bayes", "regression"]
-KINDS = {
-    **{method: {**ID, "method": method} for method in DETECTORS},
-    **{classifier: {**CASE_BASE, "classifier": classifier} for classifier in CLASSIFIERS},
-    "subgroups": {**ID, "by": "course"},
-}
 # Wording may improve, and in SQL a retained case has no rowid.
-UNRECORDED = ("reason", "note", "neighbour_row")
+UNRECORDED = ("reason", "note", "row", "neighbour_row")
+
+MESSY = {
+    **ID,
+    "features": ["seen", "ward", "smoker", "hgb", "hct", "creatinine", "urea"],
+    "missing": {"urea": [999]},
+}
+UPKEEP = [("cbr_retain", "confirmed", {}), ("cbr_prune", None, {"size": 220})]
+VISITS = {
+    "past": clinic.visits(1, 100),
+    "confirmed": clinic.visits(91, 20),
+    "later": clinic.visits(81, 100),
+}
+
+
+def fit(**options):
+    return [("fit", "past", options)]
+
+
+# Each archive's tables, and the steps that make its models.
+ARCHIVES = {
+    "visits": (
+        VISITS,
+        {
+            **{name: fit(**MESSY, method=name) for name in ["auto", "knn", "lof", "db", "gmm"]},
+            "subgroups": fit(**MESSY, by="site"),
+            "knn_subgroups": fit(**MESSY, by="site", method="knn", weights={"hgb": 2}, k=7),
+        },
+    ),
+    "cases": (
+        VISITS,
+        {
+            name: fit(**MESSY, outcome="diagnosis", classifier=name) + UPKEEP
+            for name in ["distance", "bayes", "regression"]
+        },
+    ),
+    "wide": (
+        {"past": clinic.panel(1, 200, 44, 5), "later": clinic.panel(1000, 200, 44, 5)},
+        {name: fit(**ID, method=name) for name in ["auto", "knn"]},
+    ),
+    "long": (
+        {"past": clinic.panel(1, 6500, 3, 3), "later": clinic.panel(9000, 300, 3, 3)},
+        {name: fit(**ID, method=name) for name in ["auto", "knn"]},
+    ),
+}
 
 
 def with_paths(cases, verb, folder):
@@ -37,32 +75,49 @@ def with_paths(cases, verb, folder):
 
 
 def questions(options):
-    verbs = ["score", "explain", "neighbours"] + ["cbr_classify"] * ("outcome" in options)
-    return [("score", None, {"rows": [1, 42]})] + [(verb, "new", {}) for verb in verbs]
+    few = {"rows": [1, 2, 3, 42]}
+    steps = [("columns", None, {}), ("score", "later", {})]
+    steps += [("explain", "later", few), ("neighbours", "later", few)]
+    if "outcome" in options:
+        return steps + [("cbr_classify", "later", {}), ("cbr_classify", None, {})]
+    return steps + [("score", None, few), ("explain", None, few)]
+
+
+def recorded(result):
+    return {
+        name: [float(f"{cell:.11g}") if isinstance(cell, float) else cell for cell in cells]
+        for name, cells in result.items()
+        if name not in UNRECORDED
+    }
+
+
+def store(folder, tables, makers):
+    saving = with_paths(makers, "save", folder)
+    through_c.run(saving, tables)
+    through_r.run(saving, tables)
+    through_sql.run(saving, tables, folder / "models.db")
+    # R reads either form, and only this one shares its bytes with the other copies in the archive.
+    for rds in folder.glob("*.rds"):
+        rds.write_bytes(gzip.decompress(rds.read_bytes()))
+
+    later = {"later": tables["later"]}
+    cases = {kind: questions(steps[0][2]) for kind, steps in makers.items()}
+    results = through_c.run(with_paths(cases, "load", folder), later)
+    record = {
+        "tables": later,
+        "cases": cases,
+        "results": {kind: list(map(recorded, steps)) for kind, steps in results.items()},
+    }
+    (folder / "results.json").write_text(json.dumps(record) + "\n", encoding="utf-8")
 
 
 def main():
-    folder = STORED / f"format-{FORMAT}"
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(parents=True)
-    fits = {kind: [("fit", "past", {**FEATURES, **options})] for kind, options in KINDS.items()}
-    fits["distance"].append(("cbr_retain", "confirmed", {}))
-    fits = with_paths(fits, "save", folder)
-    training = {"past": as_typed(0, 60), "confirmed": as_typed(60, 64)}
-    through_c.run(fits, training)
-    through_r.run(fits, training)
-    through_sql.run(fits, training, folder / "models.db")
-
-    tables = {"new": as_typed(115, 117)}
-    cases = {kind: questions(options) for kind, options in KINDS.items()}
-    results = {
-        kind: [
-            {name: result[name] for name in result if name not in UNRECORDED} for result in results
-        ]
-        for kind, results in through_c.run(with_paths(cases, "load", folder), tables).items()
-    }
-    record = {"tables": tables, "cases": cases, "results": results}
-    (folder / "results.json").write_text(json.dumps(record) + "\n", encoding="utf-8")
+    for name, (tables, makers) in ARCHIVES.items():
+        with tempfile.TemporaryDirectory() as scratch:
+            store(Path(scratch), tables, makers)
+            with tarfile.open(STORED / f"format-{FORMAT}-{name}.tar.xz", "x:xz") as archive:
+                for path in sorted(Path(scratch).iterdir()):
+                    archive.add(path, path.name)
 
 
 if __name__ == "__main__":

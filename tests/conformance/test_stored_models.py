@@ -5,6 +5,7 @@ import math
 import shutil
 import tempfile
 import unittest
+from pathlib import Path
 
 import through_c
 import through_r
@@ -20,8 +21,17 @@ def is_same(cell, recorded):
 
 
 class StoredModels(unittest.TestCase):
+    def copies(self):
+        """Each folder or archive of models, in a scratch folder of its name."""
+        scratch = tempfile.TemporaryDirectory()
+        self.addCleanup(scratch.cleanup)
+        for stored in sorted(STORED.iterdir()):
+            folder = Path(scratch.name, stored.name)
+            (shutil.copytree if stored.is_dir() else shutil.unpack_archive)(stored, folder)
+            yield folder
+
     def check(self, run):
-        folders = sorted(STORED.iterdir())
+        folders = list(self.copies())
         self.assertTrue(folders)
         for folder in folders:
             record = json.loads((folder / "results.json").read_text(encoding="utf-8"))
@@ -43,8 +53,7 @@ class StoredModels(unittest.TestCase):
         self.check(lambda cases, tables, folder: through_r.run(cases, tables))
 
     def test_databases_open_in_sqlite(self):
-        def run_on_a_copy(cases, tables, folder):
-            with tempfile.TemporaryDirectory() as scratch:
-                return through_sql.run(cases, tables, shutil.copy(folder / "models.db", scratch))
+        def run(cases, tables, folder):
+            return through_sql.run(cases, tables, folder / "models.db")
 
-        self.check(run_on_a_copy)
+        self.check(run)

@@ -13,6 +13,7 @@ def prepare(database, tables):
     database.load_extension(os.path.abspath(os.environ.get("ODX_EXTENSION", "build/odx.so")))
     for table, columns in tables.items():
         names = ", ".join('"' + name.replace('"', '""') + '"' for name in columns)
+        database.execute(f"DROP TABLE IF EXISTS {table}")
         database.execute(f"CREATE TABLE {table} ({names})")
         places = ", ".join("?" * len(columns))
         database.executemany(f"INSERT INTO {table} VALUES ({places})", zip(*columns.values()))
@@ -37,8 +38,8 @@ def run_case(database, model, steps):
         if verb in ("fit", "cbr_retain"):
             database.execute(f"SELECT {function}(?, ?, ?)", (model, table, options))
         elif verb == "cbr_prune":
-            database.execute(f"SELECT {function}(?, ?, ?)", (model, model + " pruned", options))
-            model += " pruned"
+            in_place = json.dumps({**json.loads(options), "replace": True})
+            database.execute(f"SELECT {function}(?, ?, ?)", (model, model, in_place))
         elif verb == "influence":
             result = select(database, function, table, options)
         elif verb == "columns":
