@@ -67,6 +67,7 @@ Reader::Reader(Source source, size_t known_size)
     fail(Fault::version, "the model has the newer format version ", version[0],
          ", and this odx reads up to version ", format_version, "; upgrade odx");
   }
+  checksum_ = version_ = version[0];
 }
 
 void Reader::require(bool holds) const {

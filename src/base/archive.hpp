@@ -25,7 +25,7 @@ static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && sizeof(size_t) == siz
 
 namespace odx {
 
-constexpr uint32_t format_version = 1;
+constexpr uint32_t format_version = 2;
 
 template <class T>
 constexpr bool is_stored_as_bytes =
@@ -40,6 +40,7 @@ class Writer {
   void operator()(const Values&... values) {
     (put(values), ...);
   }
+  uint32_t version() const { return format_version; }
   void require(bool /*holds*/) const {}
   void bytes(const void* data, size_t size);
   void finish();
@@ -93,6 +94,7 @@ class Reader {
   void operator()(Values&... values) {
     (get(values), ...);
   }
+  uint32_t version() const { return version_; }
   // Refuses the model as damaged unless `holds`.
   void require(bool holds) const;
   // Checks that the model ends here.
@@ -165,7 +167,8 @@ class Reader {
   size_t trusted_size_;
   std::string frame_;
   size_t used_ = 0;
-  uint64_t checksum_ = format_version;
+  uint32_t version_ = 0;
+  uint64_t checksum_ = 0;
 };
 
 }  // namespace odx

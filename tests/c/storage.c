@@ -44,9 +44,9 @@ static void a_newer_version_and_other_files_are_named(void** state) {
   (void)state;
   const odx_buffer* stored = saved(model_of_size(8));
   char* bytes = copy_of(stored);
-  const uint32_t version[] = {2, ~2U};
+  const uint32_t version[] = {1000, ~1000U};
   memcpy(bytes + 8, version, sizeof version);
-  assert_refused(try_load(bytes, odx_buffer_size(stored)), ODX_ERROR_VERSION, "version 2");
+  assert_refused(try_load(bytes, odx_buffer_size(stored)), ODX_ERROR_VERSION, "version 1000");
   assert_refused(try_load("age,sex\n61,female\n", 18), ODX_ERROR_MODEL, "not an odx model");
   assert_refused(try_load(NULL, 0), ODX_ERROR_MODEL, "empty");
 }
