@@ -1,6 +1,7 @@
 // The local outlier factor (Breunig, Kriegel, Ng and Sander, 2000). A neighbourhood reaches to the
 // k-th distinct point other than the row's own, and takes in every row tied with it, so duplicates
-// never make a density infinite.
+// never make a density infinite. Where there are so few distinct points that k of them would span
+// most of the table, it holds k rows instead, and copies count as spread out to the next point.
 #include <algorithm>
 
 #include "base/limits.hpp"
@@ -30,22 +31,30 @@ class Lof : public NeighbourDetector {
   void fit(const Context& context, const Receive& receive);
   void load(Reader& reader) {
     reader(reach_, sparseness_);
+    if (reader.version() >= 2) reader(counts_rows_);
     reader.require(reach_.size() == population_.size() && sparseness_.size() == reach_.size());
   }
   void assess(const Queries& queries, Detail detail, const Context& context,
               const Receive& receive) const override {
-    each_row(&queries, {Reach::Kind::points, k_}, detail, context, receive,
+    each_row(&queries, neighbourhood(), detail, context, receive,
              [&](const Neighbourhood& found, NeighbourParts& parts) -> const Finding& {
                return factor(found, parts);
              });
   }
-  void save(Writer& writer) const override { writer(metric(), k_, reach_, sparseness_); }
+  void save(Writer& writer) const override {
+    writer(metric(), k_, reach_, sparseness_, counts_rows_);
+  }
   size_t listed_neighbours() const override { return k_; }
   Calibration calibrate(std::vector<double>&& scores) const override {
     return {std::move(scores), {1, 1}};  // An ordinary factor is 1.
   }
 
  private:
+  Reach neighbourhood() const {
+    return {counts_rows_ ? Reach::Kind::rows : Reach::Kind::points, k_};
+  }
+  bool has_few_points() const;
+  void spread_copies(const Context& context);
   double sparseness(const Neighbourhood& found) const {
     return mean_over(found,
                      [&](const Neighbour& n) { return std::max(n.distance, reach_[n.row]); });
@@ -66,6 +75,7 @@ class Lof : public NeighbourDetector {
   void level_among_equals(Array<double>& figures) const;
 
   size_t k_;
+  bool counts_rows_ = false;
   Array<double> reach_;       // each training row's k-distance
   Array<double> sparseness_;  // its mean reachability distance: one over its density
 };
@@ -78,15 +88,33 @@ void Lof::level_among_equals(Array<double>& figures) const {
   }
 }
 
+bool Lof::has_few_points() const {
+  const Positions firsts = earliest_equal_rows(index_.points());
+  size_t points = 0;
+  for (size_t row = 0; row < firsts.size(); ++row) points += firsts[row] == row ? 1 : 0;
+  return points <= 2 * k_;
+}
+
+// With m copies spread evenly up to the next point, the k-th of them is k / m of the way there.
+void Lof::spread_copies(const Context& context) {
+  index_.search_self({Reach::Kind::points, 1}, context,
+                     [&](size_t row, const Neighbourhood& found, size_t) {
+                       if (reach_[row] > 0 || found.size == 0) return;
+                       const double share = static_cast<double>(k_) / found[0].count;
+                       reach_[row] = found[found.size - 1].distance * std::min(share, 1.0);
+                     });
+}
+
 void Lof::fit(const Context& context, const Receive& receive) {
   const size_t rows = population_.size();
   std::vector<std::vector<Neighbour>> kept(rows);
   reach_.resize(rows);
-  index_.search_self({Reach::Kind::points, k_}, context,
-                     [&](size_t row, const Neighbourhood& found, size_t) {
-                       kept[row].assign(found.begin(), found.end());
-                       reach_[row] = kept[row].empty() ? 0 : kept[row].back().distance;
-                     });
+  counts_rows_ = has_few_points();
+  index_.search_self(neighbourhood(), context, [&](size_t row, const Neighbourhood& found, size_t) {
+    kept[row].assign(found.begin(), found.end());
+    reach_[row] = kept[row].empty() ? 0 : kept[row].back().distance;
+  });
+  if (counts_rows_) spread_copies(context);
   level_among_equals(reach_);
 
   const auto each_kept = [&](const auto& use) {

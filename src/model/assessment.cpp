@@ -11,7 +11,8 @@ const Screen* screen_of(const Model& model, const Rows& rows, size_t row) {
   return group < 0 ? nullptr : model.groups[group].screen.get();
 }
 
-std::vector<GroupQueries> queries_by_group(const Model& model, const Batch& batch) {
+std::vector<GroupQueries> queries_by_group(const Model& model, const Batch& batch,
+                                           bool leave_twin_out) {
   std::map<int32_t, Positions> members;
   for (uint32_t row = 0; row < batch.size(); ++row) {
     if (screen_of(model, batch.rows, row) != nullptr &&
@@ -19,7 +20,7 @@ std::vector<GroupQueries> queries_by_group(const Model& model, const Batch& batc
       members[group_of(batch.rows, row)].push_back(row);
     }
   }
-  const Queries all = batch.queries(model, true);
+  const Queries all = batch.queries(model, leave_twin_out);
   std::vector<GroupQueries> parts;
   for (auto& [group, rows] : members) {
     Queries queries{rows.size() == batch.size()
@@ -38,7 +39,7 @@ std::vector<GroupQueries> queries_by_group(const Model& model, const Batch& batc
 template <class Use>
 void assess_batch(const Model& model, const Batch& batch, Detail detail, const Context& context,
                   const Use& use) {
-  for_each_group(model, batch, context, [&](const GroupQueries& part, const Context& own) {
+  for_each_group(model, batch, true, context, [&](const GroupQueries& part, const Context& own) {
     const Screen& screen = *part.group->screen;
     screen.detector().assess(part.queries, detail, own, [&](size_t i, const Finding& finding) {
       use(part.rows[i], finding, screen.judge((*part.queries.values)[i], finding));
@@ -48,9 +49,10 @@ void assess_batch(const Model& model, const Batch& batch, Detail detail, const C
 
 }  // namespace
 
-void for_each_group(const Model& model, const Batch& batch, const Context& context,
+void for_each_group(const Model& model, const Batch& batch, bool leave_twin_out,
+                    const Context& context,
                     const std::function<void(const GroupQueries&, const Context&)>& use) {
-  const std::vector<GroupQueries> parts = queries_by_group(model, batch);
+  const std::vector<GroupQueries> parts = queries_by_group(model, batch, leave_twin_out);
   std::vector<size_t> cells;
   cells.reserve(parts.size());
   for (const GroupQueries& part : parts) {

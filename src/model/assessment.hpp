@@ -14,8 +14,10 @@ struct GroupQueries {
   Positions rows;  // within the batch
   Queries queries;
 };
-// Calls use(part, its context) for each such group, from any thread.
-void for_each_group(const Model& model, const Batch& batch, const Context& context,
+// Calls use(part, its context) for each such group, from any thread. `leave_twin_out` is as in
+// Batch::queries.
+void for_each_group(const Model& model, const Batch& batch, bool leave_twin_out,
+                    const Context& context,
                     const std::function<void(const GroupQueries&, const Context&)>& use);
 
 // One verdict a row. Training rows cost nothing.

@@ -13,7 +13,7 @@ using Listings = std::vector<std::vector<Neighbour>>;
 Listings nearest_in_groups(const Model& model, const Batch& batch, std::optional<size_t> given_k,
                            const Context& context) {
   Listings listings(batch.size());
-  for_each_group(model, batch, context, [&](const GroupQueries& part, const Context& own) {
+  for_each_group(model, batch, false, context, [&](const GroupQueries& part, const Context& own) {
     const Screen& screen = *part.group->screen;
     const size_t k = given_k.value_or(screen.detector().listed_neighbours());
     const Index& index = screen.index(own);

@@ -87,7 +87,7 @@ std::pair<Table, Table> assess(const Model& model, const Table* table, Options& 
                                Context& context) {
   const auto read = BatchOptions::read(options, context);
   const ExplainOptions shown = ExplainOptions::read(options, model.schema);
-  options.finish("odx_explain");
+  options.finish("odx_assess");
   const auto checked = CheckedBatch::read(model, table, read, {}, context);
   const Explanations explanations = explain_rows(model, checked.batch, context);
   const Positions flagged = flagged_rows(explanations.verdicts);

@@ -61,6 +61,36 @@ static void lof_stays_moderate_beside_duplicates(void** state) {
   assert_true(real_at(scores, "score", 40) > 10 && isfinite(real_at(scores, "score", 40)));
 }
 
+/* By hand, in the first: a five has 198 copies, so its k-distance is 20 / 198 of the way to 500. */
+static void lof_finds_far_rows_when_nearly_all_are_equal(void** state) {
+  (void)state;
+  const double tails[][3] = {{5, 5, 500}, {5, 5.1, 500}, {5.1, 501, 500}};
+  for (size_t i = 0; i < COUNT(tails); ++i) {
+    double cells[200];
+    for (size_t row = 0; row < 200; ++row) cells[row] = row < 197 ? 5 : tails[i][row - 197];
+    const odx_model* model = must_fit(table_of_reals(200, 1, cells), "{\"method\": \"lof\"}");
+    const odx_table* scores = must(odx_score, reloaded(model), table_of_reals(200, 1, cells), NULL);
+    assert_int_equal(flag_at(scores, "outlier", 199), 1);
+    assert_int_equal(count_flags(scores, 0, 197), 0);
+    assert_true(real_at(scores, "score", 199) > real_at(scores, "score", 197));
+    if (i == 0) assert_close(real_at(scores, "score", 199), 198.0 / 20, 1e-9);
+  }
+}
+
+static void a_new_row_has_its_exact_match_as_its_first_neighbour(void** state) {
+  (void)state;
+  const double* cells = plausible_patients(100);
+  const char* methods[] = {"auto", "gmm", "knn", "lof", "db"};
+  for (size_t i = 0; i < COUNT(methods); ++i) {
+    const odx_model* model =
+        must_fit(lab_table(100, cells), format("{\"method\": \"%s\"}", methods[i]));
+    const odx_table* listed =
+        must(odx_neighbours, model, lab_table(1, cells + (size_t)7 * LABS), NULL);
+    assert_int_equal(integer_at(listed, "neighbour_row", 0), 7);
+    assert_close(real_at(listed, "distance", 0), 0, 0);
+  }
+}
+
 static void db_flags_a_row_with_at_most_k_others_within_the_radius(void** state) {
   (void)state;
   const odx_table* scores = own_scores(
@@ -272,6 +302,8 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       TEST(lof_counts_ties_into_the_neighbourhood),
       TEST(lof_stays_moderate_beside_duplicates),
+      TEST(lof_finds_far_rows_when_nearly_all_are_equal),
+      TEST(a_new_row_has_its_exact_match_as_its_first_neighbour),
       TEST(db_flags_a_row_with_at_most_k_others_within_the_radius),
       TEST(one_wrong_age_among_forty_is_flagged_by_every_method),
       TEST(each_of_many_errors_is_flagged),

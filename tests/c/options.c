@@ -53,6 +53,15 @@ static void a_verb_refuses_bad_options(void** state) {
   }
 }
 
+static void an_option_error_names_the_verb_that_was_called(void** state) {
+  (void)state;
+  odx_table* scores = NULL;
+  odx_table* explanations = NULL;
+  assert_refused(odx_assess(context, must_fit(small_table(), NULL), NULL, "{\"bogus\": 1}", &scores,
+                            &explanations),
+                 ODX_ERROR_OPTION, "not an option of odx_assess");
+}
+
 static void null_means_the_default(void** state) {
   (void)state;
   const odx_table* table = small_table();
@@ -75,6 +84,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       TEST(a_fit_refuses_bad_options),
       TEST(a_verb_refuses_bad_options),
+      TEST(an_option_error_names_the_verb_that_was_called),
       TEST(null_means_the_default),
       TEST(rows_count_from_the_hosts_first_row),
   };
