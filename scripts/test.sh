@@ -37,15 +37,24 @@ prepare() {
 run_part() {
   part=$1
   set +e
-  "part_$part"
+  "part_${part//-/_}"
   touch "$results/$part.finished"
 }
 
-chosen=("$@")
-((${#chosen[@]} > 0)) || chosen=("${parts[@]}")
+chosen=()
+for word in "${@:-default}"; do
+  case $word in
+    default) chosen+=("${parts[@]}") ;;
+    hosts) chosen+=("${host_parts[@]}") ;;
+    *) chosen+=("$word") ;;
+  esac
+done
 packages=""
 for part in "${chosen[@]}"; do
-  [[ " ${parts[*]} " == *" $part "* ]] || die "There is no part '$part'. The parts: ${parts[*]}"
+  [[ " ${parts[*]} ${host_parts[*]} " == *" $part "* ]] ||
+    die "There is no part '$part'. The parts: ${parts[*]} ${host_parts[*]}"
+  [[ $part != hosts-* ]] || command -v micromamba >/dev/null ||
+    die "The part $part needs micromamba on the PATH, to install programs from conda-forge."
   packages+=" ${part_packages[$part]}"
 done
 # shellcheck disable=SC2086 # A list of words.

@@ -20,6 +20,25 @@ declare -A part_packages=(
     r-cran-testthat"
 )
 
+# The part hosts-NAME runs only when it is asked for. It is the function part_hosts_NAME of
+# scripts/hosts_NAME.sh, which may also set part_packages[hosts-NAME].
+host_parts=()
+for script in scripts/hosts_*.sh; do
+  script=$(basename "$script" .sh)
+  host_parts+=("${script/_/-}")
+  part_packages[${script/_/-}]="@tests"
+  # shellcheck disable=SC1090 # Each is checked by itself.
+  source "scripts/$script.sh"
+done
+
+# conda_environment NAME PACKAGE...: installs them afresh in build/hosts/NAME, so that a package
+# with no version is the newest.
+conda_environment() {
+  rm -rf "build/hosts/$1"
+  exclusively conda micromamba create --yes --quiet --prefix "$root/build/hosts/$1" \
+    --override-channels --channel conda-forge "${@:2}"
+}
+
 files() { git ls-files --cached --others --exclude-standard -- "$@"; }
 on_files() { files "${@:2}" | xargs -r -d '\n' sh -c "$1"' "$@"' sh; }
 run_programs() { ctest --test-dir "$1" --verbose --no-tests=error "${@:2}"; }
