@@ -31,6 +31,8 @@ include(cmake/headers.cmake)
 odx_find_headers(odx_eigen_headers Eigen/Core libeigen3-dev)
 odx_find_headers(odx_json_headers nlohmann/json.hpp nlohmann-json3-dev)
 odx_find_headers(odx_nanoflann_headers nanoflann.hpp libnanoflann-dev)
+odx_find_headers(odx_fast_float_headers fast_float/fast_float.h libfast-float-dev)
+include(cmake/utf8proc.cmake)
 
 # Hides every symbol of `target` that the linker script `map` does not name.
 function(odx_export_only target map)
@@ -43,7 +45,8 @@ add_library(odx_core OBJECT ${core_sources})
 target_include_directories(odx_core PUBLIC include src)
 target_compile_definitions(odx_core PRIVATE EIGEN_DONT_PARALLELIZE)
 target_link_libraries(odx_core
-  PUBLIC odx_eigen_headers odx_json_headers odx_nanoflann_headers Threads::Threads)
+  PUBLIC odx_eigen_headers odx_json_headers odx_nanoflann_headers odx_fast_float_headers
+    odx_utf8proc Threads::Threads)
 # A unity build has one unit for each folder, as the R package has.
 set_target_properties(odx_core PROPERTIES UNITY_BUILD_MODE GROUP)
 foreach(source ${core_sources})

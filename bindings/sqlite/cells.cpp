@@ -1,5 +1,7 @@
 #include "cells.hpp"
 
+#include <fast_float/fast_float.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -85,7 +87,7 @@ size_t Cell::loose_hash() const {
   text.erase(0, text.find_first_not_of(" \t\n\v\f\r+"));
   double number = 0;
   const char* end = text.data() + text.size();
-  const bool is_number = std::from_chars(text.data(), end, number).ptr == end;
+  const bool is_number = fast_float::from_chars(text.data(), end, number).ptr == end;
   return is_number ? std::hash<double>()(number) : std::hash<std::string>()(text);
 }
 

@@ -1,7 +1,8 @@
 #include "table/numbers.hpp"
 
+#include <fast_float/fast_float.h>
+
 #include <algorithm>
-#include <charconv>
 #include <string>
 
 #include "table/text.hpp"
@@ -130,11 +131,9 @@ double plain_number(std::string_view text) {
   if (first == text.size() || !(is_digit(text[first]) || text[first] == '.')) return missing_real;
   double value = missing_real;
   const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  if (stop != end) return missing_real;
-  if (error != std::errc::result_out_of_range) return value;
-  const bool is_tiny = text.find('-', 1) != std::string_view::npos || text.substr(first, 2) == "0.";
-  return is_tiny ? 0 : infinite_number;
+  // A number out of range is an error to fast_float, but it still gives 0 or infinity.
+  if (fast_float::from_chars(text.data(), end, value).ptr != end) return missing_real;
+  return value;
 }
 
 NumberText parse_number(std::string_view text) {

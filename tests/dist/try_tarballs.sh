@@ -7,16 +7,27 @@ callers_mounts=$2
 [[ $(readlink /proc/self/ns/mnt) != "$callers_mounts" ]] || exit 2
 
 echo '#error This header is hidden.' >hidden.h
-for header in /usr/include/{nanoflann.hpp,sqlite3.h,sqlite3ext.h}; do
+for header in /usr/include/{nanoflann.hpp,sqlite3.h,sqlite3ext.h,utf8proc.h}; do
   mount --bind hidden.h "$header"
 done
-for folder in /usr/include/{eigen3,nlohmann} "$checkout"; do mount -t tmpfs hidden "$folder"; done
+for folder in /usr/include/{eigen3,fast_float,nlohmann} "$checkout"; do mount -t tmpfs hidden "$folder"; done
 while npm=$(command -v npm) && [[ -x $npm ]]; do
   mount --bind hidden.h "$npm"
   hash -r
 done
 # The R package's cluster tests talk over the loopback device.
 ip link set lo up
+
+# The library $1 carries its own utf8proc, and exports only the symbols that match $2.
+stands_alone() {
+  local needs exports
+  needs=$(readelf -d "$1")
+  exports=$(nm -D --defined-only --format=just-symbols "$1")
+  if grep utf8proc <<<"$needs" || grep -Ev "$2" <<<"$exports"; then
+    echo "$1 should neither need nor export the above." >&2
+    exit 1
+  fi
+}
 
 echo "== The C tarball"
 mkdir source
@@ -26,12 +37,16 @@ cmake -S source -B build -DCMAKE_UNITY_BUILD=ON -DCMAKE_INSTALL_LIBDIR=lib >/dev
 cmake --build build >/dev/null
 cmake --install build --prefix prefix >/dev/null
 bash source/tests/dist/use_installed.sh prefix
+stands_alone prefix/lib/libodx.so '^(odx|ODX)_'
+stands_alone prefix/lib/odx/odx.so '^sqlite3_odx_init$'
 
 echo "== The R tarball"
 # The manual needs LaTeX; the other two checks need the network.
 _R_CHECK_CRAN_INCOMING_REMOTE_=false _R_CHECK_SYSTEM_CLOCK_=false \
   R CMD check --as-cran --no-manual odx_*.tar.gz
 if grep -E '^Status:.*(ERROR|WARNING)' odx.Rcheck/00check.log; then exit 1; fi
+stands_alone odx.Rcheck/odx/libs/odx.so '^R_init_odx$'
+stands_alone odx.Rcheck/odx/libs/sqlite/odx.so '^sqlite3_odx_init$'
 # shellcheck disable=SC2016 # The dollar sign is R's.
 R_LIBS=odx.Rcheck Rscript -e '
   fit <- odx::odx_fit(read.csv("patients.csv"), id = "patient")
