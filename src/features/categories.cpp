@@ -5,6 +5,7 @@
 #include <charconv>
 #include <unordered_map>
 
+#include "features/format_1_text.hpp"
 #include "table/dates.hpp"
 #include "table/numbers.hpp"
 #include "table/text.hpp"
@@ -13,6 +14,9 @@ namespace odx {
 
 struct Categories::Lookup {
   std::unordered_map<std::string, int32_t> by_key;
+  std::unordered_map<std::string, int32_t> by_format_1_key;
+  std::unordered_map<std::string, int32_t> by_turkish_key;
+  bool has_dotless_keys = false;
   std::unordered_map<double, int32_t> by_value;  // missing_code where two labels share a value
   std::array<int32_t, 2> by_truth = {missing_code, missing_code};
   bool is_all_truths = true;
@@ -20,10 +24,33 @@ struct Categories::Lookup {
 
 namespace {
 
-size_t letter_count(std::string_view label) {
-  return std::count_if(label.begin(), label.end(), [](char c) {
-    return is_letter(c) || static_cast<unsigned char>(c) >= 0xC3;  // the first byte of a letter
-  });
+// Case tells apart short symbols: the genotypes Aa and AA, the units µM and µm. Two letters are a
+// word if they differ, and one has an accent or is of a script that symbols are not written in.
+bool is_word(std::string_view label) {
+  if (is_all_ascii(label) || !is_utf8(label)) {
+    return std::count_if(label.begin(), label.end(), is_letter) >= 3 || is_one_of(label, {"no"});
+  }
+  const std::string text = folded(label);
+  std::u32string letters;
+  bool has_accent_or_other_script = false;
+  for (std::string_view rest = text; !rest.empty() && letters.size() < 3;) {
+    const char32_t code = drop_character(rest);
+    if (is_letter_character(code)) letters += code;
+    const bool is_accent = code >= 0x300 && code < 0x370;
+    const bool is_greek = code >= 0x370 && code < 0x400;
+    has_accent_or_other_script |=
+        is_accent || (is_letter_character(code) && code > 'z' && !is_greek);
+  }
+  return letters.size() == 3 ||
+         (letters.size() == 2 && letters[0] != letters[1] && has_accent_or_other_script);
+}
+
+std::string key_of_normal(std::string_view label) {
+  if (is_word(label)) return folded(label);
+  const size_t last = label.find_last_not_of('0');
+  const bool has_zero_fraction = last != std::string_view::npos && last > 0 && label[last] == '.' &&
+                                 !is_missing(plain_number(label));
+  return std::string(has_zero_fraction ? label.substr(0, last) : label);
 }
 
 // NaN for a word, and for digits too many for a double to tell apart.
@@ -59,17 +86,26 @@ int64_t integer_of_label(const std::string& label) {
   return std::from_chars(label.data(), end, value).ptr == end ? value : missing_integer;
 }
 
+int32_t code_at(const std::unordered_map<std::string, int32_t>& codes, const std::string& key) {
+  const auto found = codes.find(key);
+  return found == codes.end() ? missing_code : found->second;
+}
+
 double days_of_label(std::string_view label) { return parse_date(label).value(); }
 
 }  // namespace
 
 std::string category_key(std::string_view label) {
-  if (letter_count(label) >= 3 || is_one_of(label, {"no"})) return folded(label);
-  const size_t last = label.find_last_not_of('0');
-  const bool has_zero_fraction = last != std::string_view::npos && last > 0 && label[last] == '.' &&
-                                 !is_missing(plain_number(label));
-  return std::string(has_zero_fraction ? label.substr(0, last) : label);
+  return is_all_ascii(label) ? key_of_normal(label) : key_of_normal(normalised(label));
 }
+
+std::string turkish_key(std::string_view label) {
+  if (label.find('I') == std::string_view::npos) return {};
+  const std::string normal = normalised(label);
+  return is_word(normal) ? folded_as_turkish(normal) : std::string();
+}
+
+bool has_dotless_i(std::string_view text) { return text.find("\u0131") != std::string_view::npos; }
 
 int32_t truth_of(std::string_view label) {
   if (is_one_of(label, {"true", "t"})) return 1;
@@ -111,7 +147,12 @@ void Categories::index() {
   std::array<size_t, 2> truths = {0, 0};
   for (size_t i = 0; i < labels.size(); ++i) {
     const auto code = static_cast<int32_t>(i);
-    built->by_key.emplace(category_key(labels[i]), code);
+    const auto keyed = built->by_key.emplace(category_key(trimmed(labels[i])), code).first;
+    built->has_dotless_keys = built->has_dotless_keys || has_dotless_i(keyed->first);
+    if (is_format_1) built->by_format_1_key.emplace(key_in_format_1(labels[i]), code);
+    if (std::string key = turkish_key(labels[i]); !key.empty()) {
+      built->by_turkish_key.emplace(std::move(key), code);
+    }
     if (const double value = label_value(labels[i]); !is_missing(value)) {
       const auto [place, is_new] = built->by_value.emplace(value, code);
       if (!is_new) place->second = missing_code;
@@ -123,10 +164,20 @@ void Categories::index() {
   lookup = std::move(built);
 }
 
-int32_t Categories::find(std::string_view label) const {
+int32_t Categories::find(std::string_view cell) const {
   if (!lookup) return missing_code;
-  const auto keyed = lookup->by_key.find(category_key(label));
-  if (keyed != lookup->by_key.end()) return keyed->second;
+  const std::string_view label = trimmed(cell);
+  int32_t found =
+      is_format_1 ? code_at(lookup->by_format_1_key, key_in_format_1(cell)) : missing_code;
+  if (found < 0 && lookup->has_dotless_keys) {
+    const std::string key = turkish_key(label);
+    if (!key.empty()) found = code_at(lookup->by_key, key);
+  }
+  if (found >= 0) return found;
+  const std::string key = category_key(label);
+  found = code_at(lookup->by_key, key);
+  if (found < 0) found = code_at(lookup->by_turkish_key, key);
+  if (found >= 0) return found;
   const auto valued = lookup->by_value.find(label_value(label));
   if (valued != lookup->by_value.end()) return valued->second;
   const int32_t truth = std::max(truth_of(label), digit_truth(label));

@@ -11,9 +11,14 @@
 
 namespace odx {
 
-// Equal for trimmed labels that are one category: those of three or more letters that differ only
-// in case, and 1 and 1.0.
+// Equal for trimmed labels that are one category: those that are the same when normalised, words
+// that differ only in case, and 1 and 1.0.
 std::string category_key(std::string_view label);
+// The key that a word with a capital I has if it is Turkish; otherwise empty. KADIN is "kadın"
+// where that is among the labels, and else "kadin". No one key would do: "ılık" is not "ilik".
+std::string turkish_key(std::string_view label);
+// Only a key that has one can be another label's Turkish key.
+bool has_dotless_i(std::string_view text);
 
 // 1 for TRUE or T, 0 for FALSE or F, in any case; otherwise missing_code.
 int32_t truth_of(std::string_view label);
@@ -25,6 +30,7 @@ bool label_precedes(std::string_view a, std::string_view b);
 struct Categories {
   std::vector<std::string> labels;
   ColumnType type = ColumnType::text;  // of the column that they came from
+  bool is_format_1 = false;            // the labels were told apart by key_in_format_1
 
   // A result column of that type, or of text if a label does not suit it. Codes may be
   // missing_code.
@@ -32,13 +38,18 @@ struct Categories {
 
   // Prepares `find` for the labels as they now are.
   void index();
-  // The code of a trimmed label, or missing_code. Failing its key, a label is found in the forms
+  // The code of a cell, or missing_code. Failing its key, a label is found in the forms
   // that hosts' readers give it: 7 for "007", FALSE for "F", 1 for TRUE.
-  int32_t find(std::string_view label) const;
+  int32_t find(std::string_view cell) const;
 
   template <class Self, class Archive>
   static void fields(Self& self, Archive& archive) {
     archive(self.labels, self.type);
+    if (archive.version() >= 2) {
+      archive(self.is_format_1);
+    } else if constexpr (!std::is_const_v<Self>) {
+      self.is_format_1 = true;
+    }
     archive.require(self.type >= ColumnType::real && self.type <= ColumnType::date);
     if constexpr (!std::is_const_v<Self>) self.index();
   }

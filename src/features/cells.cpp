@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "base/limits.hpp"
+#include "features/format_1_text.hpp"
 #include "table/dates.hpp"
 #include "table/text.hpp"
 
@@ -107,6 +108,9 @@ void number_unseen(const Labelled& labelled, const std::vector<size_t>& codes, s
 void CellRules::set_missing_codes(const std::vector<std::string>& codes) {
   for (const std::string& code : codes) {
     missing_keys.push_back(category_key(trimmed(code)));
+    if (std::string key = turkish_key(trimmed(code)); !key.empty()) {
+      missing_keys.push_back(std::move(key));
+    }
     const NumberText number = parse_number(trimmed(code));
     if (number.is_number() && !number.is_limit) missing_numbers.push_back(number.value());
     if (const DateText date = parse_date(trimmed(code)); date.is_date() && !date.is_ambiguous()) {
@@ -117,13 +121,27 @@ void CellRules::set_missing_codes(const std::vector<std::string>& codes) {
 
 bool CellRules::is_missing_label(std::string_view label) const {
   if (means_missing(label)) return true;
-  return !missing_keys.empty() && (is_listed(missing_keys, category_key(label)) ||
-                                   is_listed(missing_numbers, plain_number(label)));
+  if (missing_keys.empty()) return false;
+  if (is_listed(missing_keys, key_of(label)) || is_listed(missing_numbers, plain_number(label))) {
+    return true;
+  }
+  if (is_format_1 || std::none_of(missing_keys.begin(), missing_keys.end(), has_dotless_i))
+    return false;
+  const std::string key = turkish_key(label);
+  return !key.empty() && is_listed(missing_keys, key);
+}
+
+std::string CellRules::key_of(std::string_view label) const {
+  return is_format_1 ? key_in_format_1(label) : category_key(label);
+}
+
+bool CellRules::is_unit(std::string_view text) const {
+  return (is_format_1 ? folded_in_format_1(text) : folded(text)) == unit;
 }
 
 Cell read_number(std::string_view label, const NumberText& number, const CellRules& rules) {
   if (rules.is_missing_label(label)) return {};
-  if (!number.is_number() || (!number.unit.empty() && folded(number.unit) != rules.unit)) {
+  if (!number.is_number() || (!number.unit.empty() && !rules.is_unit(number.unit))) {
     return read_word(label, rules);
   }
   double value = number.value();
@@ -176,7 +194,7 @@ Cells Cells::of_categories(const Column& column, const CellRules& rules, const C
   for (size_t code = 0; code < cells.size(); ++code) {
     const std::string_view label = labelled.label(code);
     if (labelled.count(code) == 0 || rules.is_missing_label(label)) continue;
-    cells[code].value = known.find(label);
+    cells[code].value = known.find(labelled.column().labels[code]);
     if (cells[code].value < 0) unknown.push_back(code);
   }
   if (!unknown.empty()) number_unseen(labelled, unknown, known.labels.size(), cells, unseen);

@@ -25,15 +25,23 @@ struct CellRules {
   DateOrder dates = DateOrder::none;  // none: the column holds no dates
   bool is_time = false;               // it holds times of day, which are read as hours
   bool is_flag = false;               // it held only 0 and 1, so TRUE and FALSE are those
+  bool is_format_1 = false;  // it was fitted in that format, and reads cells as it did then
 
   void set_missing_codes(const std::vector<std::string>& codes);
   // Of a trimmed label: whether it is a word for missing, or one of the user's codes.
   bool is_missing_label(std::string_view label) const;
+  std::string key_of(std::string_view label) const;
+  bool is_unit(std::string_view text) const;
 
   template <class Self, class Archive>
   static void fields(Self& self, Archive& archive) {
     archive(self.missing_numbers, self.missing_keys, self.point, self.comma, self.unit, self.dates,
             self.is_time, self.is_flag);
+    if (archive.version() >= 2) {
+      archive(self.is_format_1);
+    } else if constexpr (!std::is_const_v<Self>) {
+      self.is_format_1 = true;
+    }
     archive.require(self.point <= Mark::thousands && self.comma <= Mark::thousands &&
                     self.dates <= DateOrder::month_first);
   }

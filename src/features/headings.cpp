@@ -34,14 +34,16 @@ std::string_view bare_heading(std::string_view heading) {
   return trimmed(heading);
 }
 
-bool are_alike(std::string_view a, std::string_view b) {
-  const auto* x = a.begin();
-  const auto* y = b.begin();
+bool are_alike(std::string_view first, std::string_view second) {
+  const std::string a = folded(first);
+  const std::string b = folded(second);
+  auto x = a.begin();
+  auto y = b.begin();
   for (bool any = false;; any = true) {
     x = std::find_if(x, a.end(), is_name_character);
     y = std::find_if(y, b.end(), is_name_character);
     if (x == a.end() || y == b.end()) return any && x == a.end() && y == b.end();
-    if (lower(*x++) != lower(*y++)) return false;
+    if (*x++ != *y++) return false;
   }
 }
 
@@ -87,7 +89,7 @@ const Column* ColumnFinder::find(const Source& source) {
       if (name.find(heading) == std::string_view::npos || bare_heading(name) != heading) continue;
       if (earlier++ == source.occurrence) return &column;
     }
-    return nullptr;
+    return find_normalised(source);
   }
   if (by_heading_.empty()) {
     for (size_t i = 0; i < columns.size(); ++i) {
@@ -95,8 +97,21 @@ const Column* ColumnFinder::find(const Source& source) {
     }
   }
   const auto found = by_heading_.find(heading);
-  if (found == by_heading_.end() || found->second.size() <= source.occurrence) return nullptr;
+  if (found == by_heading_.end() || found->second.size() <= source.occurrence)
+    return find_normalised(source);
   return &columns[found->second[source.occurrence]];
+}
+
+const Column* ColumnFinder::find_normalised(const Source& source) {
+  if (by_normal_heading_.empty()) {
+    for (const Column& column : table_.columns) {
+      by_normal_heading_[normalised(bare_heading(column.name))].push_back(&column);
+    }
+  }
+  const auto found = by_normal_heading_.find(normalised(bare_heading(source.heading)));
+  if (found == by_normal_heading_.end() || found->second.size() <= source.occurrence)
+    return nullptr;
+  return found->second[source.occurrence];
 }
 
 void fail_as_absent(const Table& table, const Source& source, std::string_view purpose) {

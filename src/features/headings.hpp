@@ -14,7 +14,7 @@ namespace odx {
 std::string_view bare_heading(std::string_view heading);
 
 // Whether two names have the same letters and digits, as "Heart rate" and "heart.rate" have.
-bool are_alike(std::string_view a, std::string_view b);
+bool are_alike(std::string_view first, std::string_view second);
 
 // One source a column, with only its names set.
 std::vector<Source> name_sources(const Table& table);
@@ -34,9 +34,12 @@ class ColumnFinder {
   const Column* find(const Source& source);
 
  private:
+  const Column* find_normalised(const Source& source);
+
   const Table& table_;
   size_t next_ = 0;  // every column before it has been found, so none shares its heading
   std::unordered_map<std::string_view, std::vector<size_t>> by_heading_;  // for wide tables
+  std::unordered_map<std::string, std::vector<const Column*>> by_normal_heading_;
 };
 
 }  // namespace odx

@@ -129,7 +129,9 @@ class NewTableReader {
     std::vector<bool> departs(labelled.size());
     for (size_t code = 0; code < labelled.size(); ++code) {
       const std::string_view label = labelled.label(code);
-      if (source.rules.is_missing_label(label) || constant_hash(label) == source.constant) continue;
+      if (source.rules.is_missing_label(label) ||
+          constant_hash(label, source.rules) == source.constant)
+        continue;
       const Cell cell = read_number(label, parse_number(label), source.rules);
       departs[code] = cell_bits(cell.value) != source.constant;
     }

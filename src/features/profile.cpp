@@ -24,20 +24,33 @@ struct Votes {
   bool second_wins() const { return second > 9 * first; }
 };
 
+std::unordered_set<std::string> dotless_keys(const Labelled& labelled) {
+  std::unordered_set<std::string> keys;
+  for (size_t code = 0; code < labelled.size(); ++code) {
+    if (labelled.count(code) == 0 || is_all_ascii(labelled.label(code))) continue;
+    std::string key = category_key(labelled.label(code));
+    if (has_dotless_i(key)) keys.insert(std::move(key));
+  }
+  return keys;
+}
+
 }  // namespace
 
 LabelTally tally_labels(const Labelled& labelled, const CellRules& rules) {
   LabelTally tally;
   tally.by_code.assign(labelled.size(), missing_code);
   std::unordered_map<std::string, int32_t> by_key;
+  const std::unordered_set<std::string> dotless = dotless_keys(labelled);
   // Only a category that has several spellings is in here.
   std::unordered_map<int32_t, std::map<std::string_view, size_t>> spellings;
   for (size_t code = 0; code < labelled.size(); ++code) {
     const std::string_view label = labelled.label(code);
     const size_t rows = labelled.count(code);
     if (rows == 0 || rules.is_missing_label(label)) continue;
+    std::string key = dotless.empty() ? std::string() : turkish_key(label);
+    if (key.empty() || dotless.count(key) == 0) key = category_key(label);
     const auto [place, is_new] =
-        by_key.try_emplace(category_key(label), static_cast<int32_t>(tally.categories.size()));
+        by_key.try_emplace(std::move(key), static_cast<int32_t>(tally.categories.size()));
     if (is_new) tally.categories.push_back({label, 0});
     LabelCount& category = tally.categories[place->second];
     if (label != category.label || spellings.count(place->second) > 0) {

@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "features/headings.hpp"
 #include "features/study.hpp"
+#include "table/unicode.hpp"
 
 namespace odx {
 namespace {
@@ -23,6 +24,10 @@ class RequestList {
   Request& of(std::string_view option, const std::string& name) {
     const auto found = positions_.find(bare_heading(name));
     if (found != positions_.end()) return requests_[found->second];
+    const std::string normal = normalised(bare_heading(name));
+    for (size_t i = 0; i < sources_.size(); ++i) {
+      if (normalised(sources_[i].name) == normal) return requests_[i];
+    }
     std::vector<std::string> names;
     for (const Source& source : sources_) names.push_back(source.name);
     fail(Fault::option, option, " names ", in_quotes(name),

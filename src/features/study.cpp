@@ -192,7 +192,7 @@ class ColumnStudy {
           return is_mixture && (!is_named_so || reason == Reason::none) ? Reason::mixture : reason;
         })) {
       if (study_.reason == Reason::constant) {
-        source_.constant = constant_hash(tally.categories[0].label);
+        source_.constant = constant_hash(tally.categories[0].label, rules());
       }
       return;
     }
@@ -258,12 +258,12 @@ Study study_column(const Column& column, const Request& request, const StudiedTa
   return ColumnStudy(column, request, whole, source).run();
 }
 
-uint64_t constant_hash(std::string_view label) {
+uint64_t constant_hash(std::string_view label, const CellRules& rules) {
   if (const int32_t truth = truth_of(label); truth >= 0) return cell_bits(truth);
   if (const NumberText number = parse_number(label); number.is_number() && number.unit.empty()) {
     return cell_bits(number.value());
   }
-  const std::string key = category_key(label);
+  const std::string key = rules.key_of(label);
   return hash_bytes(key.data(), key.size());
 }
 

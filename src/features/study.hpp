@@ -51,6 +51,6 @@ Study study_column(const Column& column, const Request& request, const StudiedTa
                    Source& source);
 
 // Equal for cells that mean the same, whatever their form: 1, "1.0" and TRUE.
-uint64_t constant_hash(std::string_view label);
+uint64_t constant_hash(std::string_view label, const CellRules& rules);
 
 }  // namespace odx

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "table/unicode.hpp"
+
 namespace odx {
 
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
@@ -28,14 +30,12 @@ bool is_all_digits(std::string_view text);
 // Whether `text` is one of the lower-case `words`, in any case.
 bool is_one_of(std::string_view text, std::initializer_list<std::string_view> words);
 
-// Without the blanks around it, no-break spaces and byte-order marks included.
+// Without the blanks around it, wide and invisible ones included.
 std::string_view trimmed(std::string_view text);
 // Of trimmed text: empty, NA, a spreadsheet's #N/A, and their like.
 bool means_missing(std::string_view text);
-// For comparing: in lower case (Latin, Greek and Cyrillic), and the same whether a letter is of
-// full width and whether its accent is a character of its own.
-std::string folded(std::string_view text);
 
+bool is_all_ascii(std::string_view text);
 bool is_utf8(std::string_view text);
 // With U+FFFD for each byte that is not UTF-8.
 std::string as_utf8(std::string_view text);
