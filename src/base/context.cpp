@@ -6,24 +6,10 @@
 #include <system_error>
 #include <thread>
 
-#ifdef __linux__
-#include <sched.h>
-#endif
-
+#include "base/cores.hpp"
 #include "base/error.hpp"
 
 namespace odx {
-namespace {
-
-size_t available_cores() {
-#ifdef __linux__
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-#endif
-  return std::max(1U, std::thread::hardware_concurrency());
-}
-
-}  // namespace
 
 void Context::note(std::string text) {
   if (std::find(notes.begin(), notes.end(), text) == notes.end()) notes.push_back(std::move(text));
@@ -35,7 +21,9 @@ void Context::progress(const char* stage, double done) const {
 
 size_t worker_count(const Context& context, size_t chunks) {
   if (chunks <= 1) return 1;
-  return std::min(chunks, context.threads > 0 ? context.threads : available_cores());
+  const size_t workers =
+      std::min(chunks, context.threads > 0 ? context.threads : available_cores());
+  return workers > 2 && is_limited_by_r_check() ? 2 : workers;
 }
 
 Context sparing_memory(const Context& context, size_t chunks) {
