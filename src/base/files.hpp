@@ -26,8 +26,10 @@ class InputFile {
   File file_;
 };
 
-// Writes beside `path`, and takes its place only on commit. A model holds patient data, so a new
-// file is for its owner alone; one that replaces another keeps that one's permissions.
+// Writes a draft beside the file that `path` leads to, and replaces that file only on commit. A
+// model holds patient data, so a new file is for its owner alone. An old one keeps its owner,
+// group, mode and ACL: where the draft cannot be given those, its bytes are copied into the old
+// file.
 class ReplacedFile {
  public:
   explicit ReplacedFile(const std::string& path);
@@ -39,8 +41,10 @@ class ReplacedFile {
   void commit();
 
  private:
+  void copy_into(int old);
+
   std::string path_;
-  std::string draft_;  // empty once committed
+  std::string draft_;  // empty if it is not to be deleted
   int descriptor_;
 };
 
