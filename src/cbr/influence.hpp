@@ -21,7 +21,7 @@ struct Influence {
   Array<double> dfbetas;  // the largest in size
   Array<double> cooks_cutoff;
   Array<int32_t> outlier;
-  // On request: each coefficient's, by feature and category. The intercept's are both -1.
+  // On request: each coefficient's, by feature and category or degree. The intercept's are both -1.
   bool by_coefficient = false;
   std::map<std::pair<int32_t, int32_t>, Array<double>> coefficients;
 

@@ -2,6 +2,7 @@
 #include "cbr/influence.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "base/error.hpp"
 #include "features/headings.hpp"
@@ -16,19 +17,30 @@ struct InfluenceOptions {
   std::string response;
   InfluenceCutoff cutoff;
   bool by_coefficient;
+  std::vector<std::string> ordered;
+  std::map<std::string, std::vector<std::string>> levels;
 
   static InfluenceOptions read(Options& options) {
     const std::optional<std::string> response = options.text("response");
     const size_t cutoff = options.choice("cutoff", {"default", "small", "large"}).value_or(0);
     const bool by_coefficient = options.flag("coefficients");
     const SchemaOptions columns = SchemaOptions::read_for_regression(options);
+    const auto ordered = options.texts("ordered").value_or(std::vector<std::string>{});
+    std::map<std::string, std::vector<std::string>> levels;
+    if (auto by_name = options.object("levels")) {
+      for (const std::string& name : by_name->keys()) {
+        if (auto labels = by_name->labels(name))
+          levels[std::string(bare_heading(name))] = std::move(*labels);
+      }
+    }
     options.finish("odx_influence");
     if (!response) fail(Fault::option, R"(odx_influence needs "response": the column to predict)");
     if (columns.features &&
         std::count(columns.features->begin(), columns.features->end(), response) > 0) {
       fail(Fault::option, in_quotes(*response), " is the response: leave it out of features");
     }
-    return {columns, *response, static_cast<InfluenceCutoff>(cutoff), by_coefficient};
+    return {columns,        *response, static_cast<InfluenceCutoff>(cutoff),
+            by_coefficient, ordered,   levels};
   }
 };
 
@@ -38,20 +50,20 @@ size_t feature_named(const Schema& schema, const std::string& name) {
          schema.features.begin();
 }
 
-const Column& response_column(const Table& table, const std::string& name) {
+const Column& column_named(const Table& table, const char* option, const std::string& name) {
   std::vector<std::string> names;
   for (const Column& column : table.columns) {
     if (bare_heading(column.name) == bare_heading(name)) return column;
     names.push_back(column.name);
   }
-  fail(Fault::option, "response names ", in_quotes(name), ", which is not a column of the table; ",
+  fail(Fault::option, option, " names ", in_quotes(name), ", which is not a column of the table; ",
        name_advice(name, names));
 }
 
 // The response is read as one more feature.
 TrainingSet read_with_response(const Table& table, InfluenceOptions options, Context& context) {
   SchemaOptions& columns = options.columns;
-  const Column& response = response_column(table, options.response);
+  const Column& response = column_named(table, "response", options.response);
   if (response.type == ColumnType::boolean) columns.types[options.response] = Role::numeric;
   if (!columns.features) {
     TrainingSet chosen = read_training_table(table, columns, context);
@@ -110,34 +122,53 @@ std::vector<Positions> complete_rows_by_group(const TrainingSet& set, const Posi
   return groups;
 }
 
-// A factor keeps the order of its levels, so that its baseline is the one the user chose.
-Positions levels_of(const Feature& feature, const Column& column) {
+// A factor keeps the order of its levels, so that its baseline is the one the user chose. The
+// option `levels` gives an order to any column; categories that it lacks come last.
+Positions levels_of(const Feature& feature, const Table& table, const InfluenceOptions& options) {
   Positions codes = all_positions(feature.categories.labels.size());
-  if (column.type != ColumnType::category) return codes;
-  std::vector<size_t> places(codes.size());
-  for (size_t level = column.labels.size(); level-- > 0;) {
-    const int32_t code = feature.categories.find(trimmed(column.labels[level]));
-    if (code != missing_code) places[code] = level;
+  std::vector<size_t> places(codes.size(), SIZE_MAX);
+  const auto order_as = [&](const auto& labels) {
+    places.assign(codes.size(), SIZE_MAX);
+    for (size_t level = labels.size(); level-- > 0;) {
+      const int32_t code = feature.categories.find(trimmed(labels[level]));
+      if (code != missing_code) places[code] = level;
+    }
+  };
+  const Column& column = table.columns[feature.source];
+  if (column.type == ColumnType::category) order_as(column.labels);
+  if (const auto given = options.levels.find(feature.name); given != options.levels.end()) {
+    order_as(given->second);
   }
   std::stable_sort(codes.begin(), codes.end(),
                    [&](uint32_t a, uint32_t b) { return places[a] < places[b]; });
   return codes;
 }
 
+Positions ordered_features(const Schema& schema, const Table& table,
+                           const InfluenceOptions& options) {
+  Positions ordered;
+  for (const std::string& name : options.ordered) {
+    ordered.push_back(feature_named(schema, column_named(table, "ordered", name).name));
+  }
+  return ordered;
+}
+
 Influence measure_groups(const Table& table, const TrainingSet& set, const Positions& predictors,
                          size_t response, const InfluenceOptions& options, Context& context) {
   const Matrix& values = *set.rows.values;
+  for (const auto& given : options.levels) column_named(table, "levels", given.first);
   std::vector<Positions> categories;
   for (const Feature& feature : set.schema.features) {
-    categories.push_back(levels_of(feature, table.columns[feature.source]));
+    categories.push_back(levels_of(feature, table, options));
   }
+  const Positions ordered = ordered_features(set.schema, table, options);
   const double centre = set.schema.features[response].typical;
   const auto respond = [&](uint32_t row, double* cell) { *cell = values[row][response] - centre; };
   Influence measures(values.rows(), options.by_coefficient);
   const std::vector<Positions> groups = complete_rows_by_group(set, predictors, response, context);
   size_t unfitted = 0;
   for (const Positions& rows : groups) {
-    const Design design = Design::of(values, rows, predictors, categories);
+    const Design design = Design::of(values, rows, predictors, categories, ordered);
     const LeastSquares fit = LeastSquares::fit(design, values, rows, 1, respond, context);
     if (rows.size() < fit.rank() + 2) {
       if (++unfitted < groups.size()) continue;
@@ -155,9 +186,15 @@ Influence measure_groups(const Table& table, const TrainingSet& set, const Posit
   return measures;
 }
 
-std::string coefficient_name(const Schema& schema, int32_t feature, int32_t category) {
+std::string coefficient_name(const Schema& schema, const Positions& ordered, int32_t feature,
+                             int32_t category) {
   if (feature < 0) return "dfbetas_(Intercept)";
   const Feature& named = schema.features[feature];
+  if (category >= 0 && std::count(ordered.begin(), ordered.end(), feature) > 0) {
+    constexpr std::array low_degrees{".L", ".Q", ".C"};  // as R names them
+    return concat("dfbetas_", named.name,
+                  category <= 3 ? low_degrees[category - 1] : concat("^", category));
+  }
   return concat("dfbetas_", named.name,
                 category < 0 ? "" : "_" + named.categories.labels[category]);
 }
@@ -190,8 +227,9 @@ Table influence(const Table& table, Options& options, Context& context) {
   result.add(Column::of_booleans("outlier", std::move(measures.outlier)));
   result.add(Column::of_reals("studentised", std::move(measures.studentised)));
   result.add(Column::of_reals("cooks_cutoff", std::move(measures.cooks_cutoff)));
+  const Positions ordered = ordered_features(set.schema, table, read);
   for (auto& [term, changes] : measures.coefficients) {
-    result.add(Column::of_reals(coefficient_name(set.schema, term.first, term.second),
+    result.add(Column::of_reals(coefficient_name(set.schema, ordered, term.first, term.second),
                                 std::move(changes)));
   }
   return result;

@@ -46,6 +46,26 @@ static void the_default_flags_the_wrong_row_and_the_large_rule_many(void** state
   assert_close(real_at(large, "cooks_cutoff", 0), 0.01, 0);
 }
 
+/* By hand: with two rows a level, the first has residual -1 and leverage 1/2, and without it the
+ * variance is (12 - 2) / 2. Its level's mean then moves by 1. The linear term is (high - low) /
+ * sqrt(2) and the quadratic (low - 2 mid + high) / sqrt(6), each with a variance of 5/2. */
+static void an_ordered_predictor_has_polynomial_terms(void** state) {
+  (void)state;
+  const char* rows = "dose,y\nlow,1\nlow,3\nmid,4\nmid,6\nhigh,7\nhigh,11";
+  const char* options = "{\"response\": \"y\", \"features\": \"dose\", \"coefficients\": true, %s}";
+  const char* levels = "\"levels\": {\"dose\": [\"low\", \"mid\", \"high\"]}";
+  const odx_table* result = influence_of(
+      table_of_text(rows, ','), format(options, format("%s, \"ordered\": \"dose\"", levels)));
+  assert_close(real_at(result, "dfbetas_dose.L", 0), 1 / sqrt(5), 1e-12);
+  assert_close(real_at(result, "dfbetas_dose.Q", 0), -1 / sqrt(15), 1e-12);
+  result = influence_of(table_of_text(rows, ','), format(options, levels));
+  assert_close(real_at(result, "dfbetas_dose_high", 0), 1 / sqrt(5), 1e-12);
+  assert_refused(try_influence(rows, format(options, "\"ordered\": \"doze\"")), ODX_ERROR_OPTION,
+                 "doze");
+  assert_refused(try_influence(rows, format(options, "\"levels\": {\"doze\": \"low\"}")),
+                 ODX_ERROR_OPTION, "doze");
+}
+
 static void an_exact_fit_flags_nothing(void** state) {
   (void)state;
   double* cells = normal_cells(100);
@@ -96,6 +116,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       TEST(measures_stay_with_their_rows_around_a_gap),
       TEST(the_default_flags_the_wrong_row_and_the_large_rule_many),
+      TEST(an_ordered_predictor_has_polynomial_terms),
       TEST(an_exact_fit_flags_nothing),
       TEST(a_number_too_wild_to_measure_is_still_flagged),
       TEST(each_group_has_a_fit_of_its_own),
