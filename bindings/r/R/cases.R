@@ -53,7 +53,7 @@ odx_cbr_retain <- function(model, newdata, ...) {
 
 with_new_levels <- function(types, columns) {
   for (name in intersect(names(Filter(is.factor, types)), names(columns))) {
-    labels <- as.character(sort(unique(columns[[name]])))
+    labels <- as_utf8(as.character(sort(unique(columns[[name]]))))
     levels(types[[name]]) <- levels(as_levels_of(labels, types[[name]]))
   }
   types
@@ -106,7 +106,8 @@ odx_cbr_prune <- function(model, size, ...) {
   pruned <- new_model(bytes, model$types)
   # The levels of an id would still name the patients that were deleted.
   if (!is.null(about$id) && is.factor(model$types[[about$id]])) {
-    pruned$types[[about$id]] <- type_of(droplevels(suppressMessages(odx_score(pruned))$id))
+    kept <- levels(droplevels(suppressMessages(odx_score(pruned))$id))
+    attr(pruned$types[[about$id]], "levels") <- as_utf8(kept)
   }
   pruned
 }

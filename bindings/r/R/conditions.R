@@ -12,7 +12,7 @@ note <- function(...) {
 # The value of a reply from the compiled code, once its notes and any error have been signalled.
 relay <- function(reply) {
   for (text in reply[[2L]]) note(in_r_syntax(text))
-  if (!is.null(reply[[3L]])) abort(reply[[3L]], in_r_syntax(reply[[4L]]))
+  if (!is.null(reply[[3L]])) abort(reply[[3L]], in_r_syntax(as_readable(reply[[4L]])))
   reply[[1L]]
 }
 
@@ -22,7 +22,7 @@ need_package <- function(package, purpose) {
   }
 }
 
-quoted <- function(names) toString(dQuote(names, q = FALSE))
+quoted <- function(names) toString(dQuote(as_utf8(names), q = FALSE))
 
 is_string <- function(x) is.character(x) && length(x) == 1L && !is.na(x) && nzchar(x)
 

@@ -25,7 +25,8 @@
 #' @param id A column to carry into every result. Rows that share an id are never each other's
 #'   neighbours.
 #' @param features The columns to use. Naming one overrides any reason to set it aside.
-#' @param by A column of subgroups, each of which is judged apart.
+#' @param by A column of subgroups, each of which is judged apart. By default, the groups of
+#'   a table from `dplyr::group_by()`.
 #' @param outcome A column of labels, which makes the model a case base.
 #' @param effect A column that says what came of each case, shown with each precedent.
 #' @param method The detector: `"auto"` (the default), `"knn"`, `"lof"`, `"db"` or `"gmm"`.
@@ -41,7 +42,8 @@
 #' @param missing By column name, the codes that mean missing: `list(chol = c(0, 999))`.
 #' @param alpha The false-alarm rate at which to flag; 0.01 by default.
 #' @param contamination Instead of `alpha`, the share of the training rows to flag.
-#' @param threads The number of threads; by default the available cores. It changes no result.
+#' @param threads The number of threads; by default the cores that the process may use, within a
+#'   container's CPU quota. It changes no result.
 #' @return A model of class `odx_model`.
 #' @seealso [odx_score()], [odx_explain()], [odx_report()], [plot.odx_model()]
 #' @examples
@@ -64,6 +66,7 @@ odx_fit <- function(data, formula = NULL, ..., id = NULL, features = NULL, by = 
     scale = scale, types = types, weights = weights, missing = missing, alpha = alpha,
     contamination = contamination, threads = threads
   ))
+  given$options <- with_groups(given$options, given$groups, given$formula)
   if (!is.null(given$formula)) {
     given <- apply_fit_formula(given$formula, given$columns, given$options)
   }

@@ -4,11 +4,16 @@
 #' [stats::influence.measures()] for each row. A row with a missing value keeps its place, and gets
 #' missing measures.
 #'
+#' DFBETAS depends on how categories are coded. As in [lm()], a factor's baseline is its first
+#' level, and an ordered factor has polynomial contrasts. A formula that names each term also heeds
+#' other [contrasts()].
+#'
 #' @inheritParams odx_fit
 #' @param formula Instead of `response` and `features`, a formula such as `hgb ~ hct`. It may come
 #'   before `data`, and may hold computed terms and interactions as in [lm()].
 #' @param ... Further options: `coefficients = TRUE` adds each coefficient's DFBETAS; `by` fits each
-#'   subgroup apart; `types`, `missing` and `threads` are as in [odx_fit()].
+#'   subgroup apart, as does a grouped table; `types`, `missing` and `threads` are as in
+#'   [odx_fit()].
 #' @param response The numeric column to predict.
 #' @param features The predictors. By default odx chooses them, as [odx_fit()] does.
 #' @param id A column to carry into the result.
@@ -29,11 +34,13 @@ odx_influence <- function(data, formula = NULL, ..., response = NULL, features =
   given$options <- column_options(
     given$columns, list(..., response = response, features = features, id = id, cutoff = cutoff)
   )
+  given$options <- with_groups(given$options, given$groups, given$formula)
   if (!is.null(given$formula)) {
     given <- apply_influence_formula(given$formula, given$columns, given$options)
   }
-  result <- relay(.Call(c_influence, training_columns(given$columns, given$options), given$options))
-  result <- with_own_types(result, list(), list(), id_column(given$columns, id))
+  options <- with_level_orders(given$columns, given$options)
+  result <- relay(.Call(c_influence, training_columns(given$columns, options), options))
+  result <- with_own_types(result, list(), list(), id_column(given$columns, options[["id"]]))
   class(result) <- c("odx_influence", class(result))
   result
 }

@@ -26,7 +26,8 @@ model_size <- function(about) 8 * about$rows * length(about$inputs)
 request <- function(model, about, newdata, options) {
   columns <- NULL
   if (!is.null(newdata)) {
-    wanted <- c(about$inputs, if (is_string(options[["truth"]])) options[["truth"]])
+    wanted <- c(about$inputs, if (is_string(options[["truth"]])) as_utf8(options[["truth"]]))
+    note_unused_groups(newdata, about)
     columns <- new_columns(newdata, wanted, model[["types"]])
   }
   if (is.logical(options[["rows"]])) {
@@ -54,7 +55,8 @@ ask_typed <- function(verb, model, newdata, options) {
 }
 
 id_column <- function(data, name) {
-  if (is.list(data) && !is.null(name)) as_vector_column(.subset2(data, name))
+  position <- if (is.list(data) && !is.null(name)) match(name, as_utf8(names(data)), 0L)
+  if (isTRUE(position > 0L)) as_vector_column(.subset2(data, position))
 }
 
 as_vector_column <- function(column) if (is.atomic(column) && is.null(dim(column))) column

@@ -3,7 +3,7 @@
 
 # For these, a vector's names are columns or classes. For any other option they are left over from
 # which() or sapply(), and mean nothing.
-keyed_options <- c("weights", "types", "missing", "labels", "priors", "thresholds")
+keyed_options <- c("weights", "types", "missing", "labels", "priors", "thresholds", "levels")
 
 as_options <- function(options) {
   if (length(options) == 0L) {
@@ -30,6 +30,7 @@ option_value <- function(value, name) {
   if (!name %in% keyed_options || is.null(names(value))) {
     return(option_vector(value, name))
   }
+  value <- with_utf8_names(value)
   check_option_names(names(value), paste0("values of `", name, "`"))
   lapply(as.list(value), option_vector, name)
 }
@@ -44,7 +45,7 @@ option_vector <- function(value, name) {
   if (anyNA(value) || is.double(value) && any(is.infinite(value))) {
     abort("option", "`", name, "` must not hold NA or Inf")
   }
-  if (is.object(value)) option_labels(value) else value
+  as_utf8(if (is.object(value)) option_labels(value) else value)
 }
 
 option_labels <- function(value) {

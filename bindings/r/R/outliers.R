@@ -2,8 +2,9 @@
 #'
 #' A training row is never its own neighbour, so scoring the training table again gives the
 #' training scores. Each row's score is the same whatever rows come with it, so a table can be
-#' scored in parts, on a cluster too. Scoring also runs [odx_check()] on the batch; to give each
-#' part the whole table's answer, pass `changed = odx_check(model, whole)$name`.
+#' scored in parts, on a cluster too, where another machine may round the last digits otherwise.
+#' Scoring also runs [odx_check()] on the batch; to give each part the whole table's answer, pass
+#' `changed = odx_check(model, whole)$name`.
 #'
 #' @param model A model from [odx_fit()].
 #' @param newdata New rows: a data frame, a matrix or a named list. Columns are matched by name and

@@ -19,7 +19,8 @@
 odx_report <- function(model, newdata = NULL, ..., file = NULL, rows = NULL, id = NULL) {
   if (is_string(newdata)) abort("argument", "to name the report's file, write `file = `")
   if (!is.null(file) && !is_string(file)) abort("argument", "`file` must be one file name")
-  if (!is.null(file) && grepl("[.](pdf|docx?|xlsx?|pptx?|csv|png|jpe?g|svg)$", tolower(file))) {
+  other_formats <- "[.](pdf|docx?|xlsx?|pptx?|csv|png|jpe?g|svg)$"
+  if (!is.null(file) && grepl(other_formats, file, ignore.case = TRUE, useBytes = TRUE)) {
     abort(
       "argument", "the report is a web page, so end `file` in .html. For a PDF, open the page in ",
       "a browser and print it"
@@ -31,7 +32,7 @@ odx_report <- function(model, newdata = NULL, ..., file = NULL, rows = NULL, id 
   } else {
     ask(c_report, model, newdata, options)
   }
-  path <- file %||% tempfile("odx-report-", fileext = ".html")
+  path <- as_native(file %||% tempfile("odx-report-", fileext = ".html"))
   write_page(page, path)
   if (is.null(file)) view_page(path)
   invisible(path)

@@ -2,7 +2,8 @@
 #'
 #' Stores a model in a file that the C library also reads, or in a SQLite database, where it answers
 #' the SQL functions of [odx_sqlite()]. Either the whole model is stored or nothing changes.
-#' A stored model contains the training rows, so guard it as you guard the table.
+#' A stored model contains the training rows, so guard it as you guard the table. A new file is for
+#' its owner alone, and one that is replaced keeps its owner, group, permissions and ACL.
 #'
 #' The stored form knows no R types: after `odx_load()`, an outcome that was a factor comes back as
 #' text. [saveRDS()] keeps the types too.
@@ -24,7 +25,7 @@ odx_save <- function(model, to, name = NULL, ...) {
   options <- as_options(list(...))
   if (is_database(to, name)) {
     json <- relay(.Call(c_json, options))
-    query(to, "SELECT odx_import(?, ?, ?)", list(name, list(model$bytes), json), "io")
+    query(to, "SELECT odx_import(?, ?, ?)", list(as_utf8(name), list(model$bytes), json), "io")
   } else if (length(options) > 0L) {
     abort("option", quoted(names(options)), " applies to a database, not to a file")
   } else {
@@ -37,9 +38,10 @@ odx_save <- function(model, to, name = NULL, ...) {
 #' @export
 odx_load <- function(from, name = NULL) {
   model <- new_model(if (is_database(from, name)) {
-    query(from, "SELECT odx_export(?)", list(name), "model")[[1L]][[1L]]
+    query(from, "SELECT odx_export(?)", list(as_utf8(name)), "model")[[1L]][[1L]]
   } else {
-    relay(.Call(c_load_file, native_path(from), max(0, file.size(from), na.rm = TRUE)))
+    path <- native_path(from)
+    relay(.Call(c_load_file, path, max(0, file.size(path), na.rm = TRUE)))
   })
   describe(model)
   model
@@ -57,14 +59,14 @@ is_database <- function(place, name) {
   FALSE
 }
 
-native_path <- function(path) enc2native(path.expand(path))
+native_path <- function(path) path.expand(as_native(path))
 
 # `kind` is the class of a failure, since RSQLite passes on only its text.
 query <- function(connection, sql, parameters, kind) {
   odx_sqlite(connection)
   tryCatch(
     DBI::dbGetQuery(connection, sql, params = parameters),
-    error = function(error) abort(kind, conditionMessage(error))
+    error = function(error) abort(kind, as_utf8(conditionMessage(error)))
   )
 }
 
@@ -93,8 +95,10 @@ odx_sqlite <- function(connection = NULL) {
   if (!inherits(connection, "SQLiteConnection")) {
     abort("argument", "odx needs a connection to SQLite, not ", class(connection)[[1L]])
   }
+  # Marked so that RSQLite passes the bytes of the file's name on as they are.
+  bytes <- `Encoding<-`(path, "UTF-8")
   tryCatch(
-    DBI::dbGetQuery(connection, "SELECT load_extension(?)", params = list(path)),
+    DBI::dbGetQuery(connection, "SELECT load_extension(?)", params = list(bytes)),
     error = function(error) {
       abort(
         "io", "the extension was not loaded (", conditionMessage(error), "): the connection must ",

@@ -15,7 +15,7 @@ table_columns <- function(data, argument) {
     )
   }
   if (is.list(data) && !is.null(names(data))) {
-    return(flatten_columns(.subset(data, seq_along(names(data)))))
+    return(flatten_columns(with_utf8_names(.subset(data, seq_along(names(data))))))
   }
   if (is.matrix(data) && is.atomic(data)) {
     return(matrix_columns(data, colnames(data) %||% paste0("V", seq_len(ncol(data)))))
@@ -34,7 +34,7 @@ vector_as_row <- function(values) {
 matrix_columns <- function(cells, names) {
   cells <- unclass(cells)
   rownames(cells) <- NULL
-  stats::setNames(lapply(seq_len(ncol(cells)), function(j) cells[, j]), names)
+  stats::setNames(lapply(seq_len(ncol(cells)), function(j) cells[, j]), as_utf8(names))
 }
 
 # A matrix or a data frame inside a table becomes columns, named as R prints them.
@@ -51,7 +51,7 @@ spread_column <- function(column, name) {
   if (length(dim(column)) != 2L) {
     return(stats::setNames(list(column), name))
   }
-  parts <- sprintf("%s.%s", name, colnames(column) %||% seq_len(ncol(column)))
+  parts <- sprintf("%s.%s", name, as_utf8(colnames(column)) %||% seq_len(ncol(column)))
   if (is.data.frame(column)) {
     return(flatten_columns(stats::setNames(as.list(column), parts)))
   }

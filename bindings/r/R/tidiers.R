@@ -20,7 +20,7 @@ generics::augment
 #' @param data The training table, as it was fitted. Each row then leaves itself out, in a case base
 #'   too. The model keeps only the columns that it uses, so without a table `augment()` gives the
 #'   verdicts alone.
-#' @param newdata New rows.
+#' @param newdata,new_data New rows, under either name.
 #' @return `tidy()` returns the result of [odx_columns()]. `glance()` returns `method`, `nobs`,
 #'   `features`, `flagged`, `not_judged`, `alpha`, `outcome`, `classifier` and `retained`.
 #'   `augment()` returns the table in its own class, with the columns of [odx_score()] as `.score`,
@@ -48,11 +48,18 @@ glance.odx_model <- function(x, ...) {
 
 #' @rdname tidy.odx_model
 #' @export
-augment.odx_model <- function(x, data = NULL, newdata = NULL, ...) {
+augment.odx_model <- function(x, data = NULL, newdata = NULL, ..., new_data = NULL) {
+  if (!is.null(newdata) && !is.null(new_data)) {
+    abort("argument", "give `newdata` or `new_data`, not both")
+  }
+  newdata <- newdata %||% new_data
   if (any(c("rows", "id") %in% ...names())) {
     abort("option", "augment() answers for every row: subset the table, or use odx_score()")
   }
-  if (is.null(newdata) && !is.null(data)) check_training_table(x, data)
+  if (is.null(newdata) && !is.null(data)) {
+    check_training_table(x, data)
+    note_unused_groups(data, describe(x))
+  }
   scores <- odx_score(x, newdata, ...)
   verdicts <- dotted(scores)
   if (!is.null(describe(x)$outcome)) {

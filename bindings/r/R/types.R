@@ -10,6 +10,9 @@ type_of <- function(column) {
   if (!isS4(column)) {
     attributes(type) <- attributes(column)[intersect(names(attributes(column)), type_attributes)]
   }
+  if (is.factor(type)) attr(type, "levels") <- unique(as_utf8(levels(type)))
+  text <- if (is.factor(column)) levels(column) else column
+  if (is.character(text) && is_unmarked_utf8(text)) attr(type, "unmarked") <- TRUE
   type
 }
 
@@ -27,12 +30,23 @@ column_types <- function(columns, about) {
 
 # `values` in the type of `type`, unless one of them would be lost, as a new label could be.
 as_type <- function(values, type) {
+  if (!is.null(attr(type, "unmarked"))) {
+    return(as_read(as_type(values, `attr<-`(type, "unmarked", NULL))))
+  }
   if (is.null(type) || identical(class(values), class(type))) {
     if (inherits(values, "integer64")) need_package("bit64", "showing ids of 64 bits")
     return(values)
   }
   typed <- suppressWarnings(convert_to(values, type))
   if (anyNA(typed) && any(is.na(typed) & !is.na(values))) values else typed
+}
+
+# In the C locale, a label equals one that read.csv() gave only if it is unmarked too.
+as_read <- function(labels) {
+  if (!is_c_locale()) {
+    return(labels)
+  }
+  if (is.factor(labels)) `attr<-`(labels, "levels", unmarked(levels(labels))) else unmarked(labels)
 }
 
 convert_to <- function(values, type) {
@@ -62,7 +76,7 @@ as_days <- function(values) {
 
 # The core drops the blanks around a label, and retained cases may have brought new labels.
 as_levels_of <- function(labels, type) {
-  levels <- levels(type)
+  levels <- as_utf8(levels(type))
   codes <- match(labels, levels)
   strays <- which(is.na(codes) & !is.na(labels))
   if (length(strays) > 0L) {

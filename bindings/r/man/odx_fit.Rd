@@ -44,7 +44,8 @@ neighbours.}
 
 \item{features}{The columns to use. Naming one overrides any reason to set it aside.}
 
-\item{by}{A column of subgroups, each of which is judged apart.}
+\item{by}{A column of subgroups, each of which is judged apart. By default, the groups of
+a table from \code{dplyr::group_by()}.}
 
 \item{outcome}{A column of labels, which makes the model a case base.}
 
@@ -75,7 +76,8 @@ or \code{"median"}.}
 
 \item{contamination}{Instead of \code{alpha}, the share of the training rows to flag.}
 
-\item{threads}{The number of threads; by default the available cores. It changes no result.}
+\item{threads}{The number of threads; by default the cores that the process may use, within a
+container's CPU quota. It changes no result.}
 }
 \value{
 A model of class \code{odx_model}.

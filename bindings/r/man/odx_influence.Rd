@@ -21,7 +21,8 @@ odx_influence(
 before \code{data}, and may hold computed terms and interactions as in \code{\link[=lm]{lm()}}.}
 
 \item{...}{Further options: \code{coefficients = TRUE} adds each coefficient's DFBETAS; \code{by} fits each
-subgroup apart; \code{types}, \code{missing} and \code{threads} are as in \code{\link[=odx_fit]{odx_fit()}}.}
+subgroup apart, as does a grouped table; \code{types}, \code{missing} and \code{threads} are as in
+\code{\link[=odx_fit]{odx_fit()}}.}
 
 \item{response}{The numeric column to predict.}
 
@@ -42,6 +43,11 @@ A data frame of class \code{odx_influence}, with one row for each row: \code{row
 Fits \code{response} on \code{features} by least squares with an intercept, and gives the measures of
 \code{\link[stats:influence.measures]{stats::influence.measures()}} for each row. A row with a missing value keeps its place, and gets
 missing measures.
+}
+\details{
+DFBETAS depends on how categories are coded. As in \code{\link[=lm]{lm()}}, a factor's baseline is its first
+level, and an ordered factor has polynomial contrasts. A formula that names each term also heeds
+other \code{\link[=contrasts]{contrasts()}}.
 }
 \examples{
 influence <- odx_influence(stack.loss ~ ., stackloss, cutoff = "large")

@@ -26,7 +26,8 @@ retained cases.}
 \description{
 Stores a model in a file that the C library also reads, or in a SQLite database, where it answers
 the SQL functions of \code{\link[=odx_sqlite]{odx_sqlite()}}. Either the whole model is stored or nothing changes.
-A stored model contains the training rows, so guard it as you guard the table.
+A stored model contains the training rows, so guard it as you guard the table. A new file is for
+its owner alone, and one that is replaced keeps its owner, group, permissions and ACL.
 }
 \details{
 The stored form knows no R types: after \code{odx_load()}, an outcome that was a factor comes back as

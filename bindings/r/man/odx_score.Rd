@@ -35,8 +35,9 @@ A data frame with one row for each row, in order:\tabular{ll}{
 \description{
 A training row is never its own neighbour, so scoring the training table again gives the
 training scores. Each row's score is the same whatever rows come with it, so a table can be
-scored in parts, on a cluster too. Scoring also runs \code{\link[=odx_check]{odx_check()}} on the batch; to give each
-part the whole table's answer, pass \code{changed = odx_check(model, whole)$name}.
+scored in parts, on a cluster too, where another machine may round the last digits otherwise.
+Scoring also runs \code{\link[=odx_check]{odx_check()}} on the batch; to give each part the whole table's answer, pass
+\code{changed = odx_check(model, whole)$name}.
 }
 \examples{
 fit <- odx_fit(iris)

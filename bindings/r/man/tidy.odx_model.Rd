@@ -10,7 +10,7 @@
 
 \method{glance}{odx_model}(x, ...)
 
-\method{augment}{odx_model}(x, data = NULL, newdata = NULL, ...)
+\method{augment}{odx_model}(x, data = NULL, newdata = NULL, ..., new_data = NULL)
 }
 \arguments{
 \item{x}{A model from \code{\link[=odx_fit]{odx_fit()}}.}
@@ -22,7 +22,7 @@ valid ones.}
 too. The model keeps only the columns that it uses, so without a table \code{augment()} gives the
 verdicts alone.}
 
-\item{newdata}{New rows.}
+\item{newdata, new_data}{New rows, under either name.}
 }
 \value{
 \code{tidy()} returns the result of \code{\link[=odx_columns]{odx_columns()}}. \code{glance()} returns \code{method}, \code{nobs},

@@ -111,13 +111,4 @@ SEXP new_text(const std::string& utf8_text) {
   return safely([&] { return Rf_ScalarString(Rf_mkCharCE(utf8_text.c_str(), CE_UTF8)); });
 }
 
-const char* utf8(SEXP string) {
-  const char* text = nullptr;
-  safely([&] {
-    text = Rf_translateCharUTF8(string);
-    return R_NilValue;
-  });
-  return text;
-}
-
 }  // namespace odx_r

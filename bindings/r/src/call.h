@@ -78,8 +78,6 @@ SEXP safely(Body body) {
 
 SEXP new_vector(SEXPTYPE type, size_t size);
 SEXP new_text(const std::string& utf8_text);
-// The text of one element of a character vector. It lives until the call returns to R.
-const char* utf8(SEXP string);
 
 // The elements of a vector. A lazy one such as 1:n allocates them when asked.
 template <class Element>

@@ -7,6 +7,13 @@
 
 namespace odx_r {
 
+// The text of one element of a character vector, which lives until the call returns to R. Bytes
+// that no encoding accounts for stay as they are, for the library to refuse. Call it inside
+// safely().
+const char* utf8_of(SEXP string);
+// A character vector with the same texts, marked as UTF-8. It is for R to call.
+SEXP marked_as_utf8(SEXP strings);
+
 // `columns` is a named list of equally long vectors: double, integer, logical, character, factor,
 // Date or integer64. NULL gives no table.
 Table to_table(Call& call, SEXP columns);

@@ -129,6 +129,7 @@ void register_entries(DllInfo* library) {
       entry("influence", influence),
       entry("influence_report", influence_report),
       entry("json", json),
+      entry("as_utf8", marked_as_utf8),
       entry("save_file", save_file),
       entry("load_file", load_file),
       R_CallMethodDef{nullptr, nullptr, 0},

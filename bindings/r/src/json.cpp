@@ -19,6 +19,15 @@ Json json_number(double value) {
   return value;
 }
 
+const char* utf8(SEXP string) {
+  const char* text = nullptr;
+  safely([&] {
+    text = utf8_of(string);
+    return R_NilValue;
+  });
+  return text;
+}
+
 Json json_value(SEXP value);
 
 Json json_element(SEXP vector, R_xlen_t i) {

@@ -52,7 +52,7 @@ std::vector<const char*> utf8_texts(const SEXP* strings, size_t count) {
   std::vector<const char*> texts(count);
   safely([&] {
     for (size_t i = 0; i < count; ++i) {
-      texts[i] = strings[i] == NA_STRING ? "" : Rf_translateCharUTF8(strings[i]);
+      texts[i] = strings[i] == NA_STRING ? "" : utf8_of(strings[i]);
     }
     return R_NilValue;
   });

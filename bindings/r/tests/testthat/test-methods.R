@@ -83,3 +83,10 @@ test_that("predict gives each class's share of the vote", {
   expect_equal(unname(shares[1L, ]), c(1, 0, 0))
   expect_equal(unname(rowSums(shares)), c(1, 1))
 })
+
+test_that("augment takes new rows under the name that tidymodels uses", {
+  fit <- fit_quietly(labs())
+  july <- labs(seed = 2L)
+  expect_identical(augment(fit, new_data = july)$.score, odx_score(fit, july)$score)
+  expect_error(augment(fit, newdata = july, new_data = july), class = "odx_error_argument")
+})

@@ -77,3 +77,60 @@ test_that("the regression classifier equals lm on the class indicators", {
     tolerance = 1e-9, ignore_attr = TRUE
   )
 })
+
+expect_dfbetas_as_lm <- function(formula, table, found = NULL) {
+  found <- found %||% suppressMessages(odx_influence(formula, table, coefficients = TRUE))
+  rownames(table) <- NULL
+  changes <- stats::dfbetas(stats::lm(formula, table))
+  rows <- as.integer(rownames(changes))
+  ours <- as.matrix(found[rows, startsWith(names(found), "dfbetas_")])
+  ours <- ours[, colSums(!is.na(ours)) > 0L]
+  in_order <- function(cells) unname(apply(cells, 1L, sort))
+  testthat::expect_equal(in_order(ours), in_order(changes), tolerance = 1e-8)
+  testthat::expect_equal(abs(found$dfbetas[rows]), unname(apply(abs(changes), 1L, max)))
+}
+
+test_that("an ordered factor has the polynomial contrasts of lm", {
+  expect_as_lm(datasets::esoph, "ncases", c("agegp", "alcgp"))
+  expect_dfbetas_as_lm(ncases ~ ., datasets::esoph)
+  table <- transform(patients(600L), stage = ordered(seq_len(600L) %% 15L))
+  expect_dfbetas_as_lm(hgb ~ hct + stage, table)
+})
+
+test_that("a level that no complete row has is dropped, as by lm", {
+  table <- datasets::esoph[datasets::esoph$agegp != "45-54", ]
+  table$tobgp <- factor(table$tobgp, ordered = FALSE)
+  table$ncases[table$tobgp == "0-9g/day"] <- NA
+  expect_dfbetas_as_lm(ncases ~ agegp + tobgp, table)
+  expect_dfbetas_as_lm(sqrt(ncases) ~ agegp + tobgp, table)
+})
+
+test_that("each group's contrasts are over its own levels", {
+  table <- transform(patients(), stage = cut(age, 4L, ordered_result = TRUE))
+  table <- table[table$sex == "male" | as.integer(table$stage) != 2L, ]
+  found <- quietly(odx_influence(hgb ~ hct + stage, table, by = "sex", coefficients = TRUE))
+  for (rows in split(seq_len(nrow(table)), table$sex)) {
+    expect_dfbetas_as_lm(hgb ~ hct + stage, table[rows, ], found[rows, ])
+  }
+})
+
+test_that("a formula heeds the contrasts of a factor and of the session", {
+  table <- transform(patients(), ward = factor(age %% 3L), is_old = age > 60L)
+  withr::with_options(
+    list(contrasts = c("contr.sum", "contr.helmert")),
+    expect_dfbetas_as_lm(hgb ~ hct + ward + is_old, table)
+  )
+  stats::contrasts(table$ward) <- stats::contr.helmert(3L)
+  expect_dfbetas_as_lm(hgb ~ hct + ward, table)
+  expect_message(odx_influence(hgb ~ ., table[c("hgb", "ward")]), "default contrasts")
+})
+
+test_that("the baseline of text is the first in the locale's order, as in lm", {
+  table <- transform(patients(), ward = c("east", "North", "West")[age %% 3L + 1L])
+  for (collation in c("C", "C.UTF-8")) {
+    withr::with_collate(collation, expect_dfbetas_as_lm(hgb ~ hct + ward, table))
+  }
+  found <- odx_influence(hgb ~ ward, table, levels = list(ward = "West"), coefficients = TRUE)
+  table$ward <- stats::relevel(factor(table$ward), "West")
+  expect_dfbetas_as_lm(hgb ~ ward, table, found)
+})

@@ -36,3 +36,17 @@ test_that("a file that cannot be written is an error", {
   expect_error(odx_report(fit, file = file.path(tempfile(), "x.html")), class = "odx_error_io")
   expect_error(odx_report(fit, "labs.html"), "file = ", class = "odx_error_argument")
 })
+
+test_that("a model and a report go through a link, take a long name and keep a file's mode", {
+  fit <- fit_quietly(labs())
+  for (write in c(odx_save, function(fit, path) odx_report(fit, file = path))) {
+    paths <- file.path(withr::local_tempdir(), c("link", strrep("x", 250L)))
+    file.symlink(paths[[2L]], paths[[1L]])
+    write(fit, paths[[1L]])
+    Sys.chmod(paths[[2L]], "640", use_umask = FALSE)
+    write(fit, paths[[1L]])
+    expect_identical(Sys.readlink(paths[[1L]]), paths[[2L]])
+    expect_identical(format(file.mode(paths[[2L]])), "640")
+    expect_gt(file.size(paths[[2L]]), 1000)
+  }
+})
