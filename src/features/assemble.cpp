@@ -85,6 +85,10 @@ size_t RowNotes::add_surprises(const std::string& name, const Cells& cells) {
   size_t count = 0;
   for (size_t row = 0; row < rows_ && cells.has_surprises(); ++row) {
     const Remark remark = cells.remark(row);
+    if (remark == Remark::partial_date) {
+      add(row, concat(in_quotes(name), " is ", cells.quoted(row),
+                      ", a partial date, which counts as the middle of its year or month"));
+    }
     if (remark != Remark::stray && remark != Remark::unseen) continue;
     add(row, concat(in_quotes(name), " is ", cells.quoted(row),
                     remark == Remark::stray ? ", which is not a number and counts as missing"

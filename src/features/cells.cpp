@@ -8,7 +8,7 @@
 #include "base/hash.hpp"
 #include "base/limits.hpp"
 #include "features/format_1_text.hpp"
-#include "table/dates.hpp"
+#include "table/partial_dates.hpp"
 #include "table/text.hpp"
 
 namespace odx {
@@ -19,19 +19,47 @@ bool is_listed(const Values& values, const Value& value) {
   return std::find(values.begin(), values.end(), value) != values.end();
 }
 
-Cell read_date(const DateText& date, DateOrder order) {
-  if (!date.is_ambiguous()) return {date.value()};
-  if (order == DateOrder::unknown) return {missing_real, Remark::ambiguous_date};
-  return {order == DateOrder::day_first ? date.day_first : date.month_first};
+Cell read_partial_date(const PartialDate& date, const CellRules& rules) {
+  if (date.month != 0 && !rules.has_days) return {date.first_day()};
+  return {date.middle_day(), Remark::partial_date};
+}
+
+// Nothing for what is no date, and for a number that counts days or is a whole yyyymmdd.
+std::optional<Cell> read_date(std::string_view label, const CellRules& rules) {
+  const bool has_century = rules.first_year != unknown_first_year;
+  const int first_year = has_century ? rules.first_year : posix_first_year;
+  const DateText date = parse_date(label, first_year);
+  if (date.is_date()) {
+    if (date.has_short_year && !has_century) return Cell{missing_real, Remark::ambiguous_century};
+    if (date.is_month && rules.has_days) return Cell{date.value() + 14, Remark::partial_date};
+    if (!date.is_ambiguous()) return Cell{date.value()};
+    if (rules.dates == DateOrder::unknown) return Cell{missing_real, Remark::ambiguous_date};
+    return Cell{rules.dates == DateOrder::day_first ? date.day_first : date.month_first};
+  }
+  if (rules.years == YearCells::none) return std::nullopt;
+  if (const double days = days_with_partial_time(label); !is_missing(days)) return Cell{days};
+  const auto partial = is_all_digits(label) ? partial_date_of_number(plain_number(label))
+                                            : parse_partial_date(label, rules.dates, first_year);
+  if (!partial) return std::nullopt;
+  if (partial->has_short_year && !has_century) return Cell{missing_real, Remark::ambiguous_century};
+  return read_partial_date(*partial, rules);
+}
+
+// Such a column is read by its labels, which can carry remarks.
+bool has_partial_dates(const Column& column, const CellRules& rules) {
+  const auto is_partial = [](auto number) {
+    return partial_date_of_number(static_cast<double>(number)).has_value();
+  };
+  if (column.type == ColumnType::integer && rules.years >= YearCells::integers) {
+    return std::any_of(column.integers.begin(), column.integers.end(), is_partial);
+  }
+  return column.type == ColumnType::real && rules.years >= YearCells::reals &&
+         std::any_of(column.reals.begin(), column.reals.end(), is_partial);
 }
 
 Cell read_word(std::string_view label, const CellRules& rules) {
   if (rules.is_flag && truth_of(label) >= 0) return {static_cast<double>(truth_of(label))};
   if (rules.is_time && !is_missing(time_of_day(label))) return {24 * time_of_day(label)};
-  if (rules.dates != DateOrder::none) {
-    if (const DateText date = parse_date(label); date.is_date())
-      return read_date(date, rules.dates);
-  }
   return {missing_real, Remark::stray};
 }
 
@@ -141,6 +169,9 @@ bool CellRules::is_unit(std::string_view text) const {
 
 Cell read_number(std::string_view label, const NumberText& number, const CellRules& rules) {
   if (rules.is_missing_label(label)) return {};
+  if (rules.dates != DateOrder::none) {
+    if (const std::optional<Cell> date = read_date(label, rules)) return *date;
+  }
   if (!number.is_number() || (!number.unit.empty() && !rules.is_unit(number.unit))) {
     return read_word(label, rules);
   }
@@ -170,7 +201,8 @@ Cells::Cells(Labelled labelled, std::vector<Cell> by_label)
 }
 
 Cells Cells::of_numbers(const Column& column, const CellRules& rules) {
-  if (!column.has_labels() && column.type != ColumnType::boolean) {
+  if (!column.has_labels() && column.type != ColumnType::boolean &&
+      !has_partial_dates(column, rules)) {
     Cells cells;
     cells.typed_ = &column;
     if (!rules.missing_numbers.empty() || rules.dates != DateOrder::none) cells.rules_ = &rules;
@@ -242,7 +274,7 @@ Array<int32_t> Cells::codes() const {
   return codes;
 }
 
-bool Cells::has_surprises() const { return gravest_ >= Remark::stray; }
+bool Cells::has_surprises() const { return gravest_ >= Remark::partial_date; }
 
 bool Cells::has_limits() const {
   return std::any_of(by_label_.begin(), by_label_.end(),
@@ -268,6 +300,11 @@ void Cells::require_readable(const std::string& name, const Table& table,
     if (remark(row) == Remark::ambiguous_date) {
       fail(Fault::data, place, " is ", quoted(row),
            ", which could have the day or the month first; write the dates as 2024-01-31");
+    }
+    if (remark(row) == Remark::ambiguous_century) {
+      fail(Fault::data, place, " is ", quoted(row),
+           ", and the column does not tell the century of a two-digit year; write the dates as "
+           "2024-01-31");
     }
     if (remark(row) == Remark::ambiguous_number) {
       fail(Fault::data, place, " is ", quoted(row), ", where the ",

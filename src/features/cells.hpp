@@ -7,14 +7,17 @@
 
 #include "base/context.hpp"
 #include "features/categories.hpp"
+#include "features/centuries.hpp"
+#include "table/dates.hpp"
 #include "table/numbers.hpp"
 
 namespace odx {
 
 // What one mark before three digits stands for, as in 1,234.
 enum class Mark : uint8_t { unknown, decimal, thousands };
-// Which comes first in 01/02/2024.
-enum class DateOrder : uint8_t { none, unknown, day_first, month_first };
+// In which cells of a column of dates 2018 is that year, and not a count of days since 1970, as
+// which RSQLite stores a date. Each includes those before it.
+enum class YearCells : uint8_t { none, text, integers, reals };
 
 struct CellRules {
   std::vector<double> missing_numbers;
@@ -26,6 +29,9 @@ struct CellRules {
   bool is_time = false;               // it holds times of day, which are read as hours
   bool is_flag = false;               // it held only 0 and 1, so TRUE and FALSE are those
   bool is_format_1 = false;  // it was fitted in that format, and reads cells as it did then
+  YearCells years = YearCells::none;
+  bool has_days = false;                    // some date had its day, so a month alone is partial
+  int32_t first_year = unknown_first_year;  // of the hundred in which a two-digit year lies
 
   void set_missing_codes(const std::vector<std::string>& codes);
   // Of a trimmed label: whether it is a word for missing, or one of the user's codes.
@@ -38,10 +44,13 @@ struct CellRules {
     archive(self.missing_numbers, self.missing_keys, self.point, self.comma, self.unit, self.dates,
             self.is_time, self.is_flag);
     if (archive.version() >= 2) {
-      archive(self.is_format_1);
+      archive(self.is_format_1, self.years, self.has_days, self.first_year);
     } else if constexpr (!std::is_const_v<Self>) {
       self.is_format_1 = true;
+      self.first_year = posix_first_year;
     }
+    archive.require(self.years <= YearCells::reals && self.first_year >= 0 &&
+                    self.first_year < 10000);
     archive.require(self.point <= Mark::thousands && self.comma <= Mark::thousands &&
                     self.dates <= DateOrder::month_first);
   }
@@ -49,12 +58,14 @@ struct CellRules {
 
 enum class Remark : uint8_t {
   none,
-  limit,   // "<0.5", read as 0.5
-  stray,   // a word among numbers, read as missing
-  unseen,  // a new category
+  limit,         // "<0.5", read as 0.5
+  partial_date,  // read as the middle of its year or month
+  stray,         // a word among numbers, read as missing
+  unseen,        // a new category
   // The rest are errors.
   ambiguous_number,
   ambiguous_date,
+  ambiguous_century,
   not_utf8
 };
 
@@ -100,7 +111,7 @@ class Cells {
   // With missing_code for a missing value.
   Array<int32_t> codes() const;
 
-  // Whether some row has a stray word or an unseen category.
+  // Whether some row has a partial date, a stray word or an unseen category.
   bool has_surprises() const;
   bool has_limits() const;
   Remark remark(size_t row) const;

@@ -47,6 +47,11 @@ std::string own_note(const Study& study, const Source& source) {
     pieces.emplace_back("decimal commas");
   }
   if (!source.rules.unit.empty()) pieces.emplace_back("read without their unit");
+  if (study.partial_dates > 0) pieces.push_back(counted(study.partial_dates, "partial date"));
+  if (study.has_short_years) {
+    const int first = source.rules.first_year;
+    pieces.push_back(concat("two-digit years read as ", first, " to ", first + 99));
+  }
   if (study.limit_cells > 0) pieces.push_back(counted(study.limit_cells, "value") + " at a limit");
   if (study.stray_cells > 0) {
     pieces.push_back(counted(study.stray_cells, "stray word") + " read as missing");

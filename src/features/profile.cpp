@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "table/dates.hpp"
+#include "table/partial_dates.hpp"
 #include "table/text.hpp"
 
 namespace odx {
@@ -134,7 +134,8 @@ TextKind TextProfile::find_kind() const {
   // Limits alone, such as "< 50" and ">= 50", are bands.
   if (!has_exact) return kind_of_words();
   if (has_padded_codes()) return TextKind::codes;
-  if (10 * word_rows <= observed_) return TextKind::numbers;
+  if (10 * word_rows <= observed_)
+    return word_rows > 2 && holds_dates() ? TextKind::dates : TextKind::numbers;
   if (const TextKind kind = kind_of_words(); kind != TextKind::words) return kind;
 
   // Many words, but if they are the same few ("pending") among varied numbers, they are gaps.
@@ -152,7 +153,29 @@ TextKind TextProfile::find_kind() const {
   return values.size() > 20 ? TextKind::mixture : TextKind::words;
 }
 
+// Years alone are numbers, and one or two dates among many do not change that.
+bool TextProfile::holds_dates() const {
+  size_t dates = 0;
+  size_t others = 0;
+  for (const uint32_t code : present_) {
+    const std::string_view label = labelled_.label(code);
+    if (is_all_digits(label)) {
+      const double number = numbers_[code].value();
+      const bool is_date = partial_date_of_number(number) || !is_missing(days_of_yyyymmdd(number));
+      if (!is_date) others += labelled_.count(code);
+    } else {
+      const bool is_date = parse_date(label).is_date() ||
+                           parse_partial_date(label, DateOrder::unknown) ||
+                           !is_missing(days_with_partial_time(label));
+      (is_date ? dates : others) += labelled_.count(code);
+    }
+    if (2 * others >= observed_) return false;
+  }
+  return dates > others && (dates > 2 || 10 * dates > observed_);
+}
+
 TextKind TextProfile::kind_of_words() const {
+  if (holds_dates()) return TextKind::dates;
   size_t dates = 0;
   size_t times = 0;
   size_t others = 0;
@@ -204,21 +227,35 @@ void TextProfile::settle_marks(CellRules& rules) const {
   }
 }
 
-DateOrder TextProfile::date_order() const {
+void TextProfile::settle_dates(CellRules& rules) const {
   Votes votes;
+  YearTally years;
+  rules.years = YearCells::integers;
   for (const uint32_t code : present_) {
-    const DateText date = parse_date(labelled_.label(code));
+    const std::string_view label = labelled_.label(code);
+    const DateText date = parse_date(label);
     votes.add(date.day_first, date.month_first, labelled_.count(code));
+    if (date.is_date()) {
+      years.add(date.year, date.has_short_year, labelled_.count(code));
+    } else if (const auto partial = parse_partial_date(label, DateOrder::unknown)) {
+      years.add(partial->year, partial->has_short_year, labelled_.count(code));
+    }
+    const double number = numbers_[code].value();
+    rules.has_days = rules.has_days || (date.is_date() && !date.is_month) ||
+                     !is_missing(days_of_yyyymmdd(number)) ||
+                     !is_missing(days_with_partial_time(label));
+    if (partial_date_of_number(number)) rules.years = YearCells::reals;
   }
-  if (votes.first_wins()) return DateOrder::day_first;
-  return votes.second_wins() ? DateOrder::month_first : DateOrder::unknown;
+  rules.dates = votes.second_wins() ? DateOrder::month_first : DateOrder::unknown;
+  if (votes.first_wins()) rules.dates = DateOrder::day_first;
+  if (years.has_short_years()) rules.first_year = years.first_year();
 }
 
 std::vector<Cell> TextProfile::read(CellRules& rules, std::optional<char> decimal) const {
   rules.unit = unit_;
   rules.is_time = kind_ == TextKind::times;
   if (!decimal) settle_marks(rules);
-  if (kind_ == TextKind::dates) rules.dates = date_order();
+  if (kind_ == TextKind::dates) settle_dates(rules);
   std::vector<Cell> cells(labelled_.size());
   for (const uint32_t code : present_) {
     cells[code] = read_number(labelled_.label(code), numbers_[code], rules);

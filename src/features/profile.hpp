@@ -41,10 +41,11 @@ class TextProfile {
   bool is_plain(size_t code) const;
   void find_unit();
   TextKind find_kind() const;
+  bool holds_dates() const;
   TextKind kind_of_words() const;
   bool has_padded_codes() const;
   void settle_marks(CellRules& rules) const;
-  DateOrder date_order() const;
+  void settle_dates(CellRules& rules) const;
 
   const Labelled& labelled_;
   std::vector<uint32_t> present_;    // the codes that are used and not missing

@@ -5,7 +5,7 @@
 
 #include "base/limits.hpp"
 #include "base/quantiles.hpp"
-#include "table/dates.hpp"
+#include "table/partial_dates.hpp"
 #include "table/text.hpp"
 
 namespace odx {
@@ -52,13 +52,6 @@ bool is_long_number(const Numbers& numbers) {
 
 bool is_within(const Numbers& numbers, double low, double high) {
   return numbers.least >= low && numbers.greatest <= high;
-}
-
-bool is_yyyymmdd(const Numbers& numbers) {
-  if (!numbers.is_whole || numbers.greatest < 19000101) return false;
-  const size_t dates = std::count_if(numbers.values.begin(), numbers.values.end(),
-                                     [](double v) { return !is_missing(days_of_yyyymmdd(v)); });
-  return 20 * dates >= 19 * numbers.values.size();
 }
 
 // Days since 1970, 1960 (SAS, Stata) or 1900 (spreadsheets), or seconds since 1970.
@@ -146,6 +139,17 @@ Reason sparse_reason(size_t observed, size_t rows) {
   const bool is_sparse =
       (observed < 10 && 10 * observed < rows) || (observed < 50 && 20 * observed < rows);
   return is_sparse ? Reason::nearly_empty : Reason::none;
+}
+
+bool is_yyyymmdd(const Numbers& numbers) {
+  if (!numbers.is_whole || numbers.greatest < 19000101) return false;
+  size_t whole = 0;
+  size_t partial = 0;
+  for (const double value : numbers.values) {
+    whole += is_missing(days_of_yyyymmdd(value)) ? 0 : 1;
+    partial += partial_date_of_number(value) ? 1 : 0;
+  }
+  return 10 * whole > partial && 20 * (whole + partial) >= 19 * numbers.values.size();
 }
 
 bool holds_days(const Numbers& numbers, const NameHints& hints) {

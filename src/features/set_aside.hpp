@@ -41,6 +41,8 @@ Reason sparse_reason(size_t observed, size_t rows);
 
 // Whether the numbers are yyyymmdd, or days since 1970 under a name that says so.
 bool holds_days(const Numbers& numbers, const NameHints& hints);
+// Whether they are dates such as 20240131, some of which may be cut short.
+bool is_yyyymmdd(const Numbers& numbers);
 
 // What the numbers or labels are, if they are no measurement or category.
 Reason reason_of_numbers(const Numbers& numbers, const NameHints& hints);

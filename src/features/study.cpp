@@ -71,6 +71,12 @@ class ColumnStudy {
     source_.missing = whole_.filled_rows - std::min(observed, whole_.filled_rows);
   }
 
+  void read_as_dates(YearCells years) {
+    rules().dates = DateOrder::unknown;
+    rules().years = years;
+    rules().has_days = true;
+  }
+
   void study_other() {
     source_.role = request_.role.value_or(Role::ignored);
     if (request_.is_left_out) study_.reason = Reason::not_named;
@@ -89,7 +95,7 @@ class ColumnStudy {
     const bool is_typed_number = !column_.has_labels() && column_.type != ColumnType::boolean;
     if (request_.type == Role::categorical) return study_labels(Labelled(column_), false);
     if (is_typed_number) {
-      if (column_.type == ColumnType::date) rules().dates = DateOrder::unknown;
+      if (column_.type == ColumnType::date) read_as_dates(YearCells::text);
       study_.cells = Cells::of_numbers(column_, rules());
       return study_numbers();
     }
@@ -153,7 +159,8 @@ class ColumnStudy {
       study_.cells.require_readable(source_.name, whole_.table, whole_.context);
     }
     if (!is_dated && holds_days(numbers, hints_)) {
-      rules().dates = DateOrder::unknown;
+      const bool is_in_digits = is_yyyymmdd(numbers);
+      read_as_dates(is_in_digits ? YearCells::reals : YearCells::none);
       study_.cells = Cells::of_numbers(column_, rules());
       numbers = Numbers(study_.cells.observed());
     }
@@ -177,7 +184,12 @@ class ColumnStudy {
     feature.landmarks.push_back(numbers.greatest);
     feature.mean_size = mean_size(numbers.values, feature.landmarks);
     feature.tied_share = tied_share(numbers.values, feature.landmarks);
-    if (feature.is_date) return;
+    if (feature.is_date) {
+      study_.has_short_years = rules().first_year != unknown_first_year;
+      if (!study_.has_short_years)
+        rules().first_year = first_year_around(feature.low, feature.high);
+      return;
+    }
     study_.two_sizes = find_two_sizes(numbers.values, feature.landmarks);
     // An empty list of codes says that the column has none.
     if (request_.missing && request_.missing->empty()) return;
@@ -224,6 +236,7 @@ class ColumnStudy {
     for (size_t code = 0; code < cells.size(); ++code) {
       const size_t rows = labelled.count(code);
       if (cells[code].remark == Remark::limit) study_.limit_cells += rows;
+      if (cells[code].remark == Remark::partial_date) study_.partial_dates += rows;
       if (cells[code].remark > Remark::unseen) unreadable_cells_ += rows;
       if (cells[code].remark != Remark::stray) continue;
       study_.stray_cells += rows;

@@ -35,6 +35,8 @@ struct Study {
   Sentinels sentinels;
   std::optional<TwoSizes> two_sizes;
   bool is_factor_of_numbers = false;  // with so many that they are likely measurements
+  size_t partial_dates = 0;
+  bool has_short_years = false;
   size_t limit_cells = 0;
   size_t stray_cells = 0;
   std::vector<std::string> stray_words;  // the commonest few, in quotes

@@ -12,29 +12,6 @@ namespace {
 
 constexpr double minutes_a_day = 24 * 60;
 
-double days_of_date(int year, int month, int day) {
-  constexpr std::array<int, 13> days_before = {0,   31,  59,  90,  120, 151, 181,
-                                               212, 243, 273, 304, 334, 365};
-  if (year < 1600 || month < 1 || month > 12 || day < 1) return missing_real;
-  const int leap_day = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0) ? 1 : 0;
-  const auto start_of = [&](int m) { return days_before[m - 1] + (m > 2 ? leap_day : 0); };
-  if (start_of(month) + day > start_of(month + 1)) return missing_real;
-  const auto days_to = [](int y) { return 365 * y + (y - 1) / 4 - (y - 1) / 100 + (y - 1) / 400; };
-  return days_to(year) - days_to(1970) + start_of(month) + day - 1;
-}
-
-// A number of up to four digits, or the name of a month.
-struct DatePart {
-  int value = 0;
-  size_t digits = 0;  // 0 for a name
-
-  // Two digits follow the POSIX rule: 69 is 1969, and 68 is 2068.
-  int year() const {
-    if (digits == 2) return value + (value < 69 ? 2000 : 1900);
-    return digits == 4 ? value : 0;
-  }
-};
-
 std::optional<DatePart> drop_date_number(std::string_view& text) {
   DatePart part;
   for (; !text.empty() && is_digit(text[0]); text.remove_prefix(1)) {
@@ -43,21 +20,6 @@ std::optional<DatePart> drop_date_number(std::string_view& text) {
   }
   if (part.digits == 0) return std::nullopt;
   return part;
-}
-
-std::optional<DatePart> drop_date_part(std::string_view& text) {
-  constexpr std::array<std::string_view, 12> months = {
-      "january", "february", "march",     "april",   "may",      "june",
-      "july",    "august",   "september", "october", "november", "december"};
-  size_t length = 0;
-  while (length < text.size() && is_letter(text[length])) ++length;
-  if (length == 0) return drop_date_number(text);
-  for (size_t month = 0; length >= 3 && month < months.size(); ++month) {
-    if (!is_one_of(text.substr(0, length), {months[month].substr(0, length)})) continue;
-    text.remove_prefix(length);
-    return DatePart{static_cast<int>(month) + 1, 0};
-  }
-  return std::nullopt;
 }
 
 std::string_view drop_run_of(std::string_view& text, std::string_view characters) {
@@ -77,25 +39,67 @@ double zone_minutes(std::string_view zone) {
   return sign * (hours * 60 + (zone.empty() ? 0 : plain_number(zone)));
 }
 
-DateText only_date(double days) { return {days, days}; }
-
-DateText month_of_year(const DatePart& a, const DatePart& b) {
-  if (a.digits == 4 && b.digits != 1) return only_date(days_of_date(a.year(), b.value, 1));
-  const bool is_month = a.digits == 0 || (a.digits == 2 && b.digits == 4);
-  return is_month ? only_date(days_of_date(b.year(), a.value, 1)) : DateText{};
+DateText dated(const DatePart& year, int first_year, int month, int day) {
+  DateText date;
+  date.year = year.year(first_year);
+  date.has_short_year = year.digits == 2;
+  date.day_first = date.month_first = days_of_date(date.year, month, day);
+  return date;
 }
 
-DateText day_of_year(const DatePart& a, const DatePart& b, const DatePart& c) {
-  if (a.digits == 4) return only_date(days_of_date(a.year(), b.value, c.value));
-  const DateText date{days_of_date(c.year(), b.value, a.value),
-                      days_of_date(c.year(), a.value, b.value)};
-  if (a.digits == 0) return only_date(date.month_first);
-  return b.digits == 0 ? only_date(date.day_first) : date;
+DateText month_of_year(const DatePart& a, const DatePart& b, int first_year) {
+  DateText date;
+  if (a.digits == 4 && b.digits != 1) {
+    date = dated(a, first_year, b.value, 1);
+  } else if (a.digits == 0 || (a.digits == 2 && b.digits == 4)) {
+    date = dated(b, first_year, a.value, 1);
+  }
+  date.is_month = date.is_date();
+  return date;
+}
+
+DateText day_of_year(const DatePart& a, const DatePart& b, const DatePart& c, int first_year) {
+  if (a.digits == 4) return dated(a, first_year, b.value, c.value);
+  if (a.digits == 0) return dated(c, first_year, a.value, b.value);
+  DateText date = dated(c, first_year, b.value, a.value);
+  if (b.digits != 0) date.month_first = days_of_date(date.year, a.value, b.value);
+  return date;
 }
 
 }  // namespace
 
-DateText parse_date(std::string_view text) {
+double days_of_date(int year, int month, int day) {
+  constexpr std::array<int, 13> days_before = {0,   31,  59,  90,  120, 151, 181,
+                                               212, 243, 273, 304, 334, 365};
+  if (year < 1600 || month < 1 || month > 12 || day < 1) return missing_real;
+  const int leap_day = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0) ? 1 : 0;
+  const auto start_of = [&](int m) { return days_before[m - 1] + (m > 2 ? leap_day : 0); };
+  if (start_of(month) + day > start_of(month + 1)) return missing_real;
+  const auto days_to = [](int y) { return 365 * y + (y - 1) / 4 - (y - 1) / 100 + (y - 1) / 400; };
+  return days_to(year) - days_to(1970) + start_of(month) + day - 1;
+}
+
+int DatePart::year(int first_year) const {
+  if (digits == 2) return first_year + (value + 100 - first_year % 100) % 100;
+  return digits == 4 ? value : 0;
+}
+
+std::optional<DatePart> drop_date_part(std::string_view& text) {
+  constexpr std::array<std::string_view, 12> months = {
+      "january", "february", "march",     "april",   "may",      "june",
+      "july",    "august",   "september", "october", "november", "december"};
+  size_t length = 0;
+  while (length < text.size() && is_letter(text[length])) ++length;
+  if (length == 0) return drop_date_number(text);
+  for (size_t month = 0; length >= 3 && month < months.size(); ++month) {
+    if (!is_one_of(text.substr(0, length), {months[month].substr(0, length)})) continue;
+    text.remove_prefix(length);
+    return DatePart{static_cast<int>(month) + 1, 0};
+  }
+  return std::nullopt;
+}
+
+DateText parse_date(std::string_view text, int first_year) {
   constexpr std::string_view separators = "-/., ";
   const auto first = drop_date_part(text);
   if (!first) return {};
@@ -105,16 +109,18 @@ DateText parse_date(std::string_view text) {
   const bool has_name = first->digits == 0 || second->digits == 0;
   if (text.empty()) {
     const bool is_month = has_name || separator == "-" || separator == "/";
-    return is_month ? month_of_year(*first, *second) : DateText{};
+    return is_month ? month_of_year(*first, *second, first_year) : DateText{};
   }
   if (drop_run_of(text, separators) != separator && !has_name) return {};
   const auto third = drop_date_number(text);
   if (!third) return {};
-  const DateText date = day_of_year(*first, *second, *third);
+  DateText date = day_of_year(*first, *second, *third, first_year);
   if (text.empty()) return date;
   drop_run_of(text, "T ,:");
   const double time = time_of_day(text);
-  return {date.day_first + time, date.month_first + time};
+  date.day_first += time;
+  date.month_first += time;
+  return date;
 }
 
 double time_of_day(std::string_view text) {
