@@ -169,6 +169,7 @@ bool CellRules::is_unit(std::string_view text) const {
 
 Cell read_number(std::string_view label, const NumberText& number, const CellRules& rules) {
   if (rules.is_missing_label(label)) return {};
+  if (rules.is_format_1 && has_wide_digit(label)) return {missing_real, Remark::stray};
   if (rules.dates != DateOrder::none) {
     if (const std::optional<Cell> date = read_date(label, rules)) return *date;
   }

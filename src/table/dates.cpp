@@ -100,6 +100,9 @@ std::optional<DatePart> drop_date_part(std::string_view& text) {
 }
 
 DateText parse_date(std::string_view text, int first_year) {
+  if (!text.empty() && !is_ascii(text[0]) && has_wide_digit(text)) {
+    return parse_date(with_narrow_digits(text), first_year);
+  }
   constexpr std::string_view separators = "-/., ";
   const auto first = drop_date_part(text);
   if (!first) return {};

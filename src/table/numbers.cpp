@@ -124,6 +124,21 @@ NumberText parse_adorned_number(std::string_view text) {
   return number;
 }
 
+NumberText parse_wide_number(std::string_view text) {
+  const std::string narrow = with_narrow_digits(text);
+  NumberText number = parse_number(narrow);
+  // The unit must be part of the text that the caller keeps.
+  std::string_view rest = text;
+  const size_t before = number.unit.empty() ? 0 : number.unit.data() - narrow.data();
+  for (std::string_view skipped(narrow.data(), before); !skipped.empty(); drop_character(rest)) {
+    drop_character(skipped);
+  }
+  std::string_view after = rest;
+  for (; !number.unit.empty(); drop_character(after)) drop_character(number.unit);
+  number.unit = rest.substr(0, rest.size() - after.size());
+  return number;
+}
+
 }  // namespace
 
 double plain_number(std::string_view text) {
@@ -139,7 +154,9 @@ double plain_number(std::string_view text) {
 NumberText parse_number(std::string_view text) {
   NumberText number;
   number.with_point = plain_number(text);
-  if (is_missing(number.with_point)) return parse_adorned_number(text);
+  if (is_missing(number.with_point)) {
+    return has_wide_digit(text) ? parse_wide_number(text) : parse_adorned_number(text);
+  }
   const size_t point = text.find('.');
   if (point == std::string_view::npos) {
     number.with_comma = number.with_point;

@@ -114,6 +114,30 @@ bool is_blank_character(char32_t code) {
   return is_space || code == next_line || property.ignorable != 0;
 }
 
+bool has_wide_digit(std::string_view text) {
+  if (is_all_ascii(text)) return false;
+  while (!text.empty()) {
+    const utf8proc_property_t& property = property_of(drop_character(text));
+    if (property.category == UTF8PROC_CATEGORY_ND &&
+        property.decomp_type == UTF8PROC_DECOMP_TYPE_WIDE)
+      return true;
+  }
+  return false;
+}
+
+std::string with_narrow_digits(std::string_view text) {
+  std::u32string result;
+  while (!text.empty()) {
+    const char32_t code = drop_character(text);
+    if (property_of(code).decomp_type == UTF8PROC_DECOMP_TYPE_WIDE && code <= U'\uFF20') {
+      append_mapped(result, code, UTF8PROC_COMPAT);
+    } else {
+      result += code == no_character ? U'\uFFFD' : code;
+    }
+  }
+  return encoded(result);
+}
+
 std::string normalised(std::string_view text) {
   if (is_all_ascii(text) || !is_utf8(text)) return std::string(text);
   return encoded(normal_characters(text));

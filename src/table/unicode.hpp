@@ -17,6 +17,10 @@ bool is_letter_character(char32_t code);
 // A space of any width, a line break, or what shows as nothing, such as a mark of direction.
 bool is_blank_character(char32_t code);
 
+bool has_wide_digit(std::string_view text);
+// With plain digits and signs for those of full width, as East Asian keyboards type them.
+std::string with_narrow_digits(std::string_view text);
+
 // For comparing. The same whether an accent is a character of its own; for a ligature, a letter of
 // full width and the like, and its plain form; for all spaces, dashes and apostrophes; and with or
 // without invisible characters. A power stays raised, so that 10² is not 102. Text that is not

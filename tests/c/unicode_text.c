@@ -58,6 +58,15 @@ static void invisible_characters_do_not_count(void** state) {
   assert_close(value_read(model, NULL, 2, "v"), 3, 0);
 }
 
+static void digits_of_full_width_are_digits(void** state) {
+  (void)state;
+  const odx_model* model = must_fit(lab_table_with("６８．９ kg|－２ｋｇ|3 kg"), BOTH);
+  assert_close(value_read(model, NULL, 0, "v"), 68.9, 0);
+  assert_close(value_read(model, NULL, 1, "v"), -2, 0);
+  model = must_fit(lab_table_with("２０２４／０１／３１|2024-02-01|2024-03-01"), BOTH);
+  assert_close(value_read(model, NULL, 0, "v"), 19753, 0);
+}
+
 static void turkish_capitals_find_their_own_letters(void** state) {
   (void)state;
   assert_categories("kadın", "KADIN", 1);
@@ -113,6 +122,7 @@ int main(void) {
       TEST(case_does_not_count_in_any_script),
       TEST(the_encoding_of_a_letter_does_not_count),
       TEST(invisible_characters_do_not_count),
+      TEST(digits_of_full_width_are_digits),
       TEST(turkish_capitals_find_their_own_letters),
       TEST(what_differs_in_meaning_stays_apart),
       TEST(missing_codes_outcomes_and_groups_match_as_categories_do),
