@@ -101,6 +101,10 @@ ODX_API odx_status odx_table_add_booleans(odx_context* context, odx_table* table
 /* One string a row; NULL is missing. */
 ODX_API odx_status odx_table_add_text(odx_context* context, odx_table* table, const char* name,
                                       const char* const* values);
+/* A text column in which some cells are numbers already, as in a spreadsheet: a row has its number,
+ * or its text where that is NaN. No decimal mark of the texts changes a number. */
+ODX_API odx_status odx_table_add_mixed(odx_context* context, odx_table* table, const char* name,
+                                       const double* numbers, const char* const* texts);
 /* Codes from 0 into `labels`, as ODX_TYPE_TEXT or ODX_TYPE_CATEGORY. Labels may repeat. */
 ODX_API odx_status odx_table_add_coded(odx_context* context, odx_table* table, const char* name,
                                        odx_type type, const int32_t* codes,
@@ -161,6 +165,8 @@ ODX_API odx_status odx_check(odx_context* context, const odx_model* model, const
  * row that has a stored key now is still the row that was stored. */
 ODX_API odx_status odx_identify(odx_context* context, const odx_model* model, const odx_table* rows,
                                 const char* options, odx_table** result);
+/* Two ids name the same subject if their keys are equal. An id that is missing has the key "". */
+ODX_API odx_status odx_id_key(odx_context* context, const char* id, odx_buffer** key);
 /* One self-contained HTML page. */
 ODX_API odx_status odx_report(odx_context* context, const odx_model* model, const odx_table* rows,
                               const char* options, odx_buffer** html);

@@ -86,6 +86,24 @@ odx_status odx_table_add_text(odx_context* context, odx_table* table, const char
   });
 }
 
+odx_status odx_table_add_mixed(odx_context* context, odx_table* table, const char* name,
+                               const double* numbers, const char* const* texts) {
+  return add_column(context, table, name, ColumnType::text, [&](Column& column, size_t rows) {
+    if (rows > 0) required(numbers, "numbers");
+    if (rows > 0) required(texts, "texts");
+    column.codes.assign(rows, missing_code);
+    for (size_t row = 0; row < rows; ++row) {
+      if (!is_missing(numbers[row]))
+        column.codes[row] = column.labels.add(exact_text(numbers[row]));
+    }
+    column.number_labels = column.labels.size();
+    for (size_t row = 0; row < rows; ++row) {
+      if (!is_missing(numbers[row]) || texts[row] == nullptr) continue;
+      column.codes[row] = column.labels.add(texts[row]);
+    }
+  });
+}
+
 odx_status odx_table_add_coded(odx_context* context, odx_table* table, const char* name,
                                odx_type type, const int32_t* codes, const char* const* labels,
                                size_t label_count) {

@@ -37,6 +37,10 @@ odx_status odx_describe(odx_context* context, const odx_model* model, odx_buffer
   return produce(context, json, [&] { return describe(model_of(model)); });
 }
 
+odx_status odx_id_key(odx_context* context, const char* id, odx_buffer** key) {
+  return produce(context, key, [&] { return std::string(id_key(&required(id, "id"))); });
+}
+
 odx_status odx_columns(odx_context* context, const odx_model* model, const char* options,
                        odx_table** result) {
   return run_verb(context, options, result,

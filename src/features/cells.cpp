@@ -90,6 +90,7 @@ Column labelled_copy(const Column& column) {
 // Hosts often give each row a label of its own. Null if too few of them repeat for this to pay.
 std::unique_ptr<Column> without_repeated_labels(const Column& column) {
   constexpr size_t few = 2048;
+  if (column.number_labels > 0) return nullptr;
   if (column.labels.size() < (column.type == ColumnType::text ? 64 : few)) return nullptr;
   auto copy = std::make_unique<Column>(Column::of_codes({}, column.codes, {}));
   std::unordered_map<std::string_view, int32_t> seen;
@@ -196,6 +197,12 @@ Labelled::Labelled(const Column& column) : given_(&column) {
 
 std::string_view Labelled::label(size_t code) const { return trimmed(column().labels[code]); }
 
+NumberText Labelled::number(size_t code) const {
+  NumberText number = parse_number(label(code));
+  if (was_number(code)) number.with_comma = number.with_point;
+  return number;
+}
+
 Cells::Cells(Labelled labelled, std::vector<Cell> by_label)
     : labelled_(std::move(labelled)), by_label_(std::move(by_label)) {
   for (const Cell& cell : by_label_) gravest_ = std::max(gravest_, cell.remark);
@@ -214,7 +221,7 @@ Cells Cells::of_numbers(const Column& column, const CellRules& rules) {
   for (size_t code = 0; code < cells.size(); ++code) {
     if (labelled.count(code) == 0) continue;
     const std::string_view label = labelled.label(code);
-    cells[code] = read_number(label, parse_number(label), rules);
+    cells[code] = read_number(label, labelled.number(code), rules);
   }
   return {std::move(labelled), std::move(cells)};
 }

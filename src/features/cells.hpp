@@ -84,6 +84,9 @@ class Labelled {
   const Column& column() const { return converted_ ? *converted_ : *given_; }
   size_t size() const { return counts_.size(); }
   std::string_view label(size_t code) const;  // trimmed
+  // Whether the host gave it as a number, so that no rule for marks applies.
+  bool was_number(size_t code) const { return code < column().number_labels; }
+  NumberText number(size_t code) const;
   size_t count(size_t code) const { return counts_[code]; }
 
  private:

@@ -132,7 +132,7 @@ class NewTableReader {
       if (source.rules.is_missing_label(label) ||
           constant_hash(label, source.rules) == source.constant)
         continue;
-      const Cell cell = read_number(label, parse_number(label), source.rules);
+      const Cell cell = read_number(label, labelled.number(code), source.rules);
       departs[code] = cell_bits(cell.value) != source.constant;
     }
     for (size_t row = 0; row < table_.rows; ++row) {

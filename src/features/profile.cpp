@@ -98,7 +98,7 @@ TextProfile::TextProfile(const Labelled& labelled, const CellRules& rules)
     const std::string_view label = labelled.label(code);
     if (labelled.count(code) == 0 || rules.is_missing_label(label)) continue;
     present_.push_back(code);
-    numbers_[code] = parse_number(label);
+    numbers_[code] = labelled.number(code);
     observed_ += labelled.count(code);
   }
   find_unit();
@@ -211,7 +211,7 @@ void TextProfile::settle_marks(CellRules& rules) const {
   bool has_comma = false;
   bool has_point = false;
   for (const uint32_t code : present_) {
-    if (!is_plain(code)) continue;
+    if (!is_plain(code) || labelled_.was_number(code)) continue;
     const NumberText& number = numbers_[code];
     votes.add(number.with_point, number.with_comma, labelled_.count(code));
     has_comma = has_comma || (number.has_comma && !is_missing(number.with_point));

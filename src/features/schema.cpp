@@ -89,9 +89,14 @@ const std::string& category_label(const Schema& schema, const Rows& rows, size_t
 std::optional<std::string> id_key(const Column& id, size_t row) {
   if (id.is_null(row)) return std::nullopt;
   if (!id.has_labels()) return id.text(row);
-  const std::string_view label = trimmed(id.labels[id.codes[row]]);
-  if (means_missing(label)) return std::nullopt;
-  return std::string(label);
+  const std::string_view key = id_key(id.labels[id.codes[row]]);
+  if (key.empty()) return std::nullopt;
+  return std::string(key);
+}
+
+std::string_view id_key(std::string_view id) {
+  id = trimmed(id);
+  return means_missing(id) ? std::string_view() : id;
 }
 
 }  // namespace odx

@@ -179,5 +179,7 @@ const std::string& category_label(const Schema& schema, const Rows& rows, size_t
 
 // The text by which two ids match, or nothing for a missing id.
 std::optional<std::string> id_key(const Column& id, size_t row);
+// The same for an id as text; empty if it is missing.
+std::string_view id_key(std::string_view id);
 
 }  // namespace odx

@@ -53,6 +53,9 @@ struct Column {
   Array<int64_t> integers;  // integer
   Array<int32_t> codes;     // boolean (0 or 1); text and category (into `labels`)
   Strings labels;           // may repeat, and some may be unused
+  // So many labels, at the start, spell numbers that the host gave as numbers. For reading only:
+  // it is neither stored nor kept by take().
+  size_t number_labels = 0;
 
   static Column of_reals(std::string name, Array<double> values);
   static Column of_integers(std::string name, Array<int64_t> values);

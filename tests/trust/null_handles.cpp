@@ -55,6 +55,7 @@ void table_functions_refuse_null(void** /*state*/) {
   refuses_each_null(odx_table_add_integers, table.get(), text, &integer);
   refuses_each_null(odx_table_add_booleans, table.get(), text, &code);
   refuses_each_null(odx_table_add_text, table.get(), text, &text);
+  refuses_each_null(odx_table_add_mixed, table.get(), text, &real, &text);
   refuses_each_null(odx_table_add_coded, table.get(), text, ODX_TYPE_TEXT, &code, &text, 1);
   refuses_each_null(odx_table_set_keys, table.get(), &integer);
   assert_true(out.empty());
@@ -72,6 +73,7 @@ void verbs_refuse_null(void** /*state*/) {
     refuses_each_null(verb, model.get(), rows, options, &out.table);
   }
   refuses_each_null(odx_fit, table.get(), options, &out.model);
+  refuses_each_null(odx_id_key, "7", &out.buffer);
   refuses_each_null(odx_describe, model.get(), &out.buffer);
   refuses_each_null(odx_columns, model.get(), options, &out.table);
   refuses_each_null(odx_check, model.get(), rows, options, &out.table);
