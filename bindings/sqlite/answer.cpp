@@ -45,6 +45,14 @@ Answer::Answer(Connection& connection, const Verb& verb, const Call& call)
   rewind();
 }
 
+void Answer::add_rowid_tables(RowidTables& tables) const {
+  const bool is_of_new_rows = input_ && verb_.reading != Reading::queries;
+  if (is_of_new_rows && input_->has_rowids()) tables["row"].insert(input_->source()->name);
+  if (!model_ || !model_->source) return;
+  tables["neighbour_row"].insert(*model_->source);
+  if (!is_of_new_rows) tables["row"].insert(*model_->source);
+}
+
 bool Answer::is_in_parts() const {
   return verb_.reading == Reading::by_row && !options_.has("rows") && !options_.has("id");
 }

@@ -31,6 +31,8 @@ class Answer {
   bool has_more() const { return !at_end_; }
   void rewind();
 
+  void add_rowid_tables(RowidTables& tables) const;
+
   // Whether seek() may be used.
   bool can_seek() const { return is_in_parts() && (!input_ || input_->has_rowids()); }
   // The lines that next() gives for this rowid, for the price of one row. Null if there are none.

@@ -1,7 +1,7 @@
 #include "arguments.hpp"
 
+#include <charconv>
 #include <cmath>
-#include <new>
 #include <unordered_set>
 
 #include "error.hpp"
@@ -23,7 +23,21 @@ std::optional<int64_t> whole_number(const Cell& cell) {
 
 }  // namespace
 
+Arguments::Arguments(sqlite3* db, int count, sqlite3_value** values)
+    : count_(static_cast<size_t>(count)), values_(values) {
+  for (size_t i = 0; i < count_; ++i) {
+    if (values[i] == nullptr || sqlite3_value_type(values[i]) != SQLITE_BLOB) continue;
+    // It does not compile on a release that has no JSONB.
+    auto json = Statement::attempt(db, "SELECT json(?1) WHERE json_valid(?1, 8)");
+    if (json && json->bind(1, cell_of(values[i])).step()) {
+      const std::string_view text = (*json)[0].bytes;
+      if (text.find_first_of("{[") == 0) json_.emplace(i, text);
+    }
+  }
+}
+
 Cell Arguments::operator[](size_t i) const {
+  if (const auto json = json_.find(i); json != json_.end()) return Cell::of_text(json->second);
   return i < count_ && values_[i] != nullptr ? cell_of(values_[i]) : Cell();
 }
 
@@ -65,13 +79,22 @@ JsonObject parse_options(std::optional<std::string_view> text) {
 
 std::optional<int64_t> integer_of(sqlite3_value* value) {
   if (sqlite3_value_type(value) != SQLITE_TEXT) return whole_number(cell_of(value));
-  // The conversion changes its argument, which the query may use again.
-  sqlite3_value* copy = sqlite3_value_dup(value);
-  if (copy == nullptr) throw std::bad_alloc();
-  const bool is_number = sqlite3_value_numeric_type(copy) != SQLITE_TEXT;
-  const auto integer = is_number ? whole_number(cell_of(copy)) : std::nullopt;
-  sqlite3_value_free(copy);
+  // sqlite3_value_numeric_type changes its argument, and crashes on a copy in 3.52 and 3.53.
+  std::string_view text = cell_of(value).bytes;
+  text.remove_prefix(std::min(text.size(), text.find_first_not_of(" \t\n\r+")));
+  text = text.substr(0, text.find_last_not_of(" \t\n\r") + 1);
+  const size_t last = text.find_last_not_of('0');
+  if (last != std::string_view::npos && text[last] == '.') text = text.substr(0, last);
+  int64_t integer = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), integer);
+  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
   return integer;
+}
+
+std::optional<int64_t> only_equal_integer(sqlite3_value* value) {
+  if (const auto integer = integer_of(value)) return integer;
+  if (sqlite3_value_type(value) != SQLITE_TEXT) return std::nullopt;
+  return whole_number(Cell::of_real(sqlite3_value_double(value)));
 }
 
 std::vector<int64_t> chosen_rowids(const JsonObject& options) {

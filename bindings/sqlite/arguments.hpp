@@ -1,6 +1,7 @@
 // The arguments of a function, read with messages that say what was expected.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,8 +14,8 @@ namespace odx_sql {
 // An argument that was left out is NULL.
 class Arguments {
  public:
-  Arguments(int count, sqlite3_value** values)
-      : count_(static_cast<size_t>(count)), values_(values) {}
+  // An object or array in JSONB is taken as its text.
+  Arguments(sqlite3* db, int count, sqlite3_value** values);
 
   size_t size() const { return count_; }
   Cell operator[](size_t i) const;
@@ -29,12 +30,15 @@ class Arguments {
  private:
   size_t count_;
   sqlite3_value** values_;
+  std::map<size_t, std::string> json_;  // of the arguments that are JSONB
 };
 
 JsonObject parse_options(std::optional<std::string_view> text);
 
-// The integer that a value equals in SQL, as 7.0 and '7' equal 7.
+// 7 for 7, 7.0 and '7'.
 std::optional<int64_t> integer_of(sqlite3_value* value);
+// The one integer that a value may equal in SQL, as '7e1' equals 70. SQLite has the last word.
+std::optional<int64_t> only_equal_integer(sqlite3_value* value);
 
 // The rowids of the option `rows`, each once.
 std::vector<int64_t> chosen_rowids(const JsonObject& options);

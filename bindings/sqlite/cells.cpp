@@ -76,19 +76,10 @@ void Cell::append_to(std::string& text) const {
   }
 }
 
-size_t Cell::loose_hash() const {
-  if (kind == Kind::real) return std::hash<double>()(real);
-  if (kind == Kind::integer || kind == Kind::boolean) {
-    return std::hash<double>()(static_cast<double>(integer));
-  }
+std::string Cell::id_key(Core& core) const {
   std::string text;
   append_to(text);
-  text.erase(text.find_last_not_of(" \t\n\v\f\r") + 1);
-  text.erase(0, text.find_first_not_of(" \t\n\v\f\r+"));
-  double number = 0;
-  const char* end = text.data() + text.size();
-  const bool is_number = fast_float::from_chars(text.data(), end, number).ptr == end;
-  return is_number ? std::hash<double>()(number) : std::hash<std::string>()(text);
+  return std::string(text_of(core.make<odx_buffer>(odx_id_key, text.c_str())));
 }
 
 ResultColumn::ResultColumn(const odx_table* table, size_t column)
@@ -154,8 +145,16 @@ void InputColumn::add_to(Core& core, odx_table* table) const {
 }
 
 void InputColumn::add_as_text(Core& core, odx_table* table) const {
+  // As text, 1.125 could be taken for 1125. A whole number reads the same everywhere.
+  std::vector<double> fractions(size(), std::numeric_limits<double>::quiet_NaN());
+  for (size_t row = 0; row < size(); ++row) {
+    const bool is_real = kinds_[row] == Cell::Kind::real;
+    if (is_real && values_[row].real != std::trunc(values_[row].real))
+      fractions[row] = values_[row].real;
+  }
   const auto is_number = [&](size_t row) {
-    return kinds_[row] != Cell::Kind::text && kinds_[row] != Cell::Kind::null;
+    return kinds_[row] != Cell::Kind::text && kinds_[row] != Cell::Kind::null &&
+           std::isnan(fractions[row]);
   };
   std::string spelt;
   for (size_t row = 0; row < size(); ++row) {
@@ -171,7 +170,7 @@ void InputColumn::add_as_text(Core& core, odx_table* table) const {
     cells[row] = &spelt[next];
     next = spelt.find('\0', next) + 1;
   }
-  core.call(odx_table_add_text, table, name_.c_str(), cells.data());
+  core.call(odx_table_add_mixed, table, name_.c_str(), fractions.data(), cells.data());
 }
 
 size_t Rows::bytes() const {
@@ -184,6 +183,15 @@ const InputColumn* Rows::find(std::string_view name) const {
   const auto found = std::find_if(columns.begin(), columns.end(),
                                   [&](const InputColumn& column) { return column.name() == name; });
   return found == columns.end() ? nullptr : &*found;
+}
+
+Rows Rows::part(size_t begin, size_t end) const {
+  Rows part{{}, {keys.data() + begin, keys.data() + end}};
+  for (const InputColumn& column : columns) {
+    InputColumn& copy = part.columns.emplace_back(column.name());
+    for (size_t row = begin; row < end; ++row) copy.add(column[row]);
+  }
+  return part;
 }
 
 Owned<odx_table> Rows::into_table(Core& core) {

@@ -29,8 +29,8 @@ struct Cell {
   bool is_null() const { return kind == Kind::null; }
   // Numbers are exact, and the same for 7 and 7.0. A short BLOB is as SQL's quote() gives it.
   void append_to(std::string& text) const;
-  // Equal for any two cells that could be called equal, such as 7, 7.0 and ' 007'.
-  size_t loose_hash() const;
+  // Equal for two cells that the core takes for one id, such as 7, 7.0 and ' 7'. Empty for none.
+  std::string id_key(Core& core) const;
 };
 
 // A column of a table that the core made.
@@ -84,7 +84,7 @@ class InputColumn {
   void add(const Cell& cell);
   // As it was added, but a BLOB is now text.
   Cell operator[](size_t row) const;
-  // As the one type that holds every cell exactly: text, if nothing else does.
+  // As the one type that holds every cell exactly, or else as numbers among texts.
   void add_to(Core& core, odx_table* table) const;
 
  private:
@@ -117,6 +117,7 @@ struct Rows {
   size_t bytes() const;
   // The first column of this name, or null.
   const InputColumn* find(std::string_view name) const;
+  Rows part(size_t begin, size_t end) const;
   // Uses the columns up one by one, so that a large table is never held twice.
   Owned<odx_table> into_table(Core& core);
 };

@@ -36,6 +36,7 @@ void Connection::release_anchor() {
 
 void Connection::drop_statements() {
   poll_.reset();
+  rowid_guard_.drop_statements();
   stamp_query_.reset();
   readers_.clear();
 }

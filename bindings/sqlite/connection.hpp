@@ -8,6 +8,7 @@
 
 #include "error.hpp"
 #include "loaded_model.hpp"
+#include "rowid_guard.hpp"
 
 namespace odx_sql {
 
@@ -19,11 +20,12 @@ struct RowAddress {
 
 class Connection {
  public:
-  explicit Connection(sqlite3* db) : db_(db) {}
+  explicit Connection(sqlite3* db) : db_(db), rowid_guard_(db) {}
 
   sqlite3* db() const { return db_; }
   // Its long calls stop when the connection is interrupted.
   Core core();
+  RowidGuard& rowid_guard() { return rowid_guard_; }
 
   // The model that the database holds under this name now.
   std::shared_ptr<LoadedModel> model(std::string_view name);
@@ -76,6 +78,7 @@ class Connection {
   std::unique_ptr<SourceReader> open_reader(const LoadedModel& model, const RowAddress& address);
 
   sqlite3* db_;
+  RowidGuard rowid_guard_;
   bool is_anchored_ = false;
   int depth_ = 0;  // a view that a call reads may call the extension in turn
   std::map<std::string, std::shared_ptr<LoadedModel>, std::less<>> models_;

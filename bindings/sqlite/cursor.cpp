@@ -11,13 +11,15 @@ constexpr size_t cells_kept_under_a_join = size_t{1} << 25U;
 
 }  // namespace
 
-void Cursor::start(const Call& call, const std::optional<Filter>& filter) {
+void Cursor::start(const Call& call, Filter filter) {
   page_ = nullptr;
   sought_.reset();
-  match_.reset();
+  match_ = std::move(filter.ids);
   next_page_ = 0;
   const bool is_repeated = answer_ && call == call_;
   most_kept_cells_ = is_repeated ? cells_kept_under_a_join : cells_kept_at_first;
+  // An id may be on any page, so each run would work out again all that was dropped.
+  if (is_repeated && match_) most_kept_cells_ = SIZE_MAX;
   if (!is_repeated || has_dropped_pages_) {
     kept_.clear();
     kept_cells_ = 0;
@@ -27,17 +29,24 @@ void Cursor::start(const Call& call, const std::optional<Filter>& filter) {
       answer_->rewind();
     } else {
       answer_.emplace(connection_, verb_, call_);
+      answer_->add_rowid_tables(*rowid_tables_);
+      const std::string arguments = json_array(
+          {call.model.value_or(""), call.source.value_or(""), call.options.value_or("")});
+      call_hash_ = std::to_string(std::hash<std::string>()(arguments)) + "/";
     }
   }
 
-  if (filter && filter->is_row && answer_->can_seek()) {
-    if (const auto rowid = integer_of(filter->value)) sought_ = answer_->seek(*rowid);
-    at_ = 0;
-    count_ = sought_ ? sought_->size() : 0;
-    if (count_ > 0) page_ = sought_.get();
-    return;
+  if (filter.row != nullptr) {
+    const std::optional<int64_t> rowid = only_equal_integer(filter.row);
+    if (!rowid) return;
+    if (answer_->can_seek()) {
+      sought_ = answer_->seek(*rowid);
+      if (sought_) enter(sought_.get());
+      return;
+    }
+    // `row` is the first column of every result that has it.
+    if (!match_) match_ = Match{0, {std::to_string(*rowid)}};
   }
-  if (filter) match_ = Match{filter->column, cell_of(filter->value).loose_hash()};
   turn_page();
 }
 
@@ -47,14 +56,18 @@ void Cursor::advance() {
   if (!sought_) turn_page();
 }
 
-void Cursor::turn_page() {
+// Whether the page has a line to give.
+bool Cursor::enter(Page* page) {
+  if (match_) lines_ = page->lines_with(*match_);
   at_ = 0;
+  count_ = match_ ? lines_.size() : page->size();
+  if (count_ > 0) page_ = page;
+  return count_ > 0;
+}
+
+void Cursor::turn_page() {
   while (Page* page = fetch_page()) {
-    if (match_) lines_ = page->lines_like(match_->column, match_->hash);
-    count_ = match_ ? lines_.size() : page->size();
-    if (count_ == 0) continue;
-    page_ = page;
-    return;
+    if (enter(page)) return;
   }
 }
 

@@ -91,13 +91,13 @@ Rows Input::chosen(JsonObject& options, const std::optional<std::string>& id_col
   const InputColumn* id = id_column ? rows.find(*id_column) : nullptr;
   if (id == nullptr || !options.has("id")) return all(options);
 
-  std::unordered_set<size_t> hashes;
-  for (const std::string& text : options.texts("id"))
-    hashes.insert(Cell::of_text(text).loose_hash());
+  Core core;
+  std::unordered_set<std::string> keys;
+  for (const std::string& text : options.texts("id")) keys.insert(Cell::of_text(text).id_key(core));
   const auto column = static_cast<size_t>(id - rows.columns.data());
   rewind();
   while (reader_->next()) {
-    if (hashes.count(reader_->cell(column).loose_hash()) != 0) reader_->add_current(rows);
+    if (keys.count(reader_->cell(column).id_key(core)) != 0) reader_->add_current(rows);
   }
   return rows;
 }

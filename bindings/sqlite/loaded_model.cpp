@@ -9,10 +9,6 @@ Identities::Identities(Core& core, const odx_model* model, const odx_table* rows
       keys_(table_.get(), "key"),
       fingerprints_(table_.get(), "fingerprint") {}
 
-bool Identities::is_same(size_t row, const Identities& other, size_t other_row) const {
-  return fingerprints_[row].integer == other.fingerprints_[other_row].integer;
-}
-
 std::vector<int64_t> Identities::rows_with_key(int64_t wanted) {
   if (rows_by_key_.empty()) {
     const size_t count = odx_table_row_count(table_.get());
@@ -31,6 +27,7 @@ LoadedModel::LoadedModel(Core& core, Owned<odx_model> model, std::optional<Sourc
     : source(std::move(fitted_on)), model_(std::move(model)) {
   summary = JsonObject::parse(text_of(core.make<odx_buffer>(odx_describe, get())), "the contents");
   rows = static_cast<size_t>(summary.integer("rows").value_or(0));
+  fitted_rows = rows - std::min(rows, static_cast<size_t>(summary.integer("retained").value_or(0)));
   id = summary.text("id");
   inputs = summary.texts("inputs");
 }

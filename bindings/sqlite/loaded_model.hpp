@@ -21,7 +21,7 @@ class Identities {
     const Cell key = keys_[row];
     return key.is_null() ? static_cast<int64_t>(row) + 1 : key.integer;
   }
-  bool is_same(size_t row, const Identities& other, size_t other_row) const;
+  int64_t fingerprint(size_t row) const { return fingerprints_[row].integer; }
   // Ascending. Retained cases come from other tables, so a key may repeat.
   std::vector<int64_t> rows_with_key(int64_t wanted);
 
@@ -42,6 +42,7 @@ class LoadedModel {
   std::optional<SourceName> source;
   JsonObject summary;
   size_t rows = 0;
+  size_t fitted_rows = 0;  // those after them were retained, perhaps from other tables
   std::optional<std::string> id;
   Wanted inputs;
 

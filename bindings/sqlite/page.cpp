@@ -24,6 +24,7 @@ Page::Page(const Verb& verb, Owned<odx_table> result, std::optional<Origin> orig
 }
 
 Page::Meaning Page::meaning_of(std::string_view name, const ResultColumn& column) const {
+  if (name == "note" && !origin_ && positions_.exists()) return Meaning::training_note;
   if (!column.exists())
     return name == "note" && !remark_.empty() ? Meaning::remark : Meaning::plain;
   if (name == "row") return origin_ ? Meaning::row : Meaning::training_row;
@@ -35,10 +36,20 @@ Cell Page::cell(size_t line, size_t column) const {
   const auto& [meaning, values] = columns_[column];
   if (meaning == Meaning::remark) return Cell::of_text(remark_);
   const Cell cell = values[line];
+  if (meaning == Meaning::training_note) {
+    return training_note(line, values.exists() || remark_.empty() ? cell : Cell::of_text(remark_));
+  }
   if (meaning == Meaning::plain || cell.is_null()) return cell;
   if (meaning == Meaning::training_row) return stored_->at(cell.integer);
   if (meaning == Meaning::id) return (*origin_->ids)[position(line)];
   return origin_->keys_are_rowids ? Cell::of_integer(origin_->keys[position(line)]) : Cell();
+}
+
+Cell Page::training_note(size_t line, const Cell& own) const {
+  if (!stored_->has_changed(position(line))) return own;
+  note_ = "this row has changed or been deleted since the fit; the result is for its old values";
+  if (!own.is_null()) note_.append("; ").append(own.bytes);
+  return Cell::of_text(note_);
 }
 
 std::string Page::more(size_t line) const {
@@ -60,20 +71,28 @@ std::string Page::identity(size_t line) const {
          std::to_string(line - first);
 }
 
-std::vector<uint32_t> Page::lines_like(size_t column, size_t hash) {
-  if (indexes_.count(column) == 0) {
-    std::vector<std::pair<size_t, uint32_t>> index;
+std::vector<uint32_t> Page::lines_with(const Match& match) {
+  const auto continues_row = [&](uint32_t line) {
+    return line > 0 && line < size_ && position(line) == position(line - 1);
+  };
+  const auto [entry, is_new] = indexes_.try_emplace(match.column);
+  auto& index = entry->second;
+  if (is_new) {
+    Core core;
     for (uint32_t line = 0; line < size_; ++line) {
-      const Cell value = cell(line, column);
-      if (!value.is_null()) index.emplace_back(value.loose_hash(), line);
+      if (!continues_row(line)) index.emplace_back(cell(line, match.column).id_key(core), line);
     }
     std::sort(index.begin(), index.end());
-    indexes_.emplace(column, std::move(index));
   }
-  const auto& index = indexes_[column];
   std::vector<uint32_t> lines;
-  auto at = std::lower_bound(index.begin(), index.end(), std::pair(hash, uint32_t{0}));
-  for (; at != index.end() && at->first == hash; ++at) lines.push_back(at->second);
+  for (const std::string& key : match.keys) {
+    auto at = std::lower_bound(index.begin(), index.end(), std::pair(key, uint32_t{0}));
+    for (; at != index.end() && at->first == key; ++at) {
+      lines.push_back(at->second);
+      while (continues_row(lines.back() + 1)) lines.push_back(lines.back() + 1);
+    }
+  }
+  std::sort(lines.begin(), lines.end());
   return lines;
 }
 

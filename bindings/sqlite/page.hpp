@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,12 @@ struct Origin {
   // The core gives a column one type, so a 7 among texts would come back as '7' in one part of a
   // table and as 7 in another.
   std::optional<InputColumn> ids;
+};
+
+// The lines whose cell in `column` has one of these keys, as Cell::id_key gives them.
+struct Match {
+  size_t column = 0;
+  std::set<std::string> keys;
 };
 
 class Page {
@@ -37,13 +44,14 @@ class Page {
   std::string more(size_t line) const;
   // Tells this line from all others of the call, whichever page it is on.
   std::string identity(size_t line) const;
-  // In order, the lines whose cell in `column` has this loose hash.
-  std::vector<uint32_t> lines_like(size_t column, size_t hash);
+  // In order.
+  std::vector<uint32_t> lines_with(const Match& match);
 
  private:
-  enum class Meaning { plain, row, id, training_row, remark };
+  enum class Meaning { plain, row, id, training_row, training_note, remark };
 
   Meaning meaning_of(std::string_view name, const ResultColumn& column) const;
+  Cell training_note(size_t line, const Cell& own) const;
   size_t position(size_t line) const { return static_cast<size_t>(positions_[line].integer); }
 
   const Verb& verb_;
@@ -51,10 +59,12 @@ class Page {
   size_t size_;
   std::optional<Origin> origin_;
   std::string remark_;
+  mutable std::string note_;  // holds the last one that cell() joined
   StoredRowids* stored_;
   ResultColumn positions_;
   std::vector<std::pair<Meaning, ResultColumn>> columns_;
-  std::map<size_t, std::vector<std::pair<size_t, uint32_t>>> indexes_;  // by column: hash and line
+  // By column: each row's first line under its key, sorted.
+  std::map<size_t, std::vector<std::pair<std::string, uint32_t>>> indexes_;
 };
 
 }  // namespace odx_sql

@@ -9,6 +9,7 @@ namespace {
 // The page numbers training rows by their rowids while those hold. Otherwise it numbers them by
 // their place at the fit, and says so, since that number may be another patient's rowid now.
 void number_training_rows(StoredRowids& stored, bool are_training_rows, JsonObject& options) {
+  if (options.has("keys")) return;
   const bool shows_any =
       options.flag("precedents").value_or(false) || (are_training_rows && !options.has("rows"));
   const bool by_rowid = !shows_any || stored.all_hold();

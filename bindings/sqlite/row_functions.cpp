@@ -38,7 +38,7 @@ RowAddress read_address(const Arguments& arguments, const char* name, bool has_s
   if (!is_short_form(arguments)) return {arguments.text(1, "the table's name"), arguments.rowid(2)};
   const int64_t rowid = arguments.rowid(1);
   if (!has_short_form) {
-    throw Error(std::string(name) + " cannot tell which table a rowid is from; write " + name +
+    throw Error(std::string(name) + " needs the table that the rowid is from; write " + name +
                 "(model, 'patients', rowid)");
   }
   return {std::nullopt, rowid};
@@ -59,6 +59,9 @@ OneRow read_one_row(Connection& connection, Core& core, const Arguments& argumen
     const RowAddress address = read_address(arguments, name, has_short_form);
     row.options = row_options(arguments, address.table ? 3 : 2);
     row.rowid = address.rowid;
+    if (!address.table && row.model->source) {
+      connection.rowid_guard().check(arguments.model_name(0), *row.model->source, arguments.size());
+    }
     std::tie(rows, row.source) = connection.read_row(*row.model, address);
   }
   row.table = rows.into_table(core);

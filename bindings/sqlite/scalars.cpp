@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "direct_call.hpp"
 #include "registration.hpp"
 
 namespace odx_sql {
@@ -48,13 +49,15 @@ constexpr std::array<ScalarFunction, 12> scalar_functions{{
 void run_scalar(sqlite3_context* result, int count, sqlite3_value** values) {
   const auto& registration = *static_cast<Registration<ScalarFunction>*>(sqlite3_user_data(result));
   const ScalarFunction& function = *registration.entry;
-  const Arguments arguments(count, values);
+  sqlite3* db = registration.connection->db();
   registration.connection->guard(
       [&] {
+        const Arguments arguments(db, count, values);
         if (arguments.size() < function.fewest || arguments.size() > function.most) {
           throw Error(std::string(function.name) + " takes the arguments (" + function.parameters +
                       ")");
         }
+        if ((function.flags & writes) != 0) require_direct_call(db, function.name);
         function.run(*registration.connection, arguments, result);
       },
       [&](const char* message, int code) {
@@ -73,10 +76,14 @@ void set_json_result(sqlite3_context* result, std::string_view json) {
 int register_scalar_functions(const std::shared_ptr<Connection>& connection) {
   using Registered = Registration<ScalarFunction>;
   for (const ScalarFunction& function : scalar_functions) {
-    const int code = sqlite3_create_function_v2(
-        connection->db(), function.name, -1, SQLITE_UTF8 | function.flags,
-        new Registered{connection, &function}, run_scalar, nullptr, nullptr, Registered::destroy);
-    if (code != SQLITE_OK) return code;
+    for (const int count : {-1, 2, 3}) {
+      // These entries let the bytecode show which calls may be the short form.
+      if (count > 0 && function.run != explain_row) continue;
+      const int code = sqlite3_create_function_v2(
+          connection->db(), function.name, count, SQLITE_UTF8 | function.flags,
+          new Registered{connection, &function}, run_scalar, nullptr, nullptr, Registered::destroy);
+      if (code != SQLITE_OK) return code;
+    }
   }
   return SQLITE_OK;
 }

@@ -3,20 +3,10 @@
 #include <algorithm>
 
 #include "error.hpp"
+#include "program.hpp"
 
 namespace odx_sql {
 namespace {
-
-// In the order in which SQL searches them.
-std::vector<std::string> schema_names(sqlite3* db) {
-  std::vector<std::string> names;
-  Statement list(db, "PRAGMA database_list");
-  while (list.step()) {
-    const std::string_view name = list[1].bytes;
-    names.emplace(name == "temp" ? names.begin() : names.end(), name);
-  }
-  return names;
-}
 
 const std::string* find_name(const std::vector<std::string>& names, std::string_view name) {
   const auto found = std::find_if(names.begin(), names.end(), [&](const std::string& other) {
@@ -31,11 +21,9 @@ bool is_ascii(std::string_view text) {
 
 // Whether a statement that writes is under way.
 bool is_writing(sqlite3* db) {
-  for (sqlite3_stmt* at = sqlite3_next_stmt(db, nullptr); at != nullptr;
-       at = sqlite3_next_stmt(db, at)) {
-    if (sqlite3_stmt_busy(at) != 0 && sqlite3_stmt_readonly(at) == 0) return true;
-  }
-  return false;
+  const std::vector<sqlite3_stmt*> running = running_statements(db);
+  return std::any_of(running.begin(), running.end(),
+                     [](sqlite3_stmt* at) { return sqlite3_stmt_readonly(at) == 0; });
 }
 
 // A quoted name that matches no column would be read as a string, unless it is qualified.
@@ -52,6 +40,16 @@ std::string rowid_alias(sqlite3* db, const Source& source) {
 
 }  // namespace
 
+std::vector<std::string> schema_names(sqlite3* db) {
+  std::vector<std::string> names;
+  Statement list(db, "PRAGMA database_list");
+  while (list.step()) {
+    const std::string_view name = list[1].bytes;
+    names.emplace(name == "temp" ? names.begin() : names.end(), name);
+  }
+  return names;
+}
+
 std::optional<Source> Source::find(sqlite3* db, const SourceName& name) {
   auto entry =
       Statement::attempt(db, "SELECT name, type = 'table' FROM " + identifier(name.schema) +
@@ -59,8 +57,13 @@ std::optional<Source> Source::find(sqlite3* db, const SourceName& name) {
                                  " AND type IN ('table', 'view')");
   if (!entry || !entry->bind(1, Cell::of_text(name.table)).step()) return std::nullopt;
   Source source{{name.schema, std::string((*entry)[0].bytes)}, {}, {}};
-  const Statement all(db, "SELECT * FROM " + source.name.sql());
-  for (size_t i = 0; i < all.column_count(); ++i) source.columns.push_back(all.column_name(i));
+  // The names of a result's columns would depend on PRAGMA full_column_names.
+  Statement columns(db, "PRAGMA " + identifier(name.schema) + ".table_xinfo(" +
+                            identifier(source.name.table) + ")");
+  while (columns.step()) {
+    const bool is_hidden = columns[6].integer == 1;
+    if (!is_hidden) source.columns.emplace_back(columns[1].bytes);
+  }
   if ((*entry)[1].integer != 0) source.rowid = rowid_alias(db, source);
   return source;
 }

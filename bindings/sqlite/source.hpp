@@ -16,7 +16,16 @@ struct SourceName {
   // "patients", or "archive.patients" outside the main database.
   std::string shown() const { return schema == "main" ? table : schema + "." + table; }
   std::string sql() const { return identifier(schema) + "." + identifier(table); }
+  bool is(const SourceName& other) const {
+    return is_same_name(schema, other.schema) && is_same_name(table, other.table);
+  }
+  bool operator<(const SourceName& other) const {
+    return schema != other.schema ? schema < other.schema : table < other.table;
+  }
 };
+
+// In the order in which SQL searches them.
+std::vector<std::string> schema_names(sqlite3* db);
 
 struct Source {
   SourceName name;

@@ -78,14 +78,14 @@ Cell Statement::operator[](size_t column) const {
   return cell_of(sqlite3_column_value(handle_.get(), static_cast<int>(column)));
 }
 
-std::string Statement::column_name(size_t column) const {
-  const char* name = sqlite3_column_name(handle_.get(), static_cast<int>(column));
-  if (name == nullptr) throw std::bad_alloc();
-  return name;
-}
-
 bool Statement::is_stale() const {
   return sqlite3_stmt_status(handle_.get(), SQLITE_STMTSTATUS_REPREPARE, 0) > 0;
+}
+
+bool Statement::still_holds() {
+  const int code = sqlite3_step(handle_.get());
+  reset();
+  return code == SQLITE_DONE && !is_stale();
 }
 
 Cell cell_of(sqlite3_value* value) {

@@ -31,11 +31,11 @@ class Statement {
   // Valid until the next step or reset.
   Cell operator[](size_t column) const;
 
-  size_t column_count() const { return static_cast<size_t>(sqlite3_column_count(handle_.get())); }
-  std::string column_name(size_t column) const;
   bool is_running() const { return sqlite3_stmt_busy(handle_.get()) != 0; }
   // Whether it has met a change of the schema since it was prepared.
   bool is_stale() const;
+  // Runs it, to learn whether the schema is still the one that it was prepared for.
+  bool still_holds();
 
  private:
   struct Finalize {

@@ -186,7 +186,8 @@ int64_t publish(sqlite3* db, std::string_view model, const Header& header, const
     insert.bind(static_cast<int>(i) + 5, Cell::of_blob(bytes));
   }
   try {
-    insert.step();
+    // Under PRAGMA count_changes it gives a row, and commits only at the next step.
+    if (insert.step()) insert.step();
   } catch (const Error& error) {
     if (error.code() != SQLITE_CONSTRAINT || Entry::read(db, model).stamp == earlier.stamp) throw;
     refuse_lost_update(model);
@@ -197,7 +198,7 @@ int64_t publish(sqlite3* db, std::string_view model, const Header& header, const
 bool drop(sqlite3* db, std::string_view model) {
   auto deletion = query_store(db, "DELETE FROM main.odx_store WHERE model = ?1", model);
   if (!deletion) return false;
-  deletion->step();
+  if (deletion->step()) deletion->step();
   return sqlite3_changes(db) > 0;
 }
 

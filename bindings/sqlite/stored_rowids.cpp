@@ -48,7 +48,8 @@ void StoredRowids::verify(size_t begin, size_t end) {
     const Identities present(core_, model_->get(), rows.into_table(core_).get());
     for (size_t i = 0; i < found.size(); ++i) {
       const size_t position = begin + found[i];
-      if (stored_->is_same(position, present, i)) states_[position] = State::holds;
+      if (stored_->fingerprint(position) == present.fingerprint(i))
+        states_[position] = State::holds;
     }
   } catch (const Error& error) {
     // A row that the model cannot read is not the one that it stored, but the others may be.
@@ -75,6 +76,52 @@ Cell StoredRowids::at(int64_t position) {
   const auto row = static_cast<size_t>(position);
   if (states_.at(row) == State::unknown) settle(row);
   return states_[row] == State::holds ? Cell::of_integer(stored_->key(row)) : Cell();
+}
+
+bool StoredRowids::has_changed(size_t position) {
+  if (position >= model_->fitted_rows || !at(static_cast<int64_t>(position)).is_null())
+    return false;
+  if (!lost_) count_lost_rows();
+  return !lost_->empty() && lost_->at(stored_->fingerprint(position)) > 0;
+}
+
+// A row that has only moved, as by VACUUM, or that is a view's, is found by its values.
+void StoredRowids::count_lost_rows() {
+  constexpr size_t part_size = 2048;
+  lost_.emplace();
+  try {
+    auto source = model_->source ? Source::find(connection_.db(), *model_->source) : std::nullopt;
+    if (!source) return;
+    stored_ = &model_->identities(core_);
+    for (size_t row = 0; row < model_->fitted_rows; ++row) ++(*lost_)[stored_->fingerprint(row)];
+    SourceReader reader(connection_.db(), std::move(*source), model_->inputs);
+    for (size_t size = part_size; size == part_size;) {
+      Rows rows = reader.empty_rows(part_size);
+      while (rows.size() < part_size && reader.next()) reader.add_current(rows);
+      size = rows.size();
+      count_present(rows, 0, size);
+    }
+  } catch (const Error& error) {
+    // A view that no longer runs is as one that was dropped.
+    if (error.code() != SQLITE_ERROR) throw;
+    lost_->clear();
+  }
+}
+
+void StoredRowids::count_present(const Rows& rows, size_t begin, size_t end) {
+  if (begin == end) return;
+  try {
+    const Identities present(core_, model_->get(), rows.part(begin, end).into_table(core_).get());
+    for (size_t row = 0; row < end - begin; ++row) {
+      const auto stored = lost_->find(present.fingerprint(row));
+      if (stored != lost_->end()) --stored->second;
+    }
+  } catch (const Error& error) {
+    if (error.code() != SQLITE_ERROR && error.code() != SQLITE_TOOBIG) throw;
+    if (end - begin == 1) return;
+    count_present(rows, begin, (begin + end) / 2);
+    count_present(rows, (begin + end) / 2, end);
+  }
 }
 
 bool StoredRowids::all_hold() {

@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <optional>
+#include <unordered_map>
 #include <vector>
 
 #include "connection.hpp"
@@ -18,6 +19,8 @@ class StoredRowids {
   // The rowid of the training row at this position, or null.
   Cell at(int64_t position);
   bool all_hold();
+  // Whether the table or view of the fit is there, but no longer has this training row anywhere.
+  bool has_changed(size_t position);
   // The training rows for which at() gives this rowid.
   std::vector<int64_t> positions_of(int64_t rowid);
   // Turns the rowids of the option `rows` into positions; one that matches no row is an error.
@@ -31,6 +34,8 @@ class StoredRowids {
   void settle(size_t position);
   size_t stretch_from(size_t position);
   void verify(size_t begin, size_t end);
+  void count_lost_rows();
+  void count_present(const Rows& rows, size_t begin, size_t end);
 
   Connection& connection_;
   std::shared_ptr<LoadedModel> model_;
@@ -43,6 +48,8 @@ class StoredRowids {
   size_t stretch_ = 1;
   size_t stretch_end_ = 0;
   size_t leaps_ = 0;
+  // By fingerprint: how many more rows have it in the model than in the table.
+  std::optional<std::unordered_map<int64_t, int64_t>> lost_;
 };
 
 }  // namespace odx_sql

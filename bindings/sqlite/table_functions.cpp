@@ -20,6 +20,12 @@ constexpr std::array<const char*, slot_count> slot_columns = {"odx_model", "odx_
 
 // A further bit, for a query that has no use for the column `note`.
 constexpr unsigned skips_note = 1U << slot_count;
+// A plan may have several conditions on `id`, which come last. The bits from this one on tell which
+// are an IN, whose values come at once, so that 7 and '7' give a line only once.
+constexpr unsigned first_id_list = skips_note << 1U;
+constexpr size_t most_id_conditions = 8;
+
+Slot first_slot(const Verb& verb) { return verb.takes_model() ? model_slot : source_slot; }
 
 struct FunctionTable : VirtualTable {
   FunctionTable(std::shared_ptr<Connection> owner, const Verb& function)
@@ -59,6 +65,7 @@ struct FunctionCursor : sqlite3_vtab_cursor {
 
   FunctionTable& table;
   Cursor cursor;
+  std::optional<Call> withheld;
 };
 
 FunctionCursor& function_cursor(sqlite3_vtab_cursor* cursor) {
@@ -79,7 +86,7 @@ int connect_function(sqlite3* db, void* data, int /*count*/, const char* const* 
   }
 }
 
-// One row costs several times its share of a batch, so a join with a whole table should take the
+// One row costs several times its share of a batch, so a join on `row` should take the
 // function as its outer loop. Finding an id takes the whole result, but only once.
 void estimate(unsigned plan, sqlite3_index_info* info) {
   const bool by_row = (plan & (1U << row_slot)) != 0;
@@ -90,57 +97,124 @@ void estimate(unsigned plan, sqlite3_index_info* info) {
 
 int plan_function(sqlite3_vtab* base, sqlite3_index_info* info) {
   const auto& table = *static_cast<FunctionTable*>(base);
-  std::array<int, slot_count> chosen{-1, -1, -1, -1, -1};
-  std::array<bool, slot_count> is_given{};
-  for (int i = 0; i < info->nConstraint; ++i) {
-    const auto& constraint = info->aConstraint[i];
-    const unsigned slot = table.slot_of(constraint.iColumn);
-    if (slot == slot_count || constraint.op != SQLITE_INDEX_CONSTRAINT_EQ) continue;
-    if (slot == id_slot && !is_same_name(sqlite3_vtab_collation(info, i), "BINARY")) continue;
-    is_given[slot] = true;
-    if (constraint.usable != 0 && chosen[slot] < 0) chosen[slot] = i;
-  }
-  if (chosen[row_slot] >= 0) chosen[id_slot] = -1;
-
-  unsigned plan = 0;
+  const auto is_used = [&](std::string_view name) {
+    return ((info->colUsed >> table.column_of(name)) & 1U) != 0;
+  };
+  unsigned plan = is_used("note") ? 0 : skips_note;
   int count = 0;
+  bool lacks_argument = false;
+  bool lacks_id = false;
   for (unsigned slot = 0; slot < slot_count; ++slot) {
-    const bool is_argument = slot < row_slot;
-    if (is_argument && is_given[slot] && chosen[slot] < 0) return SQLITE_CONSTRAINT;
-    if (chosen[slot] < 0) continue;
-    plan |= 1U << slot;
-    info->aConstraintUsage[chosen[slot]].argvIndex = ++count;
-    info->aConstraintUsage[chosen[slot]].omit = is_argument ? 1 : 0;
+    size_t taken = 0;
+    bool is_out_of_reach = false;
+    for (int i = 0; i < info->nConstraint; ++i) {
+      const auto& constraint = info->aConstraint[i];
+      if (table.slot_of(constraint.iColumn) != slot || constraint.op != SQLITE_INDEX_CONSTRAINT_EQ)
+        continue;
+      if (slot == id_slot && !is_same_name(sqlite3_vtab_collation(info, i), "BINARY")) continue;
+      is_out_of_reach |= constraint.usable == 0;
+      if (constraint.usable == 0 || taken == (slot == id_slot ? most_id_conditions : 1)) continue;
+      if (slot == id_slot && sqlite3_vtab_in(info, i, 1) != 0) plan |= first_id_list << taken;
+      info->aConstraintUsage[i].argvIndex = ++count;
+      info->aConstraintUsage[i].omit = slot == row_slot ? 0 : 1;
+      plan |= 1U << slot;
+      ++taken;
+    }
+    if (slot == id_slot) lacks_id = is_out_of_reach;
+    if (slot >= row_slot || taken > 0) continue;
+    if (is_out_of_reach) return SQLITE_CONSTRAINT;
+    lacks_argument |= is_used(slot_columns[slot]);
   }
-  if (((info->colUsed >> table.column_of("note")) & 1U) == 0) plan |= skips_note;
   info->idxNum = static_cast<int>(plan);
+  info->idxStr = const_cast<char*>(table.verb.name);
   estimate(plan, info);
-  // The branches of an OR are planned without the arguments; no such plan may win.
-  const Slot first = table.verb.takes_model() ? model_slot : source_slot;
-  if (chosen[first] < 0) info->estimatedCost = 1e30;
+  // As the outer loop of a join on `id`, the function would leave ids to SQLite's own comparison.
+  if (lacks_id) info->estimatedRows = 1'000'000'000'000'000;
+  // Of an OR, the whole or the branches may be planned without an argument; no such plan may win.
+  if (lacks_argument) info->estimatedCost = (info->estimatedCost + 1e6) * 1e4;
+  if ((plan & (1U << first_slot(table.verb))) == 0) info->estimatedCost = 1e30;
   return SQLITE_OK;
 }
 
-int start_function(sqlite3_vtab_cursor* base, int plan, const char* /*plan_name*/, int /*count*/,
+std::set<std::string> id_keys(sqlite3_value* ids, bool is_list) {
+  Core core;
+  std::set<std::string> keys;
+  sqlite3_value* id = ids;
+  int code = is_list ? sqlite3_vtab_in_first(ids, &id) : SQLITE_OK;
+  while (code == SQLITE_OK) {
+    keys.insert(cell_of(id).id_key(core));
+    code = is_list ? sqlite3_vtab_in_next(ids, &id) : SQLITE_DONE;
+  }
+  if (code != SQLITE_DONE) throw Error(sqlite3_errstr(code), code);
+  keys.erase("");
+  return keys;
+}
+
+[[noreturn]] void refuse_right_join(const Verb& verb) {
+  throw Error(std::string("this release of SQLite withholds the arguments of ") + verb.name +
+              " in a RIGHT JOIN; put it first in a LEFT JOIN");
+}
+
+// Some releases, 3.40 among them, plan the right side of a RIGHT JOIN without its arguments. The
+// statement's second pass over the function, for the unmatched rows, has them.
+std::optional<Call> call_of_right_join(sqlite3* db, const Verb& verb) {
+  std::vector<Call> calls;
+  for (sqlite3_stmt* statement : running_statements(db)) {
+    const std::unique_ptr<char, void (*)(void*)> sql(sqlite3_expanded_sql(statement), sqlite3_free);
+    for (const Routine& routine : explain(db, sql ? sql.get() : "").value_or(Program())) {
+      std::set<int> cursors;
+      for (size_t address = 2; address < routine.size(); ++address) {
+        const Instruction& at = routine[address];
+        if (at.opcode != "VFilter" || at.p4 != verb.name) continue;
+        const auto plan = static_cast<unsigned>(routine[address - 2].p1);
+        if ((plan & (1U << first_slot(verb))) == 0) {
+          cursors.insert(at.p1);
+        } else if (cursors.count(at.p1) != 0) {
+          Call& call = calls.emplace_back();
+          const std::array arguments{&call.model, &call.source, &call.options};
+          int reg = at.p3 + 2;
+          for (unsigned slot = 0; slot < row_slot; ++slot) {
+            if ((plan & (1U << slot)) == 0) continue;
+            *arguments[slot] = trace(db, routine, address, reg++).literal;
+            if (!*arguments[slot]) refuse_right_join(verb);
+          }
+        }
+      }
+    }
+  }
+  if (calls.size() > 1) refuse_right_join(verb);
+  return calls.empty() ? std::nullopt : std::optional(calls[0]);
+}
+
+int start_function(sqlite3_vtab_cursor* base, int plan, const char* /*plan_name*/, int count,
                    sqlite3_value** values) {
   FunctionCursor& self = function_cursor(base);
-  std::array<sqlite3_value*, slot_count> slots{};
-  for (unsigned slot = 0; slot < slot_count; ++slot) {
+  sqlite3_value** const end = values + count;
+  std::array<sqlite3_value*, id_slot> slots{};
+  for (unsigned slot = 0; slot < id_slot; ++slot) {
     if ((static_cast<unsigned>(plan) & (1U << slot)) != 0) slots[slot] = *values++;
   }
   return self.table.guard([&] {
-    const Arguments arguments(slot_count, slots.data());
+    sqlite3* db = self.table.connection->db();
+    const Arguments arguments(db, row_slot, slots.data());
     Call call;
     call.model = arguments.optional_text(model_slot, "the model's name");
     call.source = arguments.optional_text(source_slot, "the table's name");
     call.options = arguments.optional_text(options_slot, "the options");
-    call.reads_note = (static_cast<unsigned>(plan) & skips_note) == 0;
-    std::optional<Filter> filter;
-    for (const Slot slot : {row_slot, id_slot}) {
-      if (slots[slot] == nullptr) continue;
-      filter = Filter{self.table.column_of(slot_columns[slot]), slot == row_slot, slots[slot]};
+    if (slots[first_slot(self.table.verb)] == nullptr) {
+      if (!self.withheld) self.withheld = call_of_right_join(db, self.table.verb);
+      call = self.withheld.value_or(call);
     }
-    self.cursor.start(call, filter);
+    call.reads_note = (static_cast<unsigned>(plan) & skips_note) == 0;
+    Filter filter{slots[row_slot], std::nullopt};
+    for (unsigned list = first_id_list; values != end; list <<= 1U) {
+      std::set<std::string> keys;
+      for (const std::string& key : id_keys(*values++, (static_cast<unsigned>(plan) & list) != 0)) {
+        if (!filter.ids || filter.ids->keys.count(key) != 0) keys.insert(key);
+      }
+      filter.ids = Match{self.table.column_of("id"), std::move(keys)};
+    }
+    self.cursor.start(call, std::move(filter));
   });
 }
 
@@ -151,7 +225,7 @@ void set_hidden_result(const Cursor& cursor, std::string_view name, sqlite3_cont
   if (name == slot_columns[source_slot]) text = call.source;
   if (name == slot_columns[options_slot]) text = call.options;
   if (name == "odx_more") text = cursor.page().more(cursor.line());
-  if (name == "odx_line") text = cursor.page().identity(cursor.line());
+  if (name == "odx_line") text = cursor.identity();
   set_result(context, text ? Cell::of_text(*text) : Cell());
 }
 

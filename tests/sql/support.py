@@ -68,6 +68,8 @@ def shell(script, *arguments, cwd=None):
         capture_output=True,
         encoding="utf-8",
         cwd=cwd,
+        # The shell runs only with the library that it was built for.
+        env=os.environ | {"LD_PRELOAD": ""},
         timeout=120,
     )
 

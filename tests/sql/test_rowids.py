@@ -118,3 +118,34 @@ class Rowids(SqlTest):
         self.renumber()
         self.assertIn("not by rowid", self.value("SELECT odx_report('m')"))
         self.assertNotIn("not by rowid", self.value("SELECT odx_report('m', 'points')"))
+
+    def test_the_page_keeps_the_users_choice_of_keys(self):
+        self.db.execute("UPDATE points SET rowid = rowid * 100")
+        self.fit("m", "points", PLAIN, contamination=0.2)
+        by_rowid, by_place, default = (
+            self.value("SELECT odx_report('m', NULL, ?)", json.dumps({"keys": keys}))
+            for keys in (True, False, None)
+        )
+        self.assertTrue(by_rowid == default != by_place)
+        self.db.execute("UPDATE points SET y = 1 WHERE rowid = 100")
+        self.assertTrue(self.value("SELECT odx_report('m', NULL, ?)", '{"keys": true}') == by_rowid)
+
+    def noted(self, call="odx_scores('m')"):
+        return self.column(f"SELECT id FROM {call} WHERE note LIKE '%changed%since the fit%'")
+
+    def test_a_changed_row_has_a_note_and_one_that_only_moved_has_none(self):
+        self.assertEqual(self.noted(), [])
+        self.renumber()
+        self.db.execute("UPDATE points SET y = 0 WHERE patient = 'E'")
+        self.db.execute("UPDATE points SET y = 9e999 WHERE patient = 'C'")
+        self.assertEqual(self.noted(), ["B", "C", "E"])
+        self.db.execute("DROP TABLE points")
+        self.assertEqual(self.noted(), [])
+
+    def test_a_changed_row_of_a_view_has_a_note_and_a_retained_case_has_none(self):
+        self.db.execute("CREATE VIEW past AS SELECT *, x > 1 AS far FROM points")
+        self.fit("m", "past", PLAIN, id="patient", outcome="far")
+        self.rows("SELECT odx_cbr_retain('m', ?)", '{"patient": "F", "x": 4, "y": 1, "far": 1}')
+        self.db.execute("UPDATE points SET y = 0 WHERE patient = 'E'")
+        for function in ("odx_scores", "odx_cbr_classes", "odx_cbr_competence"):
+            self.assertEqual(self.noted(f"{function}('m')"), ["E"])

@@ -102,7 +102,7 @@ class BadInput(SqlTest):
             ("whole number, not '1.5'", "odx_explain('m', 1.5)"),
             ("whole number, not 'points'", "odx_explain('m', 'points')"),
             (r"write odx_score\(model, 'patients', rowid\)", "odx_score('m', 1)"),
-            ("cannot tell which table", "odx_cbr_classify('m', 1)"),
+            ("needs the table", "odx_cbr_classify('m', 1)"),
             ("no table or view named 'nope'", "odx_score('m', 'nope', 1)"),
             ("no table or view named 'SELECT", "odx_fit('n', 'SELECT * FROM points')"),
             ("no table or view", "odx_fit('n', 'points\"; DROP TABLE points; --')"),

@@ -35,7 +35,7 @@ QUERIES = [
     "SELECT s.* FROM july JOIN {} s ON s.row = july.rowid WHERE x > 1",
     "SELECT s.* FROM july CROSS JOIN {} s ON s.row = july.rowid",
     "SELECT s.* FROM july LEFT JOIN {} s ON s.id = patient",
-    "SELECT s.* FROM picks CROSS JOIN {} s ON s.id = pick",
+    "SELECT s.* FROM picks CROSS JOIN {} s ON s.id = pick + 0",
     "SELECT s.* FROM picks CROSS JOIN {} s ON s.row < pick",
     "SELECT (SELECT count(*) FROM {} WHERE row = pick) FROM picks",
 ]
