@@ -29,7 +29,8 @@ QUERIES = [
     f"SELECT b.patient, {ID.format('a.rowid')} FROM {{o}} b LEFT JOIN {{t}} a USING (x, y)",
     f"SELECT a.patient, {ID.format('a.rowid')} FROM {{o}} b RIGHT JOIN {{t}} a USING (x, y)",
     f"SELECT a.patient, {ID.format('a.rowid')} FROM {{o}} b JOIN {{t}} a ON a.rowid = b.rowid",
-    f"SELECT patient, {ID.format('(SELECT rowid FROM {t} WHERE patient = b.patient)')} FROM {{o}} b",
+    f"SELECT patient, {ID.format('(SELECT rowid FROM {t} WHERE patient = b.patient)')}"
+    " FROM {o} b",
     f"SELECT patient, {R} FROM {{t}}_view",
     f"SELECT patient, {R} FROM (SELECT rowid AS r, * FROM {{t}} ORDER BY y LIMIT 3) WHERE x > 0",
     f"SELECT patient, {R} FROM (SELECT DISTINCT rowid AS r, patient FROM {{t}})",
