@@ -70,7 +70,7 @@ as_term <- function(text, name) {
 }
 
 possible_predictors <- function(columns, options) {
-  wanted <- options[["features"]] %||% names(columns)
+  wanted <- unlist(options[["features"]]) %||% names(columns)
   others <- c("", unlist(options[c("response", "id", "by")]))
   columns[intersect(names(columns), setdiff(wanted, others))]
 }

@@ -17,7 +17,7 @@ with_groups <- function(options, groups, formula) {
       options[["by"]] <- by
     }
   }
-  unused <- setdiff(groups, options[["by"]])
+  unused <- setdiff(groups, unlist(options[["by"]]))
   if (length(unused) > 0L) {
     note(
       "The grouping by ", quoted(unused), " is not used, since the call gives `by` or gives ",

@@ -40,6 +40,8 @@ test_that("influence takes the formulas of lm(), and equals its measures", {
   }
   by_options <- quietly(odx_influence(table, response = "hgb", features = "hct"))
   expect_identical(quietly(odx_influence(hgb ~ hct, table)), by_options)
+  by_list <- quietly(odx_influence(table, response = "hgb", features = list("hct")))
+  expect_identical(by_list, by_options)
 })
 
 test_that("influence refuses a formula that it would misread", {
