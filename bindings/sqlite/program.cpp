@@ -2,13 +2,10 @@
 
 namespace odx_sql {
 
-bool is_pragma(std::string_view sql) {
-  sql.remove_prefix(std::min(sql.size(), sql.find_first_not_of(" \t\n\r")));
-  return is_same_name(sql.substr(0, 6), "PRAGMA");
-}
-
 std::optional<Program> explain(sqlite3* db, std::string_view sql) {
-  if (is_pragma(sql)) return std::nullopt;
+  // A statement's text includes any empty statements before it.
+  sql.remove_prefix(std::min(sql.size(), sql.find_first_not_of("; \t\n\r")));
+  if (is_same_name(sql.substr(0, 6), "PRAGMA")) return std::nullopt;
   auto listing = Statement::attempt(db, "EXPLAIN " + std::string(sql));
   if (!listing) return std::nullopt;
   const auto number = [&](size_t column) { return static_cast<int>((*listing)[column].integer); };

@@ -36,7 +36,6 @@ using Program = std::vector<Routine>;
 
 // Nothing if the text does not compile, or is a PRAGMA, which would take effect in compiling.
 std::optional<Program> explain(sqlite3* db, std::string_view sql);
-bool is_pragma(std::string_view sql);
 bool calls(const Program& program, std::string_view signature);
 
 // Those that have begun and not ended. The one that called the extension is among them.

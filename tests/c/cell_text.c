@@ -170,6 +170,30 @@ static void day_and_month_in_doubt_are_an_error(void** state) {
   assert_contains(note_of(must_fit(table, KNN), "v"), "dates");
 }
 
+static void a_number_among_texts_is_read_by_no_decimal_mark(void** state) {
+  (void)state;
+  const double numbers[] = {NAN, NAN, NAN, 1.125, NAN, NAN, 4, 5};
+  const char* const texts[] = {"1,5", "2,25", "1.125", "unread", NULL, "3,5", NULL, NULL};
+  odx_table* table = lab_table(8);
+  assert_int_equal(odx_table_add_mixed(context, table, "v", numbers, texts), ODX_OK);
+  const odx_model* model = must_fit(table, "{\"method\": \"knn\", \"k\": 1, \"decimal\": \",\"}");
+  assert_true(value_read(model, NULL, 2, "v") == 1125);
+  assert_true(value_read(model, NULL, 3, "v") == 1.125);
+  assert_true(value_read(model, table, 3, "v") == 1.125);
+  assert_true(isnan(value_read(model, table, 4, "v")));
+}
+
+static void an_ids_key_drops_blanks_and_keeps_zeros(void** state) {
+  (void)state;
+  const char* const ids_and_keys[][2] = {{" P7\u00A0", "P7"}, {"007", "007"}, {"NA", ""}};
+  for (size_t i = 0; i < 3; ++i) {
+    odx_buffer* key = NULL;
+    assert_int_equal(odx_id_key(context, ids_and_keys[i][0], &key), ODX_OK);
+    assert_string_equal(odx_buffer_data(key), ids_and_keys[i][1]);
+    odx_buffer_free(key);
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       TEST(blanks_around_a_number_are_dropped),
@@ -178,6 +202,8 @@ int main(void) {
       TEST(one_cell_that_tells_settles_a_columns_commas),
       TEST(commas_that_could_be_either_mark_need_the_option),
       TEST(the_decimal_mark_is_frozen_for_new_rows),
+      TEST(a_number_among_texts_is_read_by_no_decimal_mark),
+      TEST(an_ids_key_drops_blanks_and_keeps_zeros),
       TEST(a_limit_counts_as_its_number_with_a_note),
       TEST(a_unit_that_the_column_shares_is_dropped),
       TEST(a_stray_word_is_missing_and_noted),

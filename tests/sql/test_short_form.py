@@ -12,7 +12,7 @@ R = ID.format("r")
 # {o} another with the same patients in another order.
 QUERIES = [
     f"SELECT patient, {ROWID} FROM {{t}}",
-    f"SELECT patient, {ROWID} FROM {{t}} WHERE rowid = 2",
+    f"; /* a comment */ SELECT patient, {ROWID} FROM {{t}} WHERE rowid = 2; -- another",
     f"SELECT patient, {ROWID} FROM {{t}} WHERE rowid IN (2, 4)",
     f"SELECT patient, {ROWID} FROM {{t}} WHERE patient = 'B'",
     f"SELECT patient, {ROWID} FROM {{t}} WHERE patient = 'B' OR rowid = 3",
