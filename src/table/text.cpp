@@ -1,6 +1,8 @@
 #include "table/text.hpp"
 
 #include <algorithm>
+#include <cstdint>
+#include <cstring>
 
 #include "base/error.hpp"
 
@@ -70,7 +72,16 @@ bool means_missing(std::string_view text) {
                           "#value!", "#ref!", "#num!", "#name?", "#null!"});
 }
 
-bool is_all_ascii(std::string_view text) { return std::all_of(text.begin(), text.end(), is_ascii); }
+// Every label passes here several times, so it takes eight bytes a step.
+bool is_all_ascii(std::string_view text) {
+  uint64_t bits = 0;
+  for (uint64_t word = 0; text.size() >= sizeof word; text.remove_prefix(sizeof word)) {
+    std::memcpy(&word, text.data(), sizeof word);
+    bits |= word;
+  }
+  for (const char c : text) bits |= static_cast<unsigned char>(c);
+  return (bits & 0x8080808080808080U) == 0;
+}
 
 bool is_utf8(std::string_view text) {
   while (!text.empty()) {
