@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "base/error.hpp"
+#include "features/pairs.hpp"
 
 namespace odx {
 
@@ -39,11 +40,13 @@ ExplainOptions ExplainOptions::read(Options& options, const Schema& schema) {
   if (shown->empty()) fail(Fault::option, R"(the option "columns" names no column)");
   for (const std::string& name : *shown) {
     const auto found = positions.find(name);
-    if (found == positions.end()) {
+    const Positions named =
+        found == positions.end() ? features_named(schema, name) : Positions{found->second};
+    if (named.empty()) {
       fail(Fault::option, R"(the option "columns" names )", in_quotes(name),
            ", which is not a feature of this model; the features are ", quoted_list(names));
     }
-    read.features.push_back(found->second);
+    read.features.insert(read.features.end(), named.begin(), named.end());
   }
   std::sort(read.features.begin(), read.features.end());
   read.features.erase(std::unique(read.features.begin(), read.features.end()), read.features.end());

@@ -18,6 +18,8 @@ enum class Mark : uint8_t { unknown, decimal, thousands };
 // In which cells of a column of dates 2018 is that year, and not a count of days since 1970, as
 // which RSQLite stores a date. Each includes those before it.
 enum class YearCells : uint8_t { none, text, integers, reals };
+// Which number of a cell such as 120/80 is read; see pairs.hpp.
+enum class Part : uint8_t { whole, first, second };
 
 struct CellRules {
   std::vector<double> missing_numbers;
@@ -32,6 +34,7 @@ struct CellRules {
   YearCells years = YearCells::none;
   bool has_days = false;                    // some date had its day, so a month alone is partial
   int32_t first_year = unknown_first_year;  // of the hundred in which a two-digit year lies
+  Part part = Part::whole;
 
   void set_missing_codes(const std::vector<std::string>& codes);
   // Of a trimmed label: whether it is a word for missing, or one of the user's codes.
@@ -44,13 +47,14 @@ struct CellRules {
     archive(self.missing_numbers, self.missing_keys, self.point, self.comma, self.unit, self.dates,
             self.is_time, self.is_flag);
     if (archive.version() >= 2) {
-      archive(self.is_format_1, self.years, self.has_days, self.first_year);
+      archive(self.is_format_1, self.years, self.has_days, self.first_year, self.part);
     } else if constexpr (!std::is_const_v<Self>) {
       self.is_format_1 = true;
       self.first_year = posix_first_year;
     }
     archive.require(self.years <= YearCells::reals && self.first_year >= 0 &&
                     self.first_year < 10000);
+    archive.require(self.part <= Part::second);
     archive.require(self.point <= Mark::thousands && self.comma <= Mark::thousands &&
                     self.dates <= DateOrder::month_first);
   }

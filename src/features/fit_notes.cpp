@@ -43,6 +43,8 @@ std::string own_note(const Study& study, const Source& source) {
   } else if (source.role == Role::numeric) {
     pieces.emplace_back(study.feature.is_date ? "dates, read as days since 1970" : "numbers");
   }
+  if (study.is_coded) pieces.emplace_back("numeric codes");
+  if (source.rules.part != Part::whole) pieces.emplace_back("from cells that hold two");
   if (source.rules.comma == Mark::decimal && source.role == Role::numeric) {
     pieces.emplace_back("decimal commas");
   }
@@ -123,8 +125,10 @@ void note_text_among_numbers(const std::vector<Study>& studies, Schema& schema, 
 void note_doubtful_types(const std::vector<Study>& studies, Schema& schema, Context& context) {
   std::vector<std::string> factors;
   std::vector<std::string> mixtures;
+  std::vector<std::string> coded;
   for (size_t i = 0; i < studies.size(); ++i) {
     if (studies[i].is_factor_of_numbers) factors.push_back(schema.sources[i].name);
+    if (studies[i].is_coded) coded.push_back(schema.sources[i].name);
     if (studies[i].reason == Reason::mixture) mixtures.push_back(schema.sources[i].name);
   }
   if (!factors.empty()) {
@@ -132,6 +136,11 @@ void note_doubtful_types(const std::vector<Study>& studies, Schema& schema, Cont
         concat("A factor is categorical, though its labels are numbers: ", quoted_list(factors),
                ". If they are measurements, make them numeric in types."),
         schema, context);
+  }
+  if (!coded.empty()) {
+    note_openly(concat("Numbers are read as the codes of categories in ", quoted_list(coded),
+                       ". If they are measurements, make them numeric in types."),
+                schema, context);
   }
   if (!mixtures.empty()) {
     note_openly(

@@ -78,7 +78,8 @@ std::string name_advice(std::string_view wanted, const std::vector<std::string>&
 const Column* ColumnFinder::find(const Source& source) {
   constexpr size_t most_scanned = 64;
   const std::vector<Column>& columns = table_.columns;
-  if (source.occurrence == 0 && next_ < columns.size() && columns[next_].name == source.heading) {
+  const bool could_be_next = source.occurrence == 0 && source.rules.part != Part::second;
+  if (could_be_next && next_ < columns.size() && columns[next_].name == source.heading) {
     return &columns[next_++];
   }
   const std::string_view heading = bare_heading(source.heading);
@@ -115,12 +116,13 @@ const Column* ColumnFinder::find_normalised(const Source& source) {
 }
 
 void fail_as_absent(const Table& table, const Source& source, std::string_view purpose) {
+  const std::string wanted =
+      source.rules.part == Part::whole ? source.name : as_utf8(bare_heading(source.heading));
   std::vector<std::string> names;
   for (Source& other : name_sources(table)) names.push_back(std::move(other.name));
-  const auto alike = std::find_if(names.begin(), names.end(), [&](const std::string& name) {
-    return are_alike(name, source.name);
-  });
-  fail(Fault::data, "the table has no column ", in_quotes(source.name), ", which the model needs ",
+  const auto alike = std::find_if(names.begin(), names.end(),
+                                  [&](const std::string& name) { return are_alike(name, wanted); });
+  fail(Fault::data, "the table has no column ", in_quotes(wanted), ", which the model needs ",
        purpose, "; ",
        alike == names.end() ? "add it, even if it is empty" : "rename " + in_quotes(*alike));
 }

@@ -120,58 +120,109 @@ void add_rows_labelled(const Column& column, const Test& test, Positions& rows) 
   }
 }
 
-Positions find_header_rows(const Table& table) {
-  Positions repeats;
-  for (const Column& column : table.columns) {
-    const std::string_view heading = bare_heading(column.name);
-    if (parse_number(heading).is_number()) continue;
-    add_rows_labelled(
-        column, [heading](std::string_view label) { return are_alike(label, heading); }, repeats);
-  }
-  std::sort(repeats.begin(), repeats.end());
+// The rows in which enough of the columns repeat their heading. `repeats` has those of each column.
+Positions rows_of_headings(const std::vector<Positions>& repeats) {
+  Positions all;
+  for (const Positions& rows : repeats) all.insert(all.end(), rows.begin(), rows.end());
+  std::sort(all.begin(), all.end());
   Positions rows;
-  for (auto run = repeats.begin(); run != repeats.end();) {
-    const auto end = std::upper_bound(run, repeats.end(), *run);
-    if (is_header_row(end - run, table.columns.size())) rows.push_back(*run);
+  for (auto run = all.begin(); run != all.end();) {
+    const auto end = std::upper_bound(run, all.end(), *run);
+    if (is_header_row(end - run, repeats.size())) rows.push_back(*run);
     run = end;
   }
+  return rows;
+}
+
+bool holds_a_measurement(const Table& table, size_t row) {
+  return std::any_of(table.columns.begin(), table.columns.end(), [row](const Column& column) {
+    // A heading may be a number, which R writes as X2024.
+    const bool could_be_heading = std::any_of(column.name.begin(), column.name.end(), is_digit) &&
+                                  column.name.find(trimmed(column.text(row))) != std::string::npos;
+    return !is_missing(cell_number(column, row)) && !could_be_heading;
+  });
+}
+
+Positions find_header_rows(const Table& table) {
+  std::vector<Positions> repeats(table.columns.size());
+  for (size_t i = 0; i < repeats.size(); ++i) {
+    const std::string_view heading = bare_heading(table.columns[i].name);
+    if (parse_number(heading).is_number()) continue;
+    add_rows_labelled(
+        table.columns[i], [heading](std::string_view label) { return are_alike(label, heading); },
+        repeats[i]);
+  }
+  // A heading that other rows hold too is a category, as "smoker" is under "smoker".
+  const size_t candidates = rows_of_headings(repeats).size();
+  for (Positions& rows : repeats) {
+    if (rows.size() > candidates) rows.clear();
+  }
+  Positions rows = rows_of_headings(repeats);
+  const auto is_case = [&](uint32_t row) { return holds_a_measurement(table, row); };
+  rows.erase(std::remove_if(rows.begin(), rows.end(), is_case), rows.end());
   // In a single column, a category may well be named as the column is.
   if (table.columns.size() == 1 && 10 * rows.size() > table.rows) rows.clear();
   return rows;
 }
 
-bool is_sum_of_the_others(const Column& column, size_t total_row) {
+bool says_total(std::string_view label) {
+  if (label.size() < 3 || is_digit(label[0])) return false;
+  label = trimmed(label);
+  drop_end(label, ":");
+  return is_one_of(label, {"total", "totals", "grand total", "sum", "all", "summe", "gesamt"});
+}
+
+enum class Summary : uint8_t { sum, neutral, own };
+
+// What one cell is to the rest of its column. A blank or a mean suits any row.
+Summary summary_in(const Column& column, size_t total_row) {
   const double total = cell_number(column, total_row);
-  if (!(std::abs(total) > 0)) return false;
+  if (is_missing(total)) {
+    const std::string_view label = cell_label(column, total_row);
+    const bool is_filler = says_total(label) || label == "-";
+    return is_filler || is_blank_cell(column, total_row) ? Summary::neutral : Summary::own;
+  }
   double sum = 0;
+  size_t cells = 0;
   size_t terms = 0;
   for (size_t row = 0; row < column.size(); ++row) {
     const double value = cell_number(column, row);
-    if (row == total_row || !(std::abs(value) > 0)) continue;
+    if (row == total_row || is_missing(value)) continue;
     sum += value;
-    ++terms;
+    ++cells;
+    terms += value != 0 ? 1 : 0;
   }
-  return terms >= 3 && std::abs(sum - total) <= 0.002 * std::abs(total);
+  const auto is_near = [total](double value) {
+    return std::abs(value - total) <= 0.002 * std::abs(total);
+  };
+  if (total != 0 && terms >= 3 && is_near(sum)) return Summary::sum;
+  return is_near(sum / static_cast<double>(cells)) || is_near(sum) ? Summary::neutral
+                                                                   : Summary::own;
+}
+
+// One count can equal the sum of the others by chance, so the sums must outnumber the cells that
+// are the row's own. "ALL" is also a leukaemia, so that word counts as one of those.
+bool holds_totals(const Table& table, size_t row, std::string_view label) {
+  size_t sums = 0;
+  size_t own = is_one_of(label, {"all"}) ? 1 : 0;
+  for (const Column& column : table.columns) {
+    const Summary summary = summary_in(column, row);
+    sums += summary == Summary::sum ? 1 : 0;
+    own += summary == Summary::own ? 1 : 0;
+  }
+  return sums > own;
 }
 
 }  // namespace
 
 Positions find_totals_row(const Table& table) {
   constexpr size_t most_tried = 4;
-  const auto says_total = [](std::string_view label) {
-    if (label.size() < 3 || is_digit(label[0])) return false;
-    label = trimmed(label);
-    drop_end(label, ":");
-    return is_one_of(label, {"total", "totals", "grand total", "sum", "all", "summe", "gesamt"});
-  };
   size_t tried = 0;
   for (const Column& labelled : table.columns) {
     Positions rows;
     add_rows_labelled(labelled, says_total, rows);
     if (rows.size() != 1 || ++tried > most_tried) continue;
-    for (const Column& column : table.columns) {
-      if (is_sum_of_the_others(column, rows[0])) return rows;
-    }
+    if (holds_totals(table, rows[0], cell_label(labelled, rows[0]))) return rows;
   }
   return {};
 }

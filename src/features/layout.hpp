@@ -30,7 +30,7 @@ struct ForeignRows {
   Positions headers;
   Positions totals;
 };
-// The one row that says "Total" in some column and adds up the others in another.
+// The one row that says "Total" in some column, and whose other cells mostly add up their columns.
 Positions find_totals_row(const Table& table);
 ForeignRows find_foreign_rows(const Table& table);
 Table with_blank_rows(Table table, const ForeignRows& rows);

@@ -17,6 +17,20 @@ constexpr std::string_view subject_words =
     " patient pat pt subject subj participant person member record rec case encounter enc visit "
     "admission hadm stay episode row chart account sample specimen study claim order serial nhs "
     "hospital hosp medical registration respondent user ";
+constexpr std::string_view patient_words =
+    " patient pat pt subject subj participant person member respondent user ";
+constexpr std::string_view homonym_words =
+    " pt pat rec enc stay visit episode admission hospital hosp sample order claim case index no "
+    "number num ";
+constexpr std::string_view code_words =
+    " code codes icd icdo drg msdrg aprdrg hrg cpt hcpcs loinc snomed snomedct sctid ndc rxnorm "
+    "rxcui atc opcs ccs meddra ";
+constexpr std::string_view kind_words =
+    " item concept test analyte diagnosis diag dx procedure proc site centre center clinic ward "
+    "department dept specialty region county country occupation type category status ";
+// These are kinds only before "id": alone they may be amounts.
+constexpr std::string_view listed_words = " drug medication lab unit arm group class race source ";
+constexpr std::string_view tally_words = " n num number nr no total year per ";
 constexpr std::string_view number_words = " no nr num nbr number code key ref ";
 constexpr std::string_view serial_words =
     " index idx seq sequence counter obs unnamed rn sno no nr num number key ";
@@ -76,6 +90,12 @@ void split_last_word(std::vector<std::string>& words) {
   for (const std::string_view end : {"id", "no", "nr", "num", "number"}) {
     split(end, [](std::string_view start) { return has_word(subject_words, start); });
   }
+  for (const std::string_view end : {"id", "code"}) {
+    split(end, [](std::string_view start) {
+      return has_word(kind_words, start) || has_word(listed_words, start) ||
+             has_word(code_words, start);
+    });
+  }
   split("name", [](std::string_view start) { return has_word(person_words, start); });
   split("date", [&](std::string_view) { return !has_word(not_date_words, last); });
   split("time", [](std::string_view) { return true; });
@@ -102,13 +122,36 @@ NameHints name_hints(std::string_view heading) {
   hints.identifier = has_word(identifier_words, last) || (words[0] == "id" && !hints.measurement) ||
                      (is_numbered && has_word(identifier_words, before_last));
   hints.subject = (is_alone || is_numbered) && has_word(subject_words, before_last);
+  if (is_alone) {
+    hints.homonym = has_word(homonym_words, last);
+  } else {
+    hints.homonym = !hints.subject && has_word(" number num ", last);
+  }
+  hints.patient = hints.subject && has_word(patient_words, before_last);
   hints.serial = hints.serial || (has_word(serial_words, last) && (is_alone || is_numbered));
-  hints.person = any_in(" name names ") && !is_alone && any_in(person_words);
+  for (size_t i = 1; i < words.size(); ++i) {
+    hints.person = hints.person ||
+                   (has_word(" name names ", words[i]) && has_word(person_words, words[i - 1])) ||
+                   (has_word(" name names ", words[i - 1]) && has_word(person_words, words[i]));
+  }
   hints.name = is_alone && has_word(name_words, last);
   hints.remarks = has_word(remark_words, last);
   const bool is_span = any_in(span_words);
   hints.date = any_in(date_words) && !is_span;
   hints.event = has_word(event_words, last) && !is_span && !hints.measurement;
+
+  // The id of a kind of thing, as in "itemid" and "site_id", is a code.
+  const bool is_id_of_kind =
+      last == "id" && (has_word(kind_words, before_last) || has_word(listed_words, before_last) ||
+                       has_word(code_words, before_last));
+  hints.identifier = hints.identifier && !is_id_of_kind;
+  const bool is_amount = hints.measurement || is_span || any_in(tally_words);
+  const bool is_coded =
+      has_word(code_words, last) || (has_word(code_words, before_last) &&
+                                     (has_word(kind_words, last) || has_word(" cm pcs ", last)));
+  hints.code = !hints.identifier && !hints.subject &&
+               (is_id_of_kind || (is_coded && (!is_amount || last == "code" || last == "cm")));
+  hints.kind = has_word(kind_words, last) && !is_amount;
   return hints;
 }
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <list>
 
 #include "base/error.hpp"
 #include "base/hash.hpp"
@@ -6,6 +7,7 @@
 #include "features/fit_notes.hpp"
 #include "features/headings.hpp"
 #include "features/layout.hpp"
+#include "features/pairs.hpp"
 #include "features/study.hpp"
 #include "table/text.hpp"
 
@@ -56,7 +58,10 @@ class NewTableReader {
   void read_feature(const Source& source) {
     const size_t j = cells_.size();
     const Feature& feature = schema_.features[j];
-    const Column& column = require(source, "as a feature");
+    const Column& given = require(source, "as a feature");
+    const Part part = source.rules.part;
+    const Column& column =
+        part == Part::whole ? given : parts_.emplace_back(part_of_pairs(given, part));
     cells_.push_back(feature.categorical ? Cells::of_categories(column, source.rules,
                                                                 feature.categories, rows_.unseen[j])
                                          : Cells::of_numbers(column, source.rules));
@@ -149,6 +154,7 @@ class NewTableReader {
   Context& context_;
   ColumnFinder finder_;
   RowNotes notes_;
+  std::list<Column> parts_;  // of the columns of pairs; `cells_` refers to them
   std::vector<Cells> cells_;
   // The features that have a stray word or an unseen category.
   std::vector<std::pair<size_t, const Column*>> wordy_;

@@ -101,12 +101,13 @@ TextProfile::TextProfile(const Labelled& labelled, const CellRules& rules)
     numbers_[code] = labelled.number(code);
     observed_ += labelled.count(code);
   }
-  find_unit();
+  find_unit(rules);
   kind_ = find_kind();
 }
 
-// A unit counts if most numbers carry it; the odd "3a" or "154 lb" is a word.
-void TextProfile::find_unit() {
+// A unit counts if most numbers carry it; the odd "3a" or "154 lb" is a word. After a pair,
+// as in "120/80 mmHg", it is enough that there is no other.
+void TextProfile::find_unit(const CellRules& rules) {
   std::map<std::string, size_t> units;
   size_t numbers = 0;
   for (const uint32_t code : present_) {
@@ -115,7 +116,8 @@ void TextProfile::find_unit() {
     if (!numbers_[code].unit.empty()) units[folded(numbers_[code].unit)] += labelled_.count(code);
   }
   for (const auto& [unit, rows] : units) {
-    if (2 * rows > numbers && !is_one_of(unit, {"st", "nd", "rd", "th"})) unit_ = unit;
+    const bool is_shared = 2 * rows > numbers || (rules.part == Part::second && units.size() == 1);
+    if (is_shared && !is_one_of(unit, {"st", "nd", "rd", "th"})) unit_ = unit;
   }
 }
 
@@ -150,7 +152,16 @@ TextKind TextProfile::find_kind() const {
   }
   const bool words_are_gaps = values.size() >= 8 && values.size() > 4 * words.size();
   if (words_are_gaps || (word_rows <= 2 && values.size() > 2 * word_rows)) return TextKind::numbers;
-  return values.size() > 20 ? TextKind::mixture : TextKind::words;
+  if (values.size() <= 20) return TextKind::words;
+  // Remarks in place of a result are gaps however they are worded. Text with digits may be results.
+  size_t rows_with_digits = 0;
+  for (const uint32_t code : present_) {
+    const std::string_view label = labelled_.label(code);
+    if (is_plain(code) || std::none_of(label.begin(), label.end(), is_digit)) continue;
+    rows_with_digits += labelled_.count(code);
+  }
+  const bool are_remarks = 2 * word_rows < observed_ && 10 * rows_with_digits <= observed_;
+  return are_remarks ? TextKind::numbers : TextKind::mixture;
 }
 
 // Years alone are numbers, and one or two dates among many do not change that.

@@ -39,7 +39,7 @@ class TextProfile {
 
  private:
   bool is_plain(size_t code) const;
-  void find_unit();
+  void find_unit(const CellRules& rules);
   TextKind find_kind() const;
   bool holds_dates() const;
   TextKind kind_of_words() const;

@@ -90,6 +90,7 @@ std::vector<Request> column_requests(const SchemaOptions& options,
   for (Request& request : list.all()) {
     request.is_left_out = options.features && !request.is_named && !request.role;
     request.decimal = options.decimal;
+    request.finds_codes = options.finds_codes;
   }
   for (const auto& [name, type] : options.types) {
     if (type == Role::categorical && is_read_as_labels(list.of("types", name))) continue;

@@ -31,7 +31,9 @@ std::vector<std::string> input_columns(const Schema& schema) {
   std::vector<std::string> headings;
   for (const Source& source : schema.sources) {
     const bool is_read = source.role != Role::ignored || source.constant;
-    if (is_read && is_utf8(source.heading)) headings.push_back(source.heading);
+    const bool is_listed =
+        source.rules.part == Part::second && !headings.empty() && headings.back() == source.heading;
+    if (is_read && !is_listed && is_utf8(source.heading)) headings.push_back(source.heading);
   }
   return headings;
 }

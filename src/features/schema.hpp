@@ -30,13 +30,14 @@ struct SchemaOptions {
   std::map<std::string, double> weights;
   std::map<std::string, std::vector<std::string>> missing;
   std::optional<char> decimal;  // the mark, for numbers such as 1,234 that do not tell
+  bool finds_codes = true;      // whether numbers may be taken for the codes of categories
 
   static SchemaOptions read(Options& options);
   // All but `outcome`, `effect` and `weights`, which a regression has no use for.
   static SchemaOptions read_for_regression(Options& options);
 };
 
-// One column of the training table, whatever its role.
+// One column of the training table, whatever its role. A column of pairs makes two.
 struct Source {
   std::string name;         // unique
   std::string heading;      // as the table has it

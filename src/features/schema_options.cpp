@@ -9,6 +9,8 @@ SchemaOptions SchemaOptions::read_for_regression(Options& options) {
   if (read.features && read.features->empty()) {
     fail(Fault::option, "features must name at least one column");
   }
+  // A named predictor enters a regression as it would in R's lm.
+  read.finds_codes = !read.features;
   read.id = options.text("id");
   read.by = options.texts("by").value_or(std::vector<std::string>{});
   if (auto types = options.object("types")) {
@@ -29,6 +31,7 @@ SchemaOptions SchemaOptions::read_for_regression(Options& options) {
 
 SchemaOptions SchemaOptions::read(Options& options) {
   SchemaOptions read = read_for_regression(options);
+  read.finds_codes = true;
   read.outcome = options.text("outcome");
   read.effect = options.text("effect");
   if (auto weights = options.object("weights")) {

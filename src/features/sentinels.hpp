@@ -12,8 +12,8 @@ struct Sentinels {
   size_t count = 0;           // of the cells that hold them
 };
 
-// Piles of 0, -1, 999 and their like that lie well apart from the other values. `high` is the 97.5%
-// quantile.
+// Piles of 0, -1, 999 and their like, or runs such as 7 to 9, that lie apart from the other values.
+// `high` is the 97.5% quantile.
 Sentinels find_sentinels(const Numbers& numbers, double high);
 
 }  // namespace odx

@@ -37,7 +37,13 @@ struct Numbers {
 };
 
 // Empty, nearly empty, or none, in a table of so many rows that are not blank.
-Reason sparse_reason(size_t observed, size_t rows);
+Reason sparse_reason(size_t observed, size_t rows, bool is_numeric);
+
+// Whether whole numbers repeat far less than measurements over their range would.
+bool is_counter(const Numbers& numbers);
+
+// Whether the numbers stand for categories, by both the name and the values.
+bool are_category_codes(const Numbers& numbers, const NameHints& hints);
 
 // Whether the numbers are yyyymmdd, or days since 1970 under a name that says so.
 bool holds_days(const Numbers& numbers, const NameHints& hints);

@@ -8,6 +8,7 @@
 #include "base/limits.hpp"
 #include "base/quantiles.hpp"
 #include "features/headings.hpp"
+#include "features/shape.hpp"
 #include "table/text.hpp"
 
 namespace odx {
@@ -50,6 +51,7 @@ class ColumnStudy {
       rules().point = *request_.decimal == '.' ? Mark::decimal : Mark::thousands;
       rules().comma = *request_.decimal == ',' ? Mark::decimal : Mark::thousands;
     }
+    given_rules_ = rules();
     if (request_.role || request_.is_left_out) {
       study_other();
     } else {
@@ -103,34 +105,65 @@ class ColumnStudy {
     const TextProfile profile(labelled, rules());
     const TextKind kind = profile.kind();
     const bool is_factor = column_.type == ColumnType::category;
-    if (request_.type == Role::numeric || (kind == TextKind::numbers && !is_factor) ||
-        kind == TextKind::dates || kind == TextKind::times) {
+    if (is_declared_numeric() || (kind == TextKind::numbers && !is_factor) ||
+        kind == TextKind::dates || kind == TextKind::times ||
+        hides_measurements(labelled, profile)) {
       rules().is_flag = kind == TextKind::words;
       std::vector<Cell> cells = profile.read(rules(), request_.decimal);
       count_remarks(labelled, cells);
       study_.cells = Cells(std::move(labelled), std::move(cells));
       return study_numbers();
     }
-    const bool is_mixture = kind == TextKind::mixture && !is_factor;
+    const bool is_mixture = kind == TextKind::mixture && !is_factor && !hints_.code;
     if (is_mixture && request_.is_named) {
       fail(Fault::data, in_quotes(source_.name), " is a mix of numbers and text; say in types ",
            "whether it is numeric, which makes the text missing, or categorical");
     }
-    study_.is_factor_of_numbers =
-        kind == TextKind::numbers && labelled.size() > 20 && !hints_.identifier && !hints_.subject;
+    study_.is_factor_of_numbers = kind == TextKind::numbers && labelled.size() > 20 &&
+                                  !hints_.identifier && !hints_.subject && !hints_.code;
     study_labels(std::move(labelled), is_mixture);
+  }
+
+  bool is_part() const { return source_.rules.part != Part::whole; }
+  bool is_declared_numeric() const { return request_.type == Role::numeric || is_part(); }
+
+  // Leading zeros and R's factors suggest labels, but one stray word makes a factor of any column.
+  bool hides_measurements(const Labelled& labelled, const TextProfile& profile) const {
+    const bool is_padded = profile.kind() == TextKind::codes;
+    if (!is_padded && profile.kind() != TextKind::numbers) return false;
+    if (!is_padded && (request_.is_named || reason_of_labels(tally_labels(labelled, source_.rules),
+                                                             hints_) == Reason::none)) {
+      return false;
+    }
+    CellRules trial = source_.rules;
+    const Numbers numbers(
+        Cells(Labelled(column_), profile.read(trial, request_.decimal)).observed());
+    return !numbers.values.empty() && (!numbers.is_whole || Shape(numbers.values).is_measured());
+  }
+
+  // Reads the column again, as labels, if its numbers are codes.
+  bool study_as_codes(const Numbers& numbers) {
+    if (is_declared_numeric() || !request_.finds_codes || !are_category_codes(numbers, hints_))
+      return false;
+    study_ = {};
+    rules() = given_rules_;
+    study_labels(Labelled(column_), false);
+    study_.is_coded = study_.reason == Reason::none;
+    return true;
   }
 
   // Whether the column stays. `content` tells what it holds, and is asked only if that matters.
   template <class Content>
-  bool is_kept(size_t observed, bool is_constant, const Content& content) {
+  bool is_kept(size_t observed, bool is_numeric, bool is_constant, const Content& content) {
     count_observed(observed);
     if (request_.is_named) {
       if (observed == 0) fail_as_empty("features");
       return true;
     }
     Reason& reason = study_.reason;
-    reason = sparse_reason(observed, whole_.filled_rows);
+    reason = sparse_reason(observed, whole_.filled_rows, is_numeric);
+    // The 1 of a titre stays too, so that a new row with another number there is flagged.
+    if (is_part()) return reason == Reason::none;
     if (reason == Reason::none && !request_.type) reason = content();
     if (reason == Reason::none && is_constant) reason = Reason::constant;
     return reason == Reason::none;
@@ -139,6 +172,7 @@ class ColumnStudy {
   void study_numbers() {
     Numbers numbers(study_.cells.observed());
     const bool is_dated = rules().dates != DateOrder::none;
+    if (!is_dated && !rules().is_time && study_as_codes(numbers)) return;
     // Cells that cannot be read yet are not missing, and must not make the column look empty.
     const size_t observed = numbers.values.size() + unreadable_cells_;
     const bool is_constant = numbers.least == numbers.greatest && unreadable_cells_ == 0;
@@ -146,10 +180,10 @@ class ColumnStudy {
       fail(Fault::data, "types makes ", in_quotes(source_.name), " numeric, but it holds no ",
            "number, only text such as ", study_.stray_words[0]);
     }
-    if (!is_kept(observed, is_constant, [&] {
+    if (!is_kept(observed, true, is_constant, [&] {
           if (is_dated || rules().is_time) return Reason::date;
           if (unreadable_cells_ == 0) return reason_of_numbers(numbers, hints_);
-          return hints_.identifier || hints_.subject ? Reason::identifier : Reason::none;
+          return hints_.identifier || hints_.patient ? Reason::identifier : Reason::none;
         })) {
       if (is_dated) count_observed(observed_cells(column_, rules()));
       if (study_.reason == Reason::constant) source_.constant = cell_bits(numbers.least);
@@ -158,7 +192,7 @@ class ColumnStudy {
     if (unreadable_cells_ > 0 || std::max(-numbers.least, numbers.greatest) > limits::magnitude) {
       study_.cells.require_readable(source_.name, whole_.table, whole_.context);
     }
-    if (!is_dated && holds_days(numbers, hints_)) {
+    if (!is_dated && !is_part() && holds_days(numbers, hints_)) {
       const bool is_in_digits = is_yyyymmdd(numbers);
       read_as_dates(is_in_digits ? YearCells::reals : YearCells::none);
       study_.cells = Cells::of_numbers(column_, rules());
@@ -198,7 +232,7 @@ class ColumnStudy {
 
   void study_labels(Labelled labelled, bool is_mixture) {
     const LabelTally tally = tally_labels(labelled, rules());
-    if (!is_kept(tally.observed, tally.categories.size() == 1, [&] {
+    if (!is_kept(tally.observed, false, tally.categories.size() == 1, [&] {
           const bool is_named_so = hints_.identifier || hints_.subject || hints_.remarks;
           const Reason reason = reason_of_labels(tally, hints_);
           return is_mixture && (!is_named_so || reason == Reason::none) ? Reason::mixture : reason;
@@ -259,6 +293,7 @@ class ColumnStudy {
   const Request& request_;
   const StudiedTable& whole_;
   Source& source_;
+  CellRules given_rules_;  // by the options, before any cell was read
   NameHints hints_;
   Study study_;
   size_t unreadable_cells_ = 0;

@@ -22,6 +22,7 @@ struct Request {
   std::optional<double> weight;
   std::optional<std::vector<std::string>> missing;
   std::optional<char> decimal;
+  bool finds_codes = true;
 };
 
 // One request a source. Refuses unknown names, and options that contradict each other.
@@ -37,6 +38,7 @@ struct Study {
   bool is_factor_of_numbers = false;  // with so many that they are likely measurements
   size_t partial_dates = 0;
   bool has_short_years = false;
+  bool is_coded = false;  // its numbers were taken for the codes of categories
   size_t limit_cells = 0;
   size_t stray_cells = 0;
   std::vector<std::string> stray_words;  // the commonest few, in quotes

@@ -7,6 +7,7 @@
 #include "features/fit_notes.hpp"
 #include "features/headings.hpp"
 #include "features/layout.hpp"
+#include "features/pairs.hpp"
 #include "features/study.hpp"
 
 namespace odx {
@@ -176,15 +177,18 @@ TrainingSet read_training_table(const Table& table, const SchemaOptions& options
   std::optional<Table> cleared;
   if (!foreign.headers.empty() || !foreign.totals.empty())
     cleared = with_blank_rows(table, foreign);
-  const Table& cases = cleared ? *cleared : table;
+  const Table& unsplit = cleared ? *cleared : table;
 
   TrainingSet set;
   Schema& schema = set.schema;
-  schema.filled_rows = count_filled_rows(cases);
-  require_rows_and_columns(cases, schema.filled_rows);
-  schema.sources = name_sources(cases);
+  schema.filled_rows = count_filled_rows(unsplit);
+  require_rows_and_columns(unsplit, schema.filled_rows);
+  schema.sources = name_sources(unsplit);
+  SchemaOptions asked = options;
+  const std::optional<Table> split = with_pairs_split(unsplit, schema.sources, asked);
+  const Table& cases = split ? *split : unsplit;
   const StudiedTable whole{cases, schema.filled_rows, context};
-  const std::vector<Request> requests = column_requests(options, schema.sources);
+  const std::vector<Request> requests = column_requests(asked, schema.sources);
   std::vector<Study> studies = study_columns(whole, requests, schema.sources);
   require_features(studies, requests, schema, cases);
 

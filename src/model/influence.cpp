@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "features/headings.hpp"
+#include "features/pairs.hpp"
 #include "model/verbs.hpp"
 #include "table/text.hpp"
 
@@ -65,6 +66,14 @@ TrainingSet read_with_response(const Table& table, InfluenceOptions options, Con
   SchemaOptions& columns = options.columns;
   const Column& response = column_named(table, "response", options.response);
   if (response.type == ColumnType::boolean) columns.types[options.response] = Role::numeric;
+  // A named predictor that has levels is categorical, though they look like 1:8 or 3+4.
+  for (const std::string& name : columns.features.value_or(std::vector<std::string>{})) {
+    const Column* column = table.find(name);
+    if (column == nullptr || !column->has_labels()) continue;
+    if (column->type == ColumnType::category || options.levels.count(name) > 0) {
+      columns.types.emplace(name, Role::categorical);
+    }
+  }
   if (!columns.features) {
     TrainingSet chosen = read_training_table(table, columns, context);
     if (feature_named(chosen.schema, options.response) < chosen.schema.features.size())
@@ -82,7 +91,9 @@ Positions predictors_of(const Schema& schema, const InfluenceOptions& options, s
                         Context& context) {
   Positions predictors;
   if (const auto& named = options.columns.features) {
-    for (const std::string& name : *named) predictors.push_back(feature_named(schema, name));
+    for (const std::string& name : *named) {
+      for (const uint32_t j : features_named(schema, name)) predictors.push_back(j);
+    }
     return predictors;
   }
   std::vector<std::string> sparse;
@@ -124,7 +135,7 @@ std::vector<Positions> complete_rows_by_group(const TrainingSet& set, const Posi
 
 // A factor keeps the order of its levels, so that its baseline is the one the user chose. The
 // option `levels` gives an order to any column; categories that it lacks come last.
-Positions levels_of(const Feature& feature, const Table& table, const InfluenceOptions& options) {
+Positions levels_of(const Feature& feature, const Column& column, const InfluenceOptions& options) {
   Positions codes = all_positions(feature.categories.labels.size());
   std::vector<size_t> places(codes.size(), SIZE_MAX);
   const auto order_as = [&](const auto& labels) {
@@ -134,7 +145,6 @@ Positions levels_of(const Feature& feature, const Table& table, const InfluenceO
       if (code != missing_code) places[code] = level;
     }
   };
-  const Column& column = table.columns[feature.source];
   if (column.type == ColumnType::category) order_as(column.labels);
   if (const auto given = options.levels.find(feature.name); given != options.levels.end()) {
     order_as(given->second);
@@ -158,8 +168,10 @@ Influence measure_groups(const Table& table, const TrainingSet& set, const Posit
   const Matrix& values = *set.rows.values;
   for (const auto& given : options.levels) column_named(table, "levels", given.first);
   std::vector<Positions> categories;
+  ColumnFinder finder(table);
   for (const Feature& feature : set.schema.features) {
-    categories.push_back(levels_of(feature, table, options));
+    categories.push_back(
+        levels_of(feature, *finder.find(set.schema.sources[feature.source]), options));
   }
   const Positions ordered = ordered_features(set.schema, table, options);
   const double centre = set.schema.features[response].typical;
@@ -206,6 +218,10 @@ Table influence(const Table& table, Options& options, Context& context) {
   const InfluenceOptions read = InfluenceOptions::read(options);
   const TrainingSet set = read_with_response(table, read, context);
   const size_t response = feature_named(set.schema, read.response);
+  if (response == set.schema.features.size()) {
+    fail(Fault::data, "the response ", in_quotes(read.response),
+         " holds two numbers in each cell; put the one to predict in a column of its own");
+  }
   if (set.schema.features.at(response).categorical) {
     fail(Fault::data, "the response ", in_quotes(read.response),
          " holds categories, but must be numeric; to predict a class, fit with \"outcome\"");

@@ -21,6 +21,18 @@ class Outliers(SqlTest):
             ["id", "ignored", "numeric", "categorical"],
         )
 
+    def test_an_error_in_either_of_two_numbers_in_a_cell_is_named(self):
+        rows = [
+            (f"{125 + 14 * x:.0f}/{78 + 9 * y:.0f}", z) for _, x, y, z in normal_rows(200, 1, 3)
+        ]
+        make_table(self.db, "vitals", "bp, z", [("1200/80", 0), *rows])
+        self.fit("m", "vitals")
+        query = "SELECT outlier, feature FROM odx_scores('m') WHERE row = 1"
+        self.assertEqual(self.rows(query), [(1, "bp (1st number)")])
+        make_table(self.db, "july", "z, bp", [(0, "124/79"), (0, "124 / 790")])
+        query = "SELECT row, feature FROM odx_scores('m', 'july') WHERE outlier"
+        self.assertEqual(self.rows(query), [(2, "bp (2nd number)")])
+
     def test_a_stray_word_is_noted_on_its_row(self):
         self.add_demo()
         self.fit("labs", "patients", id="patient")
