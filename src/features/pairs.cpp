@@ -68,6 +68,12 @@ std::string_view part_text(std::string_view label, Part part) {
   return is_first ? label.substr(0, slash) : label.substr(slash + 1);
 }
 
+// Digits that are joined to a letter belong to a unit or a code: 25 kg/m2, 2024-W05.
+bool is_in_a_word(std::string_view separator) {
+  return is_letter(separator.back()) && lower(separator.back()) != 'x' &&
+         !is_one_of(trimmed(separator), {"over", "by", "to", "of", "in", "ft"});
+}
+
 bool is_padded(std::string_view number) {
   return number.size() > 1 && number[0] == '0' && is_digit(number[1]);
 }
@@ -97,8 +103,9 @@ class PairEvidence {
     if (first.is_measured() && second.is_measured()) return true;
     const bool is_named_otherwise =
         hints.identifier || hints.subject || hints.code || hints.date || hints.event;
-    return !is_named_otherwise && !are_identifiers(first, second) && !is_counter(firsts) &&
-           !is_counter(seconds);
+    if (are_months_and_days(firsts, seconds) || are_months_and_days(seconds, firsts)) return false;
+    if (is_serial(firsts, first) || is_serial(seconds, second)) return false;
+    return !is_named_otherwise && !are_identifiers(first, second);
   }
 
  private:
@@ -106,9 +113,7 @@ class PairEvidence {
     observed_ += rows;
     if (next_digit(label, 0) < label.size()) with_digits_ += rows;
     const auto pair = parse_pair(label);
-    // Digits that are joined to a letter belong to a unit or a code: 25 kg/m2, 2024-W05.
-    if (!pair || (is_letter(pair->separator.back()) && lower(pair->separator.back()) != 'x'))
-      return;
+    if (!pair || is_in_a_word(pair->separator)) return;
     const double first = parse_number(pair->first).value();
     const double second = parse_number(pair->second).value();
     if (!std::isfinite(first) || !std::isfinite(second)) return;
@@ -138,6 +143,16 @@ class PairEvidence {
 
   static bool are_years(const Numbers& numbers) {
     return numbers.is_whole && numbers.least >= 1900 && numbers.greatest <= 2100;
+  }
+
+  static bool are_months_and_days(const Numbers& months, const Numbers& days) {
+    return months.least == 1 && months.greatest == 12 && days.least == 1 && days.greatest >= 28 &&
+           days.greatest <= 31;
+  }
+
+  static bool is_serial(const Numbers& numbers, const Shape& shape) {
+    return is_counter(numbers) ||
+           (numbers.least >= 1000 && shape.is_numbering() && !shape.is_rounded());
   }
 
   // By a fixed form, as in 01-0042 and 701-1015, or by never repeating where chance would have
@@ -181,6 +196,7 @@ bool holds_pairs(const Column& column, const std::string& name, const SchemaOpti
     if (role && is_it(*role)) return false;
   }
   if (std::any_of(options.by.begin(), options.by.end(), is_it)) return false;
+  if (std::any_of(options.unsplit.begin(), options.unsplit.end(), is_it)) return false;
   if (!has_any_pair(column)) return false;
   NameHints hints = name_hints(bare_heading(column.name));
   for (const auto& [given, type] : options.types) {
@@ -239,7 +255,11 @@ Column part_of_pairs(const Column& column, Part part) {
   }
   Column result = Column::of_codes(column.name, column.codes, {});
   for (size_t code = 0; code < column.labels.size(); ++code) {
-    result.labels.add(part_text(trimmed(column.labels[code]), part));
+    std::string text(part_text(trimmed(column.labels[code]), part));
+    // People write both "mmHg" and "mm Hg".
+    if (!parse_number(text).unit.empty())
+      text.erase(std::remove(text.begin(), text.end(), ' '), text.end());
+    result.labels.add(text);
   }
   return result;
 }

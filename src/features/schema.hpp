@@ -29,8 +29,9 @@ struct SchemaOptions {
   std::map<std::string, Role> types;
   std::map<std::string, double> weights;
   std::map<std::string, std::vector<std::string>> missing;
-  std::optional<char> decimal;  // the mark, for numbers such as 1,234 that do not tell
-  bool finds_codes = true;      // whether numbers may be taken for the codes of categories
+  std::optional<char> decimal;       // the mark, for numbers such as 1,234 that do not tell
+  bool finds_codes = true;           // whether numbers may be taken for the codes of categories
+  std::vector<std::string> unsplit;  // columns that are not read as pairs
 
   static SchemaOptions read(Options& options);
   // All but `outcome`, `effect` and `weights`, which a regression has no use for.

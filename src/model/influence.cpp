@@ -66,13 +66,11 @@ TrainingSet read_with_response(const Table& table, InfluenceOptions options, Con
   SchemaOptions& columns = options.columns;
   const Column& response = column_named(table, "response", options.response);
   if (response.type == ColumnType::boolean) columns.types[options.response] = Role::numeric;
-  // A named predictor that has levels is categorical, though they look like 1:8 or 3+4.
+  // A named predictor that has levels keeps them, though they look like 1:8 or 3+4.
   for (const std::string& name : columns.features.value_or(std::vector<std::string>{})) {
     const Column* column = table.find(name);
-    if (column == nullptr || !column->has_labels()) continue;
-    if (column->type == ColumnType::category || options.levels.count(name) > 0) {
-      columns.types.emplace(name, Role::categorical);
-    }
+    const bool is_factor = column != nullptr && column->type == ColumnType::category;
+    if (is_factor || options.levels.count(name) > 0) columns.unsplit.push_back(name);
   }
   if (!columns.features) {
     TrainingSet chosen = read_training_table(table, columns, context);

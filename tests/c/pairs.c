@@ -38,9 +38,10 @@ static void assert_blames(const odx_table* scores, size_t row, const char* featu
 
 static void an_error_in_either_number_is_found_whatever_parts_them(void** state) {
   (void)state;
-  const char* patterns[] = {"S/D",      "S / D",       "S-D",    "S over D", "SxD",   "S \u00D7 D",
-                            "S:D",      "S D",         "S\\D",   "S, D",     "S (D)", "S\u2013D",
-                            "S/D mmHg", "S mm x D mm", "S to D", "S_D",      "S;D",   "(S, D)"};
+  const char* patterns[] = {"S/D",        "S / D",    "S-D",      "S over D",    "SxD",
+                            "S \u00D7 D", "S:D",      "S D",      "S\\D",        "S, D",
+                            "S (D)",      "S\u2013D", "S/D mmHg", "S mm x D mm", "S to D",
+                            "S_D",        "S;D",      "SoverD",   "(S, D)"};
   for (size_t i = 0; i < COUNT(patterns); ++i) {
     pattern = patterns[i];
     const odx_model* model = must_fit(table_with("v", 200, pressure), NULL);
@@ -73,6 +74,10 @@ static void assert_pair(const odx_model* model, const char* cell, double first, 
   assert_true(isnan(second) ? isnan(read[1]) : read[1] == second);
 }
 
+static const char* in_two_spellings(size_t row) {
+  return format("%zu/%zu%s", 110 + row % 37, 70 + row % 23, row % 2 ? " mmHg" : " mm Hg");
+}
+
 static void each_number_is_read_as_a_cell_of_its_own(void** state) {
   (void)state;
   odx_table* table = pressures();
@@ -81,6 +86,7 @@ static void each_number_is_read_as_a_cell_of_its_own(void** state) {
   assert_pair(model, "1,5 x 2,25", 1.5, 2.25);
   assert_pair(model, "-1.25/-0.5", -1.25, -0.5);
   assert_pair(model, ">200/110", 200, 110);
+  assert_pair(must_fit(table_with("v", 60, in_two_spellings), KNN), "120/80 mm Hg", 120, 80);
   assert_pair(model, "120/palp", 120, NAN);
   assert_pair(model, "120/", 120, NAN);
   assert_pair(model, "NA/80", NAN, 80);
@@ -112,6 +118,12 @@ static const char* long_id(size_t row) {
 static const char* site_and_number(size_t row) {
   return format("%zu-%zu", 1 + row % 8, 1 + row / 8);
 }
+static const char* site_and_serial(size_t row) {
+  return format("%zu-%zu", 1 + row % 13, 1000 + row * row * 37 % 8999);
+}
+static const char* month_and_day(size_t row) {
+  return format("%zu/%zu", 1 + row % 12, 1 + row % 29);
+}
 static const char* band(size_t row) {
   return format("%zu-%zu", 20 + row % 6 * 10, 29 + row % 6 * 10);
 }
@@ -122,10 +134,11 @@ static void dates_times_identifiers_bands_and_units_are_no_pairs(void** state) {
   const struct {
     const char* (*cell)(size_t);
     const char* note;
-  } columns[] = {{clock_time, "times"},     {month, "dates"},
-                 {accession, "identifier"}, {padded_id, "identifier"},
-                 {long_id, "identifier"},   {site_and_number, "identifier"},
-                 {band, "6 categories"},    {with_unit, "without their unit"}};
+  } columns[] = {{clock_time, "times"},        {month, "dates"},
+                 {accession, "identifier"},    {padded_id, "identifier"},
+                 {long_id, "identifier"},      {site_and_number, "identifier"},
+                 {band, "6 categories"},       {site_and_serial, "identifier"},
+                 {month_and_day, "set aside"}, {with_unit, "without their unit"}};
   for (size_t i = 0; i < COUNT(columns); ++i) {
     assert_contains(note_of(must_fit(table_with("v", 200, columns[i].cell), KNN), "v"),
                     columns[i].note);

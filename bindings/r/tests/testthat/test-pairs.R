@@ -15,3 +15,11 @@ test_that("an error in either of two numbers in a cell is named, in text and in 
     expect_identical(scores$feature[2], "bp (2nd number)")
   }
 })
+
+test_that("a predictor whose levels look like two numbers keeps them, as in lm", {
+  rows <- transform(mtcars, titre = paste0("1:", 16 * cyl))
+  expect_equal(
+    odx_influence(mpg ~ wt + titre, rows)$cooks_d,
+    unname(cooks.distance(lm(mpg ~ wt + titre, rows)))
+  )
+})
