@@ -1,5 +1,5 @@
-// The limits that docs/limits.md states, bar two that are in cbr/densities.cpp and
-// model/report.cpp.
+// The limits that docs/limits.md states, bar two that are in cbr/classifiers/densities.cpp and
+// report/content/report.cpp.
 #pragma once
 
 #include <cstddef>

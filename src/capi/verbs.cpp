@@ -1,5 +1,5 @@
 // The verbs.
-#include "model/verbs.hpp"
+#include "verbs/verbs.hpp"
 
 #include "capi/handles.hpp"
 

@@ -46,14 +46,14 @@ Positions cases_to_blank(const Precedents& precedents, const Grid& grid) {
 
 // The cases that have `feature` and are proposed rightly, in classes where most such cases are.
 Positions recognised_cases(const Precedents& precedents, const Positions& cases,
-                           const std::vector<Ruling>& rulings, size_t feature) {
+                           const std::vector<Decision>& decisions, size_t feature) {
   std::vector<size_t> tried(precedents.class_count());
   std::vector<Positions> right(precedents.class_count());
   for (size_t i = 0; i < cases.size(); ++i) {
     if (is_missing(precedents.values()[cases[i]][feature])) continue;
     const uint32_t c = precedents.classes()[cases[i]];
     ++tried[c];
-    if (rulings[i].best == static_cast<int32_t>(c)) right[c].push_back(cases[i]);
+    if (decisions[i].best == static_cast<int32_t>(c)) right[c].push_back(cases[i]);
   }
   Positions recognised;
   for (size_t c = 0; c < right.size(); ++c) {
@@ -65,12 +65,12 @@ Positions recognised_cases(const Precedents& precedents, const Positions& cases,
 
 // The classes that are proposed for most of the cases of another.
 Positions disguises(const Precedents& precedents, const Positions& cases,
-                    const std::vector<Ruling>& rulings) {
+                    const std::vector<Decision>& decisions) {
   std::vector<size_t> tried(precedents.class_count());
   std::map<std::pair<uint32_t, uint32_t>, size_t> mistakes;  // by proposed and true class
   for (size_t i = 0; i < cases.size(); ++i) {
     const uint32_t truth = precedents.classes()[cases[i]];
-    const int32_t best = rulings[i].best;
+    const int32_t best = decisions[i].best;
     ++tried[truth];
     if (best != missing_code && best != static_cast<int32_t>(truth)) ++mistakes[{best, truth}];
   }
@@ -84,13 +84,13 @@ Positions disguises(const Precedents& precedents, const Positions& cases,
 
 // Whether every class is among `cases`, and nine in ten of each are still proposed rightly.
 bool stay_recognised(const Precedents& precedents, const Positions& cases,
-                     const std::vector<Ruling>& rulings) {
+                     const std::vector<Decision>& decisions) {
   std::vector<size_t> tried(precedents.class_count());
   std::vector<size_t> right(precedents.class_count());
   for (size_t i = 0; i < cases.size(); ++i) {
     const uint32_t truth = precedents.classes()[cases[i]];
     ++tried[truth];
-    right[truth] += rulings[i].best == static_cast<int32_t>(truth) ? 1 : 0;
+    right[truth] += decisions[i].best == static_cast<int32_t>(truth) ? 1 : 0;
   }
   for (size_t c = 0; c < tried.size(); ++c) {
     const bool is_untried = tried[c] == 0 && precedents.class_sizes()[c] > 0;
@@ -101,14 +101,14 @@ bool stay_recognised(const Precedents& precedents, const Positions& cases,
 
 }  // namespace
 
-void CaseBase::try_gaps(const Grid& grid, DecisionRule decision, const Context& context) {
-  decision.floor = 0;  // it has no say in `best`
+void CaseBase::try_gaps(const Grid& grid, DecisionRule rule, const Context& context) {
+  rule.floor = 0;  // it has no say in `best`
   const Positions features = features_to_blank(precedents_, stakes_);
   const Positions cases = cases_to_blank(precedents_, grid);
   if (features.empty() || cases.empty()) return;
-  const Population& population = precedents_.population();
-  const Rulings whole =
-      propose_among_cases(Queries::of_training(population, cases), decision, false, context);
+  const ReferenceRows& reference = precedents_.reference();
+  const Decisions whole =
+      propose_among_cases(Queries::of_training(reference, cases), rule, false, context);
   for (const uint32_t j : features) {
     const Positions recognised = recognised_cases(precedents_, cases, whole.rows, j);
     if (recognised.empty()) continue;
@@ -116,14 +116,14 @@ void CaseBase::try_gaps(const Grid& grid, DecisionRule decision, const Context& 
     Queries blanked;
     for (size_t i = 0; i < recognised.size(); ++i) {
       values[i][j] = missing_real;
-      blanked.exclusions.push_back(population.self(recognised[i]));
+      blanked.exclusions.push_back(reference.self(recognised[i]));
     }
     blanked.values = std::make_shared<const Matrix>(std::move(values));
-    const Rulings rulings = propose_among_cases(blanked, decision, false, context);
-    for (const uint32_t c : disguises(precedents_, recognised, rulings.rows)) {
+    const Decisions decisions = propose_among_cases(blanked, rule, false, context);
+    for (const uint32_t c : disguises(precedents_, recognised, decisions.rows)) {
       blind_spots_.push_back({j, c});
     }
-    if (stay_recognised(precedents_, recognised, rulings.rows)) spare_features_.push_back(j);
+    if (stay_recognised(precedents_, recognised, decisions.rows)) spare_features_.push_back(j);
   }
 }
 

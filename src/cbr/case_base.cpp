@@ -48,11 +48,11 @@ Queries earlier_cases(const Precedents& before, const Positions& sample, const P
                       const Precedents& after) {
   std::unordered_map<int64_t, Exclusion> of_patient;
   for (uint32_t i = 0; i < after.size(); ++i) {
-    of_patient[before.population().patient(kept[after.rows()[i]])] = after.population().self(i);
+    of_patient[before.reference().unit(kept[after.rows()[i]])] = after.reference().self(i);
   }
-  Queries queries = Queries::of_training(before.population(), sample);
+  Queries queries = Queries::of_training(before.reference(), sample);
   for (size_t i = 0; i < sample.size(); ++i) {
-    const auto found = of_patient.find(before.population().patient(sample[i]));
+    const auto found = of_patient.find(before.reference().unit(sample[i]));
     queries.exclusions[i] = found == of_patient.end() ? Exclusion{-1, -1} : found->second;
   }
   return queries;
@@ -73,24 +73,24 @@ void note_classes(const Cases& cases, const Precedents& precedents, Context& con
 }  // namespace
 
 std::shared_ptr<const CaseBase> CaseBase::fit(const Cases& cases, const CaseOptions& options,
-                                              const ScreenOptions& screening,
+                                              const DetectorOptions& detection,
                                               const CaseBase* frozen, const Pruning* pruning,
                                               Context& context) {
   check_classes(cases);
   // Refuses a misspelt class now, not at the first query.
-  const DecisionRule decision =
+  const DecisionRule rule =
       DecisionRule::resolve(options.decision, cases.schema.outcomes, frozen != nullptr);
   const Scaling scaling =
       frozen != nullptr
-          ? frozen->precedents_.population().scaling
-          : Scaling::fit(cases.schema.features, *cases.rows.values, screening.scale, context);
+          ? frozen->precedents_.reference().scaling
+          : Scaling::fit(cases.schema.features, *cases.rows.values, detection.scale, context);
   auto base = std::make_shared<CaseBase>();
   Precedents& precedents = base->precedents_;
   precedents = Precedents(cases, labelled_rows(cases, context), scaling);
   if (frozen == nullptr) check_for_measurement(cases, precedents, context);
   if (options.drop_outliers) {
     precedents =
-        Precedents(cases, without_outliers(cases, precedents, screening, context), scaling);
+        Precedents(cases, without_outliers(cases, precedents, detection, context), scaling);
   }
   note_classes(cases, precedents, context);
 
@@ -115,11 +115,11 @@ std::shared_ptr<const CaseBase> CaseBase::fit(const Cases& cases, const CaseOpti
   base->tuned_on_ = precedents.size();
   if (trials.empty()) {
     const Positions sample = grid.sample(calibration_cases);
-    trials = base->try_cases(Queries::of_training(precedents.population(), sample),
+    trials = base->try_cases(Queries::of_training(precedents.reference(), sample),
                              take(precedents.classes(), sample), context);
   }
   base->confidence_ = Confidence(std::move(trials), options.kind->has_posteriors);
-  if (!options.has_weights) base->try_gaps(grid, decision, context);
+  if (!options.has_weights) base->try_gaps(grid, rule, context);
   return base;
 }
 
@@ -150,19 +150,19 @@ void CaseBase::set_least_weight() {
 std::vector<Trial> CaseBase::try_cases(const Queries& queries, const Positions& truths,
                                        const Context& context) const {
   const DecisionRule plain{{}, std::vector<double>(precedents_.class_count()), 0};
-  const Rulings rulings = propose_among_cases(queries, plain, false, context);
+  const Decisions decisions = propose_among_cases(queries, plain, false, context);
   std::vector<Trial> trials;
   for (size_t i = 0; i < truths.size(); ++i) {
-    const Ruling& ruling = rulings.rows[i];
-    if (ruling.best == missing_code) continue;
-    const bool is_right = static_cast<uint32_t>(ruling.best) == truths[i];
-    trials.push_back({ruling.share, is_right ? 1.0 : 0.0});
+    const Decision& decision = decisions.rows[i];
+    if (decision.best == missing_code) continue;
+    const bool is_right = static_cast<uint32_t>(decision.best) == truths[i];
+    trials.push_back({decision.share, is_right ? 1.0 : 0.0});
   }
   return trials;
 }
 
 void CaseBase::save(Writer& writer) const {
-  writer(std::string(kind_->name), precedents_.rows(), precedents_.population().scaling, fences_,
+  writer(std::string(kind_->name), precedents_.rows(), precedents_.reference().scaling, fences_,
          class_ranks_, least_weight_, tuned_on_, confidence_, blind_spots_, spare_features_,
          is_pruned_);
   classifier_->save(writer);

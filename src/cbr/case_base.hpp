@@ -4,15 +4,15 @@
 #include <memory>
 #include <vector>
 
-#include "base/archive.hpp"
-#include "cbr/classifier.hpp"
+#include "cbr/classifiers/classifier.hpp"
 #include "cbr/confidence.hpp"
+#include "format/archive.hpp"
 
 namespace odx {
 
 enum class Status : uint8_t { ok, no_precedent, ambiguous, insufficient_data };
 
-struct Ruling {
+struct Decision {
   Status status = Status::insufficient_data;
   int32_t best = missing_code;
   int32_t gross_feature = missing_code;   // the reason for no_precedent, if one cell is
@@ -22,8 +22,8 @@ struct Ruling {
   double confidence = missing_real;  // that `best` is right
 };
 
-struct Rulings {
-  std::vector<Ruling> rows;
+struct Decisions {
+  std::vector<Decision> rows;
   // On request, with one column a class, as in Ballot. A row with no ballot has missing shares.
   Matrix shares;
   Matrix cases;
@@ -51,8 +51,9 @@ class CaseBase {
  public:
   // With `frozen`, keeps its scales and weights. `pruning` may be null.
   static std::shared_ptr<const CaseBase> fit(const Cases& cases, const CaseOptions& options,
-                                             const ScreenOptions& screening, const CaseBase* frozen,
-                                             const Pruning* pruning, Context& context);
+                                             const DetectorOptions& detection,
+                                             const CaseBase* frozen, const Pruning* pruning,
+                                             Context& context);
   static std::shared_ptr<const CaseBase> load(Reader& reader, const Cases& cases);
   void save(Writer& writer) const;
 
@@ -69,18 +70,18 @@ class CaseBase {
   // For each query, the k nearest precedents as list_rows gives them.
   std::vector<std::vector<Neighbour>> retrieve(const Queries& queries, size_t k,
                                                const Context& context) const;
-  Rulings propose(const Queries& queries, const DecisionRule& decision, bool with_shares,
-                  const Context& context) const;
+  Decisions propose(const Queries& queries, const DecisionRule& rule, bool with_shares,
+                    const Context& context) const;
 
  private:
-  Rulings propose_among_cases(const Queries& queries, const DecisionRule& decision,
-                              bool with_shares, const Context& context) const;
+  Decisions propose_among_cases(const Queries& queries, const DecisionRule& rule, bool with_shares,
+                                const Context& context) const;
   void break_ties(const Queries& queries, const std::vector<Positions>& leaders,
-                  std::vector<Ruling>& rulings, const Context& context) const;
-  void settle(const double* row, Ruling& ruling) const;
+                  std::vector<Decision>& decisions, const Context& context) const;
+  void settle(const double* row, Decision& decision) const;
   double observed_weight(const double* row) const;
   void set_least_weight();
-  void try_gaps(const Grid& grid, DecisionRule decision, const Context& context);
+  void try_gaps(const Grid& grid, DecisionRule rule, const Context& context);
   bool is_thin(const double* row) const;
   std::vector<Trial> try_cases(const Queries& queries, const Positions& truths,
                                const Context& context) const;

@@ -1,7 +1,7 @@
 #include "cbr/case_options.hpp"
 
 #include "base/error.hpp"
-#include "cbr/classifier.hpp"
+#include "cbr/classifiers/classifier.hpp"
 
 namespace odx {
 namespace {

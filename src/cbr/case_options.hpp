@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/options.hpp"
-#include "features/schema.hpp"
+#include "schema/schema.hpp"
 #include "search/space.hpp"
 
 namespace odx {

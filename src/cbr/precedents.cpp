@@ -12,15 +12,15 @@ namespace {
 constexpr size_t fewest_cases_screened = 10;
 
 Positions outliers_of_class(const Precedents& precedents, const Positions& members,
-                            const ScreenOptions& screening, const Cases& cases,
+                            const DetectorOptions& detection, const Cases& cases,
                             const Context& context) {
   if (members.size() < fewest_cases_screened) return {};
-  Population population = precedents.population().take(members);
-  population.scaling =
-      Scaling::fit(cases.schema.features, *population.values, screening.scale, context);
-  std::unique_ptr<const Screen> screen;
+  ReferenceRows reference = precedents.reference().take(members);
+  reference.scaling =
+      Scaling::fit(cases.schema.features, *reference.values, detection.scale, context);
+  std::unique_ptr<const CalibratedDetector> detector;
   try {
-    screen = Screen::fit(std::move(population), screening, context);
+    detector = CalibratedDetector::fit(std::move(reference), detection, context);
   } catch (const Error& error) {
     // A class that is too small for the detector's options is kept whole.
     if (error.fault() != Fault::data && error.fault() != Fault::option) throw;
@@ -28,7 +28,7 @@ Positions outliers_of_class(const Precedents& precedents, const Positions& membe
   }
   Positions outliers;
   for (size_t i = 0; i < members.size(); ++i) {
-    if (screen->training_verdict(i).outlier) outliers.push_back(members[i]);
+    if (detector->training_verdict(i).outlier) outliers.push_back(members[i]);
   }
   if (2 * outliers.size() >= members.size()) outliers.clear();
   return outliers;
@@ -41,8 +41,8 @@ Precedents::Precedents(const Cases& cases, Positions rows, Scaling scaling)
       case_of_(cases.rows.size(), -1),
       class_sizes_(cases.schema.outcomes.labels.size()),
       named_order_(all_positions(cases.schema.features.size())) {
-  population_ = {cases.rows.values, cases.owners, std::move(scaling)};
-  if (size() < cases.rows.size()) population_ = population_.take(rows_);
+  reference_ = {cases.rows.values, cases.patients, std::move(scaling)};
+  if (size() < cases.rows.size()) reference_ = reference_.take(rows_);
   classes_.reserve(size());
   for (size_t i = 0; i < size(); ++i) {
     case_of_[rows_[i]] = static_cast<int32_t>(i);
@@ -57,15 +57,15 @@ Precedents::Precedents(const Cases& cases, Positions rows, Scaling scaling)
   std::sort(named_order_.begin(), named_order_.end(),
             [&](uint32_t a, uint32_t b) { return features[a].name < features[b].name; });
 
-  if (population_.owners.empty()) return;
-  owner_start_.assign(cases.rows.size() + 2, 0);
-  for (const int32_t owner : population_.owners) {
-    if (owner >= 0) ++owner_start_[owner + 2];
+  if (reference_.patients.empty()) return;
+  patient_start_.assign(cases.rows.size() + 2, 0);
+  for (const int32_t patient : reference_.patients) {
+    if (patient >= 0) ++patient_start_[patient + 2];
   }
-  std::partial_sum(owner_start_.begin(), owner_start_.end(), owner_start_.begin());
-  owned_.resize(owner_start_.back());
+  std::partial_sum(patient_start_.begin(), patient_start_.end(), patient_start_.begin());
+  owned_.resize(patient_start_.back());
   for (uint32_t i = 0; i < size(); ++i) {
-    if (population_.owner(i) >= 0) owned_[owner_start_[population_.owner(i) + 1]++] = i;
+    if (reference_.patient(i) >= 0) owned_[patient_start_[reference_.patient(i) + 1]++] = i;
   }
 }
 
@@ -85,17 +85,17 @@ Queries Precedents::among_cases(const Queries& queries) const {
 
 void Precedents::excluded(const Exclusion& exclusion, Positions& cases) const {
   cases.clear();
-  if (visits(exclusion.owner) > 0) {
-    cases.assign(owned_.begin() + owner_start_[exclusion.owner],
-                 owned_.begin() + owner_start_[exclusion.owner + 1]);
+  if (visits(exclusion.patient) > 0) {
+    cases.assign(owned_.begin() + patient_start_[exclusion.patient],
+                 owned_.begin() + patient_start_[exclusion.patient + 1]);
   } else if (exclusion.row >= 0) {
     cases.push_back(exclusion.row);
   }
 }
 
-size_t Precedents::visits(int32_t owner) const {
-  if (owner < 0 || owned_.empty()) return 0;
-  return owner_start_[owner + 1] - owner_start_[owner];
+size_t Precedents::visits(int32_t patient) const {
+  if (patient < 0 || owned_.empty()) return 0;
+  return patient_start_[patient + 1] - patient_start_[patient];
 }
 
 Positions labelled_rows(const Cases& cases, Context& context) {
@@ -130,10 +130,10 @@ Positions labelled_rows(const Cases& cases, Context& context) {
 }
 
 Positions without_outliers(const Cases& cases, const Precedents& precedents,
-                           const ScreenOptions& screening, Context& context) {
+                           const DetectorOptions& detection, Context& context) {
   std::vector<bool> dropped(precedents.size());
   for (const Positions& members : precedents.cases_by_class()) {
-    for (const uint32_t i : outliers_of_class(precedents, members, screening, cases, context)) {
+    for (const uint32_t i : outliers_of_class(precedents, members, detection, cases, context)) {
       dropped[i] = true;
     }
   }

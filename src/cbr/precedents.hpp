@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "detectors/screen.hpp"
+#include "detectors/calibrated_detector.hpp"
 
 namespace odx {
 
@@ -11,7 +11,7 @@ namespace odx {
 struct Cases {
   const Schema& schema;
   const Rows& rows;
-  const std::vector<int32_t>& owners;  // as in Population
+  const std::vector<int32_t>& patients;  // as in ReferenceRows
 };
 
 // Everywhere in this folder a "case" is a position among the precedents, and a "row" one among all
@@ -23,11 +23,11 @@ class Precedents {
   Precedents(const Cases& cases, Positions rows, Scaling scaling);
 
   size_t size() const { return rows_.size(); }
-  size_t width() const { return population_.width(); }
+  size_t width() const { return reference_.width(); }
   size_t class_count() const { return class_sizes_.size(); }
-  const Population& population() const { return population_; }
-  const Matrix& values() const { return *population_.values; }
-  const FeatureScale& scale(size_t feature) const { return population_.scaling.features[feature]; }
+  const ReferenceRows& reference() const { return reference_; }
+  const Matrix& values() const { return *reference_.values; }
+  const FeatureScale& scale(size_t feature) const { return reference_.scaling.features[feature]; }
   // 0 for a numeric feature.
   size_t category_count(size_t feature) const { return category_counts_[feature]; }
   // The features by name: an order in which sums do not depend on the order of the columns.
@@ -42,19 +42,19 @@ class Precedents {
   Queries among_cases(const Queries& queries) const;
   // The cases that `exclusion` covers.
   void excluded(const Exclusion& exclusion, Positions& cases) const;
-  // How many cases have this owner.
-  size_t visits(int32_t owner) const;
+  // How many cases have this patient.
+  size_t visits(int32_t patient) const;
 
  private:
   Positions rows_;
   std::vector<int32_t> case_of_;  // by row; -1 if it is no precedent
-  Population population_;
+  ReferenceRows reference_;
   Positions classes_;
   std::vector<size_t> class_sizes_;
   std::vector<size_t> category_counts_;
   Positions named_order_;
-  Positions owned_;        // the cases of one owner after another
-  Positions owner_start_;  // into `owned_`
+  Positions owned_;          // the cases of one patient after another
+  Positions patient_start_;  // into `owned_`
 };
 
 // The rows that have an outcome and some data. A note counts the others.
@@ -62,6 +62,6 @@ Positions labelled_rows(const Cases& cases, Context& context);
 
 // The rows of `precedents` less the outliers within each class. No class loses half its cases.
 Positions without_outliers(const Cases& cases, const Precedents& precedents,
-                           const ScreenOptions& screening, Context& context);
+                           const DetectorOptions& detection, Context& context);
 
 }  // namespace odx

@@ -7,9 +7,9 @@
 
 #include "base/limits.hpp"
 #include "base/row_slots.hpp"
+#include "calibration/view_calibration.hpp"
 #include "detectors/cells/cell_view.hpp"
 #include "detectors/core_view.hpp"
-#include "detectors/view_calibration.hpp"
 
 namespace odx {
 namespace {
@@ -33,7 +33,7 @@ class EqualQueries {
     for (uint32_t row = 0; row < queries.size(); ++row) {
       const uint32_t first = earliest[row];
       if (first != row &&
-          core.treats_alike(queries.exclusions[row].owner, queries.exclusions[first].owner)) {
+          core.treats_alike(queries.exclusions[row].patient, queries.exclusions[first].patient)) {
         next_[row] = std::exchange(next_[first], row);
       } else {
         firsts_.push_back(row);
@@ -58,15 +58,15 @@ class EqualQueries {
 
 class Automatic : public Detector {
  public:
-  Automatic(const Population& population, const Positions& sample, Metric metric, size_t k,
+  Automatic(const ReferenceRows& reference, const Positions& sample, Metric metric, size_t k,
             const Context& context)
-      : population_(population),
-        core_(population, sample, metric, k, context),
-        cells_(population, sample, context) {
-    calibrate_views(sufficient_rows(population, sample), context);
+      : reference_(reference),
+        core_(reference, sample, metric, k, context),
+        cells_(reference, sample, context) {
+    calibrate_views(sufficient_rows(reference, sample), context);
   }
-  Automatic(Reader& reader, const Population& population)
-      : population_(population), core_(reader, population), cells_(reader, population) {
+  Automatic(Reader& reader, const ReferenceRows& reference)
+      : reference_(reference), core_(reader, reference), cells_(reader, reference) {
     reader(core_calibration_, cell_calibration_);
   }
   void save(Writer& writer) const override {
@@ -81,11 +81,11 @@ class Automatic : public Detector {
       const EqualQueries equal(chunk, core_);
       const Queries& distinct = equal.distinct();
       CellView::Judge judge(cells_);
-      Blend mixed(population_.width());
+      Blend mixed(reference_.width());
       core_.assess(distinct, detail, [&](size_t i, const Finding& core) {
         const double* cells = (*distinct.values)[i];
         const Finding finding =
-            blend(core, judge.find(cells, detail), population_.gaps(cells), detail, mixed);
+            blend(core, judge.find(cells, detail), reference_.gaps(cells), detail, mixed);
         equal.each_row(i, [&](size_t row) { receive(first + row, finding); });
       });
     });
@@ -110,7 +110,7 @@ class Automatic : public Detector {
   }
 
   void calibrate_views(const Positions& sample, const Context& context) {
-    const Queries queries = Queries::of_training(population_, sample);
+    const Queries queries = Queries::of_training(reference_, sample);
     std::vector<GappedScore> core_scores(queries.size());
     std::vector<GappedScore> cell_scores(queries.size());
     in_chunks(queries, context, [&](size_t first, const Queries& chunk) {
@@ -119,8 +119,8 @@ class Automatic : public Detector {
         const double* cells = (*chunk.values)[i];
         const double cell_score = judge.find(cells, Detail::parts).score;
         if (judge.has_gross_cell()) return;
-        core_scores[first + i] = {population_.gaps(cells), core.score};
-        cell_scores[first + i] = {population_.gaps(cells), cell_score};
+        core_scores[first + i] = {reference_.gaps(cells), core.score};
+        cell_scores[first + i] = {reference_.gaps(cells), cell_score};
       });
     });
     std::vector<double> distances;
@@ -151,7 +151,7 @@ class Automatic : public Detector {
     const double cell_share = core.score > 0 ? 1 / (1 + std::exp(-2 * lead)) : 1;
     const double core_factor = core.score > 0 ? finding.score * (1 - cell_share) / core.score : 0;
     const double cell_factor = cell.score > 0 ? finding.score * cell_share / cell.score : 0;
-    for (size_t j = 0; j < population_.width(); ++j) {
+    for (size_t j = 0; j < reference_.width(); ++j) {
       mixed.contribution[j] =
           core_factor * core.contribution[j] + cell_factor * cell.contribution[j];
       const Axis& axis = core_.space().axes[j];
@@ -168,7 +168,7 @@ class Automatic : public Detector {
     return finding;
   }
 
-  const Population& population_;
+  const ReferenceRows& reference_;
   CoreView core_;
   CellView cells_;
   ViewCalibration core_calibration_;
@@ -179,20 +179,20 @@ Fitter configure_auto(Options& options) {
   // In a case base, k is the classifier's.
   const auto given_k = options.was_read("k") ? std::nullopt : options.count("k", limits::k);
   const Metric metric = read_metric(options).value_or(Metric::euclidean);
-  return [=](const Population& population, const Context& context, const Receive& receive) {
-    const size_t preferred = std::clamp<size_t>(population.size() / 4, 1, 8);
-    const size_t k = settle_k(given_k, preferred, population.size());
+  return [=](const ReferenceRows& reference, const Context& context, const Receive& receive) {
+    const size_t preferred = std::clamp<size_t>(reference.size() / 4, 1, 8);
+    const size_t k = settle_k(given_k, preferred, reference.size());
     const Positions sample = canonical_sample(
-        *population.values, std::max(calibration_rows, CoreView::sample_size(k)), context);
-    auto detector = std::make_unique<Automatic>(population, sample, metric, k, context);
-    detector->assess(Queries::of_training(population, all_positions(population.size())),
+        *reference.values, std::max(calibration_rows, CoreView::sample_size(k)), context);
+    auto detector = std::make_unique<Automatic>(reference, sample, metric, k, context);
+    detector->assess(Queries::of_training(reference, all_positions(reference.size())),
                      Detail::parts, context, receive);
     return detector;
   };
 }
 
-std::unique_ptr<Detector> load_auto(Reader& reader, const Population& population) {
-  return std::make_unique<Automatic>(reader, population);
+std::unique_ptr<Detector> load_auto(Reader& reader, const ReferenceRows& reference) {
+  return std::make_unique<Automatic>(reader, reference);
 }
 
 }  // namespace

@@ -8,8 +8,8 @@
 namespace odx {
 namespace {
 
-Space centred_space(const Population& population, Metric metric) {
-  Space space = population.space(metric);
+Space centred_space(const ReferenceRows& reference, Metric metric) {
+  Space space = reference.space(metric);
   for (Axis& axis : space.axes) axis.fill = 0;
   return space;
 }
@@ -35,15 +35,15 @@ Matrix softened(const Matrix& values, const Scaling& scaling, const Space& space
 }
 
 // A row's distance to a fifth of the sample tells whether it belongs to a large group.
-Positions core_rows(const Population& population, Positions sample, Metric metric, size_t k,
+Positions core_rows(const ReferenceRows& reference, Positions sample, Metric metric, size_t k,
                     const Context& context) {
   sample.resize(std::min(sample.size(), CoreView::sample_size(k)));
   constexpr size_t fewest_to_trim = 10;
   constexpr size_t most_landmarks = 250;
   constexpr double kept_share = 0.8;
   if (sample.size() < fewest_to_trim) return sample;
-  const Space space = centred_space(population, metric);
-  const Matrix points = softened(population.values->take(sample), population.scaling, space);
+  const Space space = centred_space(reference, metric);
+  const Matrix points = softened(reference.values->take(sample), reference.scaling, space);
   const size_t landmarks = std::min(sample.size(), most_landmarks);
   const Index index(space, points.take(all_positions(landmarks)), {});
   // Each row counts itself if it is a landmark, so that equal rows get equal distances.
@@ -61,66 +61,66 @@ Positions core_rows(const Population& population, Positions sample, Metric metri
   }
   // Leaving a patient out must leave somebody in.
   const bool is_one_patient = std::all_of(core.begin(), core.end(), [&](uint32_t row) {
-    return population.patient(row) == population.patient(core.front());
+    return reference.unit(row) == reference.unit(core.front());
   });
   return core.size() > k && !is_one_patient ? core : sample;
 }
 
 }  // namespace
 
-CoreView::CoreView(const Population& population, const Positions& sample, Metric metric, size_t k,
+CoreView::CoreView(const ReferenceRows& reference, const Positions& sample, Metric metric, size_t k,
                    const Context& context)
-    : k_(k), rows_(*population.values, core_rows(population, sample, metric, k, context)) {
-  core_ = population.take(rows_.rows());
+    : k_(k), rows_(*reference.values, core_rows(reference, sample, metric, k, context)) {
+  core_ = reference.take(rows_.rows());
   // Which of several equal rows was sampled is chance, so a row that several patients have belongs
   // to none of them.
   std::vector<bool> is_shared(core_.size(), false);
-  for (size_t row = 0; row < population.owners.size(); ++row) {
-    const int32_t twin = rows_.find((*population.values)[row]);
-    if (twin >= 0 && core_.owners[twin] != population.owners[row]) is_shared[twin] = true;
+  for (size_t row = 0; row < reference.patients.size(); ++row) {
+    const int32_t twin = rows_.find((*reference.values)[row]);
+    if (twin >= 0 && core_.patients[twin] != reference.patients[row]) is_shared[twin] = true;
   }
-  for (size_t i = 0; i < core_.owners.size(); ++i) {
-    if (is_shared[rows_.find((*core_.values)[i])]) core_.owners[i] = -1;
+  for (size_t i = 0; i < core_.patients.size(); ++i) {
+    if (is_shared[rows_.find((*core_.values)[i])]) core_.patients[i] = -1;
   }
-  build(population, metric);
+  build(reference, metric);
 }
 
-void CoreView::build(const Population& population, Metric metric) {
-  const Space space = centred_space(population, metric);
-  index_.emplace(space, softened(*core_.values, core_.scaling, space), core_.owners);
-  sorted_owners_ = core_.owners;
-  std::sort(sorted_owners_.begin(), sorted_owners_.end());
+void CoreView::build(const ReferenceRows& reference, Metric metric) {
+  const Space space = centred_space(reference, metric);
+  index_.emplace(space, softened(*core_.values, core_.scaling, space), core_.patients);
+  sorted_patients_ = core_.patients;
+  std::sort(sorted_patients_.begin(), sorted_patients_.end());
 }
 
 void CoreView::save(Writer& writer) const {
   rows_.save(writer);
-  writer(space().metric, k_, core_.owners);
+  writer(space().metric, k_, core_.patients);
 }
 
-CoreView::CoreView(Reader& reader, const Population& population)
-    : rows_(reader, *population.values), core_(population.take(rows_.rows())) {
+CoreView::CoreView(Reader& reader, const ReferenceRows& reference)
+    : rows_(reader, *reference.values), core_(reference.take(rows_.rows())) {
   const Metric metric = load_metric(reader);
-  std::vector<int32_t> owners;
-  reader(k_, owners);
+  std::vector<int32_t> patients;
+  reader(k_, patients);
   reader.require(
-      k_ > 0 && k_ < population.size() && core_.size() > 0 &&
-      std::equal(owners.begin(), owners.end(), core_.owners.begin(), core_.owners.end(),
+      k_ > 0 && k_ < reference.size() && core_.size() > 0 &&
+      std::equal(patients.begin(), patients.end(), core_.patients.begin(), core_.patients.end(),
                  [](int32_t stored, int32_t own) { return stored == own || stored == -1; }));
-  core_.owners = std::move(owners);
-  build(population, metric);
+  core_.patients = std::move(patients);
+  build(reference, metric);
 }
 
-bool CoreView::treats_alike(int32_t owner, int32_t other) const {
+bool CoreView::treats_alike(int32_t patient, int32_t other) const {
   const auto has_rows = [this](int32_t one) {
-    return one >= 0 && std::binary_search(sorted_owners_.begin(), sorted_owners_.end(), one);
+    return one >= 0 && std::binary_search(sorted_patients_.begin(), sorted_patients_.end(), one);
   };
-  return owner == other || !(has_rows(owner) || has_rows(other));
+  return patient == other || !(has_rows(patient) || has_rows(other));
 }
 
 void CoreView::assess(const Queries& queries, Detail detail, const Use& use) const {
   std::vector<Exclusion> exclusions(queries.size());
   for (size_t row = 0; row < queries.size(); ++row) {
-    exclusions[row] = {rows_.find((*queries.values)[row]), queries.exclusions[row].owner};
+    exclusions[row] = {rows_.find((*queries.values)[row]), queries.exclusions[row].patient};
   }
   NeighbourParts parts(core_, *index_);
   index_->search(softened(*queries.values, core_.scaling, space()), exclusions,

@@ -11,9 +11,9 @@ namespace {
 
 class DistanceBased : public NeighbourDetector {
  public:
-  DistanceBased(const Population& population, Metric metric, size_t k, double radius,
+  DistanceBased(const ReferenceRows& reference, Metric metric, size_t k, double radius,
                 const Context& context)
-      : NeighbourDetector(population, metric, context), k_(k), radius_(radius) {}
+      : NeighbourDetector(reference, metric, context), k_(k), radius_(radius) {}
 
   void run(const Queries* queries, Detail detail, const Context& context,
            const Receive& receive) const {
@@ -41,26 +41,26 @@ Fitter configure_db(Options& options) {
   const std::optional<size_t> k = options.integer("k", 0, limits::k);
   const double radius = options.number("radius", non_negative).value_or(missing_real);
   const Metric metric = read_metric(options).value_or(Metric::euclidean);
-  return [=](const Population& population, const Context& context, const Receive& receive) {
-    const size_t rows = population.size();
+  return [=](const ReferenceRows& reference, const Context& context, const Receive& receive) {
+    const size_t rows = reference.size();
     if (k > rows - 2) {
       fail(Fault::option, "k = ", *k, " needs at least ", *k + 2,
            " rows under method \"db\", but the table has ", rows, "; choose a smaller k");
     }
     auto detector = std::make_unique<DistanceBased>(
-        population, metric, k.value_or(std::min<size_t>(5, rows - 2)), radius, context);
+        reference, metric, k.value_or(std::min<size_t>(5, rows - 2)), radius, context);
     detector->run(nullptr, Detail::parts, context, receive);
     return detector;
   };
 }
 
-std::unique_ptr<Detector> load_db(Reader& reader, const Population& population) {
+std::unique_ptr<Detector> load_db(Reader& reader, const ReferenceRows& reference) {
   const Metric metric = load_metric(reader);
   size_t k = 0;
   double radius = 0;
   reader(k, radius);
-  reader.require(k < population.size());
-  return std::make_unique<DistanceBased>(population, metric, k, radius, single_threaded());
+  reader.require(k < reference.size());
+  return std::make_unique<DistanceBased>(reference, metric, k, radius, single_threaded());
 }
 
 }  // namespace

@@ -6,10 +6,10 @@
 #include <memory>
 #include <optional>
 
-#include "base/archive.hpp"
 #include "base/options.hpp"
 #include "calibration/calibration.hpp"
-#include "detectors/population.hpp"
+#include "dataset/reference_rows.hpp"
+#include "format/archive.hpp"
 
 namespace odx {
 
@@ -52,9 +52,9 @@ class Detector {
 };
 
 // Fits a detector, and gives `receive` the finding for each training row. The detector may keep a
-// reference to the population.
+// reference to the rows.
 using Fitter = std::function<std::unique_ptr<Detector>(
-    const Population& population, const Context& context, const Receive& receive)>;
+    const ReferenceRows& reference, const Context& context, const Receive& receive)>;
 
 struct Method {
   const char* name;
@@ -62,7 +62,7 @@ struct Method {
   bool uses_alpha;  // even when given a radius
   // Reads the method's own options.
   Fitter (*configure)(Options& options);
-  std::unique_ptr<Detector> (*load)(Reader& reader, const Population& population);
+  std::unique_ptr<Detector> (*load)(Reader& reader, const ReferenceRows& reference);
 };
 
 // The default first.

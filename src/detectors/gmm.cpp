@@ -1,28 +1,28 @@
 // The cell view alone: each cell against what a robust mixture predicts from the row's others. The
 // score is a surprise: minus the log of the p-value. A row that the mixture was fitted on is taken
 // out of the fit.
+#include "calibration/view_calibration.hpp"
 #include "detectors/cells/cell_view.hpp"
-#include "detectors/view_calibration.hpp"
 
 namespace odx {
 namespace {
 
 class Gmm : public Detector {
  public:
-  Gmm(const Population& population, const Positions& sample, const Context& context)
-      : population_(population), view_(population, sample, context) {
-    const Matrix rows = population.values->take(sufficient_rows(population, sample));
+  Gmm(const ReferenceRows& reference, const Positions& sample, const Context& context)
+      : reference_(reference), view_(reference, sample, context) {
+    const Matrix rows = reference.values->take(sufficient_rows(reference, sample));
     std::vector<GappedScore> scores(rows.rows());
     in_chunks(rows, context, [&](size_t begin, size_t end, CellView::Judge& judge) {
       for (size_t row = begin; row < end; ++row) {
         const double score = judge.find(rows[row], Detail::parts).score;
-        if (!judge.has_gross_cell()) scores[row] = {population.gaps(rows[row]), score};
+        if (!judge.has_gross_cell()) scores[row] = {reference.gaps(rows[row]), score};
       }
     });
     calibration_ = ViewCalibration(std::move(scores), {});
   }
-  Gmm(Reader& reader, const Population& population)
-      : population_(population), view_(reader, population) {
+  Gmm(Reader& reader, const ReferenceRows& reference)
+      : reference_(reference), view_(reader, reference) {
     reader(calibration_);
   }
   void save(Writer& writer) const override {
@@ -39,7 +39,7 @@ class Gmm : public Detector {
         Finding finding = judge.find(rows[row], detail);
         const double raw = finding.score;
         if (!is_missing(raw)) {
-          finding.score = calibration_.surprise({population_.gaps(rows[row]), raw});
+          finding.score = calibration_.surprise({reference_.gaps(rows[row]), raw});
           finding.least_score =
               std::min(finding.score, calibration_.surprise({0, finding.least_score}));
           for (size_t j = 0; j < rows.columns(); ++j) {
@@ -62,23 +62,23 @@ class Gmm : public Detector {
                  });
   }
 
-  const Population& population_;
+  const ReferenceRows& reference_;
   CellView view_;
   ViewCalibration calibration_;
 };
 
 Fitter configure_gmm(Options& /*options*/) {
-  return [](const Population& population, const Context& context, const Receive& receive) {
-    const Positions sample = canonical_sample(*population.values, CellView::sample_size, context);
-    auto gmm = std::make_unique<Gmm>(population, sample, context);
-    gmm->assess(Queries::of_training(population, all_positions(population.size())), Detail::parts,
+  return [](const ReferenceRows& reference, const Context& context, const Receive& receive) {
+    const Positions sample = canonical_sample(*reference.values, CellView::sample_size, context);
+    auto gmm = std::make_unique<Gmm>(reference, sample, context);
+    gmm->assess(Queries::of_training(reference, all_positions(reference.size())), Detail::parts,
                 context, receive);
     return gmm;
   };
 }
 
-std::unique_ptr<Detector> load_gmm(Reader& reader, const Population& population) {
-  return std::make_unique<Gmm>(reader, population);
+std::unique_ptr<Detector> load_gmm(Reader& reader, const ReferenceRows& reference) {
+  return std::make_unique<Gmm>(reader, reference);
 }
 
 }  // namespace

@@ -8,9 +8,9 @@ namespace {
 
 class Knn : public NeighbourDetector {
  public:
-  Knn(const Population& population, Metric metric, size_t k, Aggregate aggregate,
+  Knn(const ReferenceRows& reference, Metric metric, size_t k, Aggregate aggregate,
       const Context& context)
-      : NeighbourDetector(population, metric, context), k_(k), aggregate_(aggregate) {}
+      : NeighbourDetector(reference, metric, context), k_(k), aggregate_(aggregate) {}
 
   void run(const Queries* queries, Detail detail, const Context& context,
            const Receive& receive) const {
@@ -36,21 +36,21 @@ Fitter configure_knn(Options& options) {
   const auto aggregate = static_cast<Aggregate>(
       options.choice("aggregate", {"mean", "largest", "median"}).value_or(0));
   const Metric metric = read_metric(options).value_or(Metric::euclidean);
-  return [=](const Population& population, const Context& context, const Receive& receive) {
-    auto knn = std::make_unique<Knn>(population, metric, settle_k(k, 5, population.size()),
-                                     aggregate, context);
+  return [=](const ReferenceRows& reference, const Context& context, const Receive& receive) {
+    auto knn = std::make_unique<Knn>(reference, metric, settle_k(k, 5, reference.size()), aggregate,
+                                     context);
     knn->run(nullptr, Detail::parts, context, receive);
     return knn;
   };
 }
 
-std::unique_ptr<Detector> load_knn(Reader& reader, const Population& population) {
+std::unique_ptr<Detector> load_knn(Reader& reader, const ReferenceRows& reference) {
   const Metric metric = load_metric(reader);
   size_t k = 0;
   Aggregate aggregate{};
   reader(k, aggregate);
-  reader.require(k > 0 && k < population.size() && aggregate <= Aggregate::median);
-  return std::make_unique<Knn>(population, metric, k, aggregate, single_threaded());
+  reader.require(k > 0 && k < reference.size() && aggregate <= Aggregate::median);
+  return std::make_unique<Knn>(reference, metric, k, aggregate, single_threaded());
 }
 
 }  // namespace

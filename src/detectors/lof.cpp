@@ -25,14 +25,14 @@ double mean_over(const Neighbourhood& found, const Figure& figure) {
 
 class Lof : public NeighbourDetector {
  public:
-  Lof(const Population& population, Metric metric, size_t k, const Context& context)
-      : NeighbourDetector(population, metric, context), k_(k) {}
+  Lof(const ReferenceRows& reference, Metric metric, size_t k, const Context& context)
+      : NeighbourDetector(reference, metric, context), k_(k) {}
 
   void fit(const Context& context, const Receive& receive);
   void load(Reader& reader) {
     reader(reach_, sparseness_);
     if (reader.version() >= 2) reader(counts_rows_);
-    reader.require(reach_.size() == population_.size() && sparseness_.size() == reach_.size());
+    reader.require(reach_.size() == reference_.size() && sparseness_.size() == reach_.size());
   }
   void assess(const Queries& queries, Detail detail, const Context& context,
               const Receive& receive) const override {
@@ -81,7 +81,7 @@ class Lof : public NeighbourDetector {
 };
 
 void Lof::level_among_equals(Array<double>& figures) const {
-  if (population_.owners.empty()) return;
+  if (reference_.patients.empty()) return;
   const Positions firsts = earliest_equal_rows(index_.points());
   for (size_t row = 0; row < figures.size(); ++row) {
     figures[firsts[row]] = std::max(figures[firsts[row]], figures[row]);
@@ -106,7 +106,7 @@ void Lof::spread_copies(const Context& context) {
 }
 
 void Lof::fit(const Context& context, const Receive& receive) {
-  const size_t rows = population_.size();
+  const size_t rows = reference_.size();
   std::vector<std::vector<Neighbour>> kept(rows);
   reach_.resize(rows);
   counts_rows_ = has_few_points();
@@ -130,7 +130,7 @@ void Lof::fit(const Context& context, const Receive& receive) {
   });
   level_among_equals(sparseness_);
 
-  auto workers = parts_for_workers(population_, index_, rows, context);
+  auto workers = parts_for_workers(reference_, index_, rows, context);
   each_kept([&](size_t row, const Neighbourhood& found, size_t worker) {
     receive(row, factor(found, workers[worker]));
   });
@@ -139,20 +139,19 @@ void Lof::fit(const Context& context, const Receive& receive) {
 Fitter configure_lof(Options& options) {
   const auto k = options.count("k", limits::k);
   const Metric metric = read_metric(options).value_or(Metric::euclidean);
-  return [=](const Population& population, const Context& context, const Receive& receive) {
-    auto lof =
-        std::make_unique<Lof>(population, metric, settle_k(k, 20, population.size()), context);
+  return [=](const ReferenceRows& reference, const Context& context, const Receive& receive) {
+    auto lof = std::make_unique<Lof>(reference, metric, settle_k(k, 20, reference.size()), context);
     lof->fit(context, receive);
     return lof;
   };
 }
 
-std::unique_ptr<Detector> load_lof(Reader& reader, const Population& population) {
+std::unique_ptr<Detector> load_lof(Reader& reader, const ReferenceRows& reference) {
   const Metric metric = load_metric(reader);
   size_t k = 0;
   reader(k);
-  reader.require(k > 0 && k < population.size());
-  auto lof = std::make_unique<Lof>(population, metric, k, single_threaded());
+  reader.require(k > 0 && k < reference.size());
+  auto lof = std::make_unique<Lof>(reference, metric, k, single_threaded());
   lof->load(reader);
   return lof;
 }

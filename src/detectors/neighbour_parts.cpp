@@ -50,19 +50,19 @@ double commonest_code(const std::vector<std::pair<double, double>>& votes,
 
 }  // namespace
 
-NeighbourParts::NeighbourParts(const Population& population, const Index& index)
-    : population_(population), index_(index), figures_(4 * population.width()) {}
+NeighbourParts::NeighbourParts(const ReferenceRows& reference, const Index& index)
+    : reference_(reference), index_(index), figures_(4 * reference.width()) {}
 
 const Finding& NeighbourParts::find(const Neighbourhood& found, size_t k, Aggregate aggregate) {
-  const size_t width = population_.width();
+  const size_t width = reference_.width();
   double* contribution = figures_.data();
   double* deviation = contribution + width;
   finding_ = {missing_real, missing_real, contribution, deviation, nullptr, nullptr};
   query_ = found.query;
   if (found.size == 0) return finding_;
 
-  share_places(found, k, Aggregate::mean, shares_);
-  if (aggregate != Aggregate::mean) share_places(found, k, aggregate, weights_);
+  tie_weights(found, k, Aggregate::mean, shares_);
+  if (aggregate != Aggregate::mean) tie_weights(found, k, aggregate, weights_);
   const std::vector<double>& weights = aggregate == Aggregate::mean ? shares_ : weights_;
   index_.attribute(found, shares_.data(), weights.data(), deviation, contribution);
   finding_.score = 0;
@@ -73,7 +73,7 @@ const Finding& NeighbourParts::find(const Neighbourhood& found, size_t k, Aggreg
 
 const Finding& NeighbourParts::rescore(double score) {
   if (is_missing(finding_.score)) return finding_;
-  const size_t width = population_.width();
+  const size_t width = reference_.width();
   double* contribution = figures_.data();
   double total = finding_.score;
   if (total == 0) {  // No column stands out, so those that the row has share equally.
@@ -87,8 +87,8 @@ const Finding& NeighbourParts::rescore(double score) {
 }
 
 void NeighbourParts::expect_feature(const Neighbourhood& found, size_t feature, double patients) {
-  const Matrix& values = *population_.values;
-  const size_t width = population_.width();
+  const Matrix& values = *reference_.values;
+  const size_t width = reference_.width();
   double& expected = figures_[2 * width + feature];
   votes_.clear();
   bool some_lack_it = false;
@@ -97,13 +97,13 @@ void NeighbourParts::expect_feature(const Neighbourhood& found, size_t feature, 
     some_lack_it = some_lack_it || is_missing(value);
     if (shares_[i] > 0 && !is_missing(value)) votes_.emplace_back(value, shares_[i]);
   }
-  if (some_lack_it) patients = population_.patients_with(feature, patients_);
+  if (some_lack_it) patients = reference_.patients_with(feature, patients_);
   expected = missing_real;
   double dropped = 0;
-  if (population_.scaling.features[feature].categorical) {
+  if (reference_.scaling.features[feature].categorical) {
     if (!votes_.empty()) expected = commonest_code(votes_, tallies_);
   } else if (!votes_.empty()) {
-    dropped = drop_wild_votes(votes_, population_.scaling.features[feature].spread);
+    dropped = drop_wild_votes(votes_, reference_.scaling.features[feature].spread);
     double sum = 0;
     double weight = 0;
     for (const auto& [value, share] : votes_) {
@@ -122,15 +122,15 @@ const Finding& NeighbourParts::expect(const Neighbourhood& found, const Exclusio
   for (size_t i = 0; i < found.size; ++i) {
     if (shares_[i] == 0) continue;
     members_.assign(1, found[i].row);
-    if (!population_.owners.empty() || found[i].count > 1) {
+    if (!reference_.patients.empty() || found[i].count > 1) {
       constexpr size_t enough_copies = 32;  // Counting too few patients errs on the safe side.
       members_.clear();
       index_.members(found[i], exclusion, enough_copies, members_);
     }
-    for (const uint32_t row : members_) patients_.emplace_back(population_.patient(row), row);
+    for (const uint32_t row : members_) patients_.emplace_back(reference_.unit(row), row);
   }
-  if (!population_.owners.empty()) std::sort(patients_.begin(), patients_.end());
-  const size_t width = population_.width();
+  if (!reference_.patients.empty()) std::sort(patients_.begin(), patients_.end());
+  const size_t width = reference_.width();
   double patients = 0;
   for (size_t i = 0; i < patients_.size(); ++i) {
     patients += i == 0 || patients_[i].first != patients_[i - 1].first ? 1 : 0;
@@ -141,9 +141,9 @@ const Finding& NeighbourParts::expect(const Neighbourhood& found, const Exclusio
   return finding_;
 }
 
-std::vector<NeighbourParts> parts_for_workers(const Population& population, const Index& index,
+std::vector<NeighbourParts> parts_for_workers(const ReferenceRows& reference, const Index& index,
                                               size_t queries, const Context& context) {
-  return {worker_count(context, queries), NeighbourParts(population, index)};
+  return {worker_count(context, queries), NeighbourParts(reference, index)};
 }
 
 double least_gap(const Space& space) {

@@ -4,14 +4,14 @@
 #include <vector>
 
 #include "detectors/detector.hpp"
-#include "detectors/places.hpp"
+#include "detectors/tie_weights.hpp"
 
 namespace odx {
 
-// One worker's scratch space. `index` holds the rows of `population`.
+// One worker's scratch space. `index` holds the rows of `reference`.
 class alignas(64) NeighbourParts {
  public:
-  NeighbourParts(const Population& population, const Index& index);
+  NeighbourParts(const ReferenceRows& reference, const Index& index);
 
   // The score is the aggregate of the k nearest distances.
   const Finding& find(const Neighbourhood& found, size_t k, Aggregate aggregate);
@@ -24,7 +24,7 @@ class alignas(64) NeighbourParts {
   // `patients` counts those behind the neighbours, whether or not they have the feature.
   void expect_feature(const Neighbourhood& found, size_t feature, double patients);
 
-  const Population& population_;
+  const ReferenceRows& reference_;
   const Index& index_;
   Finding finding_;
   const double* query_ = nullptr;
@@ -37,7 +37,7 @@ class alignas(64) NeighbourParts {
   PatientRows patients_;
 };
 
-std::vector<NeighbourParts> parts_for_workers(const Population& population, const Index& index,
+std::vector<NeighbourParts> parts_for_workers(const ReferenceRows& reference, const Index& index,
                                               size_t queries, const Context& context);
 
 // A distance that no one category or flag can add.
@@ -46,8 +46,8 @@ double least_gap(const Space& space);
 // The part of a detector that searches all the training rows.
 class NeighbourDetector : public Detector {
  public:
-  NeighbourDetector(const Population& population, Metric metric, const Context& context)
-      : population_(population), index_(population.index(metric, context)) {}
+  NeighbourDetector(const ReferenceRows& reference, Metric metric, const Context& context)
+      : reference_(reference), index_(reference.index(metric, context)) {}
   Metric metric() const override { return index_.space().metric; }
   const Index* index() const override { return &index_; }
   Calibration calibrate(std::vector<double>&& scores) const override {
@@ -62,18 +62,18 @@ class NeighbourDetector : public Detector {
   void each_row(const Queries* queries, const Reach& reach, Detail detail, const Context& context,
                 const Receive& receive, const Find& find) const {
     auto workers = parts_for_workers(
-        population_, index_, queries != nullptr ? queries->size() : population_.size(), context);
+        reference_, index_, queries != nullptr ? queries->size() : reference_.size(), context);
     const Visit visit = [&](size_t row, const Neighbourhood& found, size_t worker) {
       const Finding& finding = find(found, workers[worker]);
       if (detail == Detail::expectations) workers[worker].expect(found, queries->exclusions[row]);
       receive(row, finding);
     };
     if (queries == nullptr) return index_.search_self(reach, context, visit);
-    index_.search(population_.scaling.apply(*queries->values, context), queries->exclusions, reach,
+    index_.search(reference_.scaling.apply(*queries->values, context), queries->exclusions, reach,
                   context, visit);
   }
 
-  const Population& population_;
+  const ReferenceRows& reference_;
   Index index_;
 };
 

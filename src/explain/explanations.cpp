@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "base/error.hpp"
-#include "features/pairs.hpp"
+#include "schema/read/pairs.hpp"
 
 namespace odx {
 

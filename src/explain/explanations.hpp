@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "detectors/screen.hpp"
+#include "detectors/calibrated_detector.hpp"
 
 namespace odx {
 
@@ -47,9 +47,9 @@ struct Wording {
   bool ranges = true;              // whether the usual range may be given
 };
 
-// Why row `row` of `rows` and `explanations` stands out, in one sentence. `screen` is what it
+// Why row `row` of `rows` and `explanations` stands out, in one sentence. `detector` is what it
 // was judged against.
 std::string reason(const Schema& schema, const Rows& rows, const Explanations& explanations,
-                   size_t row, const Screen& screen, const Wording& wording);
+                   size_t row, const CalibratedDetector& detector, const Wording& wording);
 
 }  // namespace odx

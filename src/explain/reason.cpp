@@ -40,11 +40,11 @@ class Sentence {
     const std::string text = expected(feature);
     return text.empty() ? cell(feature) : concat(cell(feature), " (expected ", text, ")");
   }
-  std::string range(size_t feature, const Screen& screen) const {
+  std::string range(size_t feature, const CalibratedDetector& detector) const {
     const Feature& column = schema_.features[feature];
-    if (screen.population().scaling.features[feature].is_discrete() || !wording_.ranges) return "";
+    if (detector.reference().scaling.features[feature].is_discrete() || !wording_.ranges) return "";
     UsualRange usual{column.low, column.high, 0};
-    if (!schema_.by.empty() || wording_.discreet) usual = screen.usual_range(feature);
+    if (!schema_.by.empty() || wording_.discreet) usual = detector.usual_range(feature);
     if (is_missing(usual.low) || (wording_.discreet && usual.count < fewest_values_for_range)) {
       return "";
     }
@@ -53,9 +53,9 @@ class Sentence {
     return concat("95% of rows", schema_.by.empty() ? "" : " in its group",
                   low == high ? " have " + low : concat(" lie between ", low, " and ", high));
   }
-  std::string full(size_t feature, const Screen& screen) const {
+  std::string full(size_t feature, const CalibratedDetector& detector) const {
     const std::string suggested = expected(feature);
-    const std::string usual = range(feature, screen);
+    const std::string usual = range(feature, detector);
     std::string text = cell(feature);
     if (!suggested.empty()) {
       text += concat("; the other ", schema_.features.size() > 1 ? "values" : "rows", " suggest ",
@@ -94,7 +94,7 @@ std::string expected_text(const Schema& schema, const Rows& rows, size_t feature
 }
 
 std::string reason(const Schema& schema, const Rows& rows, const Explanations& explanations,
-                   size_t row, const Screen& screen, const Wording& wording) {
+                   size_t row, const CalibratedDetector& detector, const Wording& wording) {
   const Verdict& verdict = explanations.verdicts[row];
   if (!verdict.is_judged()) return "too few values are present to judge this row";
   if (verdict.feature < 0) return "no column differs from the rows most like this one";
@@ -107,7 +107,7 @@ std::string reason(const Schema& schema, const Rows& rows, const Explanations& e
   };
   const Sentence sentence(schema, rows, explanations, row, wording);
   if (share(0) >= deciding_share || (share(0) >= mentioned_share && share(0) >= 2 * share(1))) {
-    const std::string text = sentence.full(order[0], screen);
+    const std::string text = sentence.full(order[0], detector);
     return share(1) < mentioned_share ? text : concat(text, "; also ", sentence.brief(order[1]));
   }
   std::string text = "no single column explains this row; together, " + sentence.brief(order[0]);

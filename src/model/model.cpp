@@ -11,7 +11,7 @@ constexpr size_t smallest_group = 5;
 
 // Works out what follows from the model's rows.
 void arrange(Model& model) {
-  model.owners = Owners(model.rows.id);
+  model.patients = Patients(model.rows.id);
   model.groups.resize(model.schema.by.empty() ? 1 : model.schema.groups.size());
   if (model.schema.by.empty()) model.groups.front().rows.reserve(model.rows.size());
   model.place.assign(model.rows.size(), -1);
@@ -25,34 +25,35 @@ void arrange(Model& model) {
 }
 
 // Without its scaling.
-Population population_of(const Model& model, const Group& group) {
-  const auto& owners = model.owners.by_row();
-  if (group.rows.size() == model.rows.size()) return {model.rows.values, owners, {}};
+ReferenceRows reference_rows_of(const Model& model, const Group& group) {
+  const auto& patients = model.patients.by_row();
+  if (group.rows.size() == model.rows.size()) return {model.rows.values, patients, {}};
   return {std::make_shared<const Matrix>(model.rows.values->take(group.rows)),
-          owners.empty() ? owners : take(owners, group.rows),
+          patients.empty() ? patients : take(patients, group.rows),
           {}};
 }
 
-std::unique_ptr<const Screen> fit_screen(const Model& model, size_t group,
-                                         const ScreenOptions& options, const Model* frozen,
-                                         const Context& context) {
+std::unique_ptr<const CalibratedDetector> fit_detector(const Model& model, size_t group,
+                                                       const DetectorOptions& options,
+                                                       const Model* frozen,
+                                                       const Context& context) {
   const size_t rows = model.groups[group].rows.size();
   const size_t fewest = model.schema.by.empty() ? 2 : smallest_group;
   if (rows < fewest) {
     fail(Fault::data, "a fit needs at least ", fewest, " rows with values, but the table has ",
          rows);
   }
-  Population population = population_of(model, model.groups[group]);
+  ReferenceRows reference = reference_rows_of(model, model.groups[group]);
   const bool is_frozen =
-      frozen != nullptr && group < frozen->groups.size() && frozen->groups[group].screen;
-  population.scaling =
-      is_frozen ? frozen->groups[group].screen->population().scaling
-                : Scaling::fit(model.schema.features, *population.values, options.scale, context);
-  return Screen::fit(std::move(population), options, context);
+      frozen != nullptr && group < frozen->groups.size() && frozen->groups[group].detector;
+  reference.scaling =
+      is_frozen ? frozen->groups[group].detector->reference().scaling
+                : Scaling::fit(model.schema.features, *reference.values, options.scale, context);
+  return CalibratedDetector::fit(std::move(reference), options, context);
 }
 
 // A subgroup that is too small for a fit goes without one, as long as some other has one.
-void fit_subgroups(Model& model, const ScreenOptions& options, const Model* frozen,
+void fit_subgroups(Model& model, const DetectorOptions& options, const Model* frozen,
                    Context& context) {
   std::vector<size_t> cells;
   cells.reserve(model.groups.size());
@@ -62,7 +63,7 @@ void fit_subgroups(Model& model, const ScreenOptions& options, const Model* froz
   std::vector<std::string> causes(model.groups.size());
   for_each_job(context, "groups", cells, [&](size_t group, const Context& own) {
     try {
-      model.groups[group].screen = fit_screen(model, group, options, frozen, own);
+      model.groups[group].detector = fit_detector(model, group, options, frozen, own);
     } catch (const Error& error) {
       if (error.fault() != Fault::data && error.fault() != Fault::option) throw;
       causes[group] = error.what();
@@ -71,7 +72,7 @@ void fit_subgroups(Model& model, const ScreenOptions& options, const Model* froz
   size_t left_groups = 0;
   size_t left_rows = 0;
   for (const Group& group : model.groups) {
-    if (group.screen) continue;
+    if (group.detector) continue;
     ++left_groups;
     left_rows += group.rows.size();
   }
@@ -99,13 +100,13 @@ Model build(TrainingSet set, const FitOptions& options, const Model* frozen, con
   model.rows = std::move(set.rows);
   arrange(model);
   if (model.schema.by.empty()) {
-    model.groups.front().screen = fit_screen(model, 0, options.screening, frozen, context);
+    model.groups.front().detector = fit_detector(model, 0, options.detection, frozen, context);
   } else {
-    fit_subgroups(model, options.screening, frozen, context);
+    fit_subgroups(model, options.detection, frozen, context);
   }
   if (options.cases) {
     model.case_base =
-        CaseBase::fit(model.cases(), *options.cases, options.screening,
+        CaseBase::fit(model.cases(), *options.cases, options.detection,
                       frozen != nullptr ? frozen->case_base.get() : nullptr, pruning, context);
   }
   model.notes = frozen != nullptr ? frozen->notes : context.notes;
@@ -131,8 +132,8 @@ FitOptions FitOptions::read(Options& options) {
   FitOptions read;
   read.columns = SchemaOptions::read(options);
   if (read.columns.outcome) read.cases = CaseOptions::read(options);
-  read.screening = ScreenOptions::read(options, read.cases.has_value());
-  options.finish(concat("odx_fit with method ", in_quotes(read.screening.method->name),
+  read.detection = DetectorOptions::read(options, read.cases.has_value());
+  options.finish(concat("odx_fit with method ", in_quotes(read.detection.method->name),
                         read.cases ? " and this classifier" : " and no outcome"));
   read.json = options.canonical();
   return read;
@@ -161,8 +162,8 @@ void save(const Model& model, const Writer::Sink& sink) {
   Writer writer(sink);
   model_fields(model, writer);
   for (const Group& group : model.groups) {
-    writer(group.screen != nullptr);
-    if (group.screen) group.screen->save(writer);
+    writer(group.detector != nullptr);
+    if (group.detector) group.detector->save(writer);
   }
   if (model.case_base) model.case_base->save(writer);
   writer.finish();
@@ -174,16 +175,17 @@ Model load(const Reader::Source& source, size_t known_size) {
   model_fields(model, reader);
   reader.require(are_sound(model.schema, model.rows));
   arrange(model);
-  bool any_screen = false;
+  bool any_detector = false;
   for (Group& group : model.groups) {
-    bool has_screen = false;
-    reader(has_screen);
-    if (has_screen) {
-      group.screen = Screen::load(reader, population_of(model, group), model.schema.features);
+    bool has_detector = false;
+    reader(has_detector);
+    if (has_detector) {
+      group.detector =
+          CalibratedDetector::load(reader, reference_rows_of(model, group), model.schema.features);
     }
-    any_screen = any_screen || has_screen;
+    any_detector = any_detector || has_detector;
   }
-  reader.require(any_screen);
+  reader.require(any_detector);
   if (model.schema.outcome) model.case_base = CaseBase::load(reader, model.cases());
   reader.finish();
   return model;

@@ -1,4 +1,4 @@
-// A fitted model: the training rows, a screen for each subgroup, and perhaps a case base.
+// A fitted model: the training rows, a detector for each subgroup, and perhaps a case base.
 #pragma once
 
 #include <memory>
@@ -7,15 +7,15 @@
 
 #include "base/lazy.hpp"
 #include "cbr/case_base.hpp"
-#include "detectors/screen.hpp"
-#include "model/lookup.hpp"
+#include "dataset/lookup.hpp"
+#include "detectors/calibrated_detector.hpp"
 
 namespace odx {
 
 struct FitOptions {
   SchemaOptions columns;
   std::optional<CaseOptions> cases;
-  ScreenOptions screening;
+  DetectorOptions detection;
   std::string json;  // in canonical form
 
   // Refuses the keys that nothing reads.
@@ -24,8 +24,8 @@ struct FitOptions {
 
 // The rows that are judged against each other: all of them, unless there is `by`.
 struct Group {
-  Positions rows;                        // ascending; rows with no feature at all are in no group
-  std::unique_ptr<const Screen> screen;  // null if there are too few
+  Positions rows;  // ascending; rows with no feature at all are in no group
+  std::unique_ptr<const CalibratedDetector> detector;  // null if there are too few
 };
 
 struct Model {
@@ -38,11 +38,11 @@ struct Model {
   std::shared_ptr<const CaseBase> case_base;  // null without an outcome
 
   // These follow from the rows.
-  Owners owners;
+  Patients patients;
   std::vector<int32_t> place;  // each row's position in its group, or -1
   Lazy<RowFinder> finder;
 
-  Cases cases() const { return {schema, rows, owners.by_row()}; }
+  Cases cases() const { return {schema, rows, patients.by_row()}; }
   FitOptions fit_options() const;
 };
 

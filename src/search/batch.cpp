@@ -13,10 +13,10 @@ struct alignas(128) TileWorker {
   TileWorker(const Job& job, const TileTree& tree)
       : search(tree, job.kernels, job.reach), ranker(job.ranker()) {}
 
-  void aim(const Job& job, size_t lane, const double* query, size_t wanted, int32_t owner) {
+  void aim(const Job& job, size_t lane, const double* query, size_t wanted, int32_t patient) {
     if (job.reach.kind != Reach::Kind::radius)
-      return search.aim(lane, std::max<size_t>(wanted, 1), owner);
-    search.aim_within(lane, job.reach.radius / job.ruler.space->stretch(query), owner);
+      return search.aim(lane, std::max<size_t>(wanted, 1), patient);
+    search.aim_within(lane, job.reach.radius / job.ruler.space->stretch(query), patient);
   }
 
   Neighbourhood rank(const Job& job, size_t lane, const double* query, const Exclusion& exclusion) {
@@ -76,13 +76,13 @@ Positions order_by_leaf(const Job& job, const TileTree& tree, const Matrix& quer
 size_t capped_k(const Job& job) { return std::min(job.reach.k, job.ruler.rows->rows()); }
 
 // How many of the nearest points, its own among them, give a stored point's rows their neighbours.
-size_t points_wanted(const Job& job, uint32_t point, int32_t owner) {
+size_t points_wanted(const Job& job, uint32_t point, int32_t patient) {
   const size_t k = capped_k(job);
-  if (job.reach.kind != Reach::Kind::rows || owner >= 0) return k;
+  if (job.reach.kind != Reach::Kind::rows || patient >= 0) return k;
   return k + 1 - std::min<size_t>(k, job.copies.size(point) - 1);
 }
 
-// The rows of a point that have one owner, or none, share one answer.
+// The rows of a point that have one patient, or none, share one answer.
 void search_leaf(const Job& job, const TileTree& tree, size_t number, TileWorker& state,
                  size_t worker) {
   const Matrix& rows = *job.ruler.rows;
@@ -92,10 +92,10 @@ void search_leaf(const Job& job, const TileTree& tree, size_t number, TileWorker
   each_lane(leaf.used, [&](size_t lane) {
     const uint32_t point = leaf.points[lane];
     __builtin_prefetch(rows[point]);
-    if (!job.copies.has_one_owner(point)) return;
-    const int32_t owner = job.copies.owner(point);
+    if (!job.copies.has_one_patient(point)) return;
+    const int32_t patient = job.copies.patient(point);
     agreed |= lane_bit(lane);
-    state.aim(job, lane, rows[point], points_wanted(job, point, owner), owner);
+    state.aim(job, lane, rows[point], points_wanted(job, point, patient), patient);
   });
   state.search.run();
   each_lane(agreed, [&](size_t lane) {
@@ -123,7 +123,7 @@ void search_tiles(const Job& job, const TileTree& tree, const Matrix& queries,
     for (size_t lane = 0; lane < count; ++lane) {
       exclusions[lane] = exclusion_of(members[lane]);
       const size_t wanted = capped_k(job) + (exclusions[lane].row >= 0 ? 1 : 0);
-      state.aim(job, lane, queries[members[lane]], wanted, exclusions[lane].owner);
+      state.aim(job, lane, queries[members[lane]], wanted, exclusions[lane].patient);
     }
     state.search.run();
     for (size_t lane = 0; lane < count; ++lane) {
@@ -139,10 +139,10 @@ void search_own_tiles(const Job& job, const TileTree& tree) {
                   search_leaf(job, tree, leaf, state, worker);
                 });
   const Copies& copies = job.copies;
-  if (!copies.has_owners()) return;
+  if (!copies.has_patients()) return;
   Positions disputed;
   for (const uint32_t point : copies.points()) {
-    if (copies.has_one_owner(point)) continue;
+    if (copies.has_one_patient(point)) continue;
     for (uint32_t i = 0; i < copies.size(point); ++i) disputed.push_back(copies.row(point, i));
   }
   search_tiles(job, tree, *job.ruler.rows, disputed,

@@ -12,8 +12,8 @@ namespace odx::search {
 // A point is known by the earliest of its rows.
 class Copies {
  public:
-  // `owners` must outlive this.
-  Copies(const Matrix& rows, const std::vector<int32_t>& owners, const Context& context);
+  // `patients` must outlive this.
+  Copies(const Matrix& rows, const std::vector<int32_t>& patients, const Context& context);
 
   const Positions& points() const { return points_; }  // ascending
   uint32_t size(uint32_t point) const {
@@ -24,12 +24,12 @@ class Copies {
     return i == 0 ? point : grouped_rows_[starts_[point] + i];
   }
 
-  bool has_owners() const { return owners_ != nullptr; }
-  int32_t owner(uint32_t row) const { return has_owners() ? owners_[row] : -1; }
-  Exclusion exclusion_of(uint32_t row) const { return {static_cast<int32_t>(row), owner(row)}; }
-  // Whether all the rows of a point have the same owner, or all have none.
-  bool has_one_owner(uint32_t point) const {
-    return !has_owners() || count_owned(point, owners_[point]) == size(point);
+  bool has_patients() const { return patients_ != nullptr; }
+  int32_t patient(uint32_t row) const { return has_patients() ? patients_[row] : -1; }
+  Exclusion exclusion_of(uint32_t row) const { return {static_cast<int32_t>(row), patient(row)}; }
+  // Whether all the rows of a point have the same patient, or all have none.
+  bool has_one_patient(uint32_t point) const {
+    return !has_patients() || count_of_patient(point, patients_[point]) == size(point);
   }
 
   // Writes the points of which the exclusion leaves a row, and how many rows it leaves. Returns
@@ -39,16 +39,16 @@ class Copies {
 
  private:
   void group_rows();
-  uint32_t count_owned(uint32_t point, int32_t by) const;
+  uint32_t count_of_patient(uint32_t point, int32_t by) const;
 
-  const int32_t* owners_;
+  const int32_t* patients_;
   size_t rows_;
   Positions points_;
   // These are empty if all the rows differ.
   Positions point_of_;  // by row
   Positions starts_;    // by row, and one more
   Array<uint32_t> grouped_rows_;
-  Array<int32_t> grouped_owners_;  // sorted within each point
+  Array<int32_t> grouped_patients_;  // sorted within each point
 };
 
 }  // namespace odx::search

@@ -80,7 +80,7 @@ struct Frame::Survey {
   }
 };
 
-Frame::Frame(const Ruler& ruler, const Kernels& kernels, const Positions& points, bool may_turn) {
+Frame::Frame(const Ruler& ruler, const Kernels& kernels, const Positions& points, bool may_rotate) {
   const Space& space = *ruler.space;
   const size_t sampled = std::clamp<size_t>(points.size() / 24, 96, 512);
   const Survey survey(space, ruler.rows->take(evenly_spread(points, sampled)));
@@ -89,14 +89,14 @@ Frame::Frame(const Ruler& ruler, const Kernels& kernels, const Positions& points
   constexpr double largest_scale = 1e120;
   scale_ = typical > 0 ? std::clamp(1 / typical, 1e-160, largest_scale) : 1;
 
-  constexpr size_t fewest_turned_points = 8 * tile_width;
-  if (may_turn && space.metric == Metric::euclidean && points.size() >= fewest_turned_points) {
+  constexpr size_t fewest_rotated_points = 8 * tile_width;
+  if (may_rotate && space.metric == Metric::euclidean && points.size() >= fewest_rotated_points) {
     // A flag is best left as it is: one cut parts its values.
     for (uint32_t j = 0; j < space.axes.size(); ++j) {
       if (ruler.is_regular(j) && survey.flags[j] == 0) sources_.push_back(j);
     }
-    turning_ = Turning(kernels, survey.tamed(sources_, scale_));
-    sources_.resize(turning_.size());
+    rotation_ = PcaRotation(kernels, survey.tamed(sources_, scale_));
+    sources_.resize(rotation_.size());
   }
   add_other_axes(space, survey);
 
@@ -109,8 +109,8 @@ Frame::Frame(const Ruler& ruler, const Kernels& kernels, const Positions& points
     layout_.numeric += axis.categorical ? 0 : 1;
     layout_.stored_gaps |= !axis.categorical && !ruler.is_regular(j);
   }
-  cut_stages(Stage::Kind::complete, 0, turning_.size());
-  cut_stages(Stage::Kind::gappy, turning_.size(), layout_.numeric);
+  cut_stages(Stage::Kind::complete, 0, rotation_.size());
+  cut_stages(Stage::Kind::gappy, rotation_.size(), layout_.numeric);
   cut_stages(Stage::Kind::categorical, layout_.numeric, axes());
 
   choose_step(kernels, survey);
@@ -129,29 +129,29 @@ void Frame::choose_step(const Kernels& kernels, const Survey& survey) {
 
 // The numeric axes, widest first, and then the categorical ones.
 void Frame::add_other_axes(const Space& space, const Survey& survey) {
-  const auto turned = static_cast<ptrdiff_t>(sources_.size());
+  const auto rotated = static_cast<ptrdiff_t>(sources_.size());
   for (uint32_t j = 0; j < space.axes.size(); ++j) {
-    if (!std::binary_search(sources_.begin(), sources_.begin() + turned, j)) sources_.push_back(j);
+    if (!std::binary_search(sources_.begin(), sources_.begin() + rotated, j)) sources_.push_back(j);
   }
   const auto place = [&](uint32_t j) {
     return std::pair(space.axes[j].categorical, -survey.spreads[j]);
   };
-  std::stable_sort(sources_.begin() + turned, sources_.end(),
+  std::stable_sort(sources_.begin() + rotated, sources_.end(),
                    [&](uint32_t a, uint32_t b) { return place(a) < place(b); });
 }
 
 // Stages grow, since the later axes rule out less, up to what stays in the nearest cache.
 void Frame::cut_stages(Stage::Kind kind, size_t first, size_t end) {
-  const bool turned = kind == Stage::Kind::complete;
-  const size_t shortest = turned ? 8 : 16;
+  const bool rotated = kind == Stage::Kind::complete;
+  const size_t shortest = rotated ? 8 : 16;
   constexpr size_t longest = 48;
-  constexpr size_t turned_in_boxes = 16;
+  constexpr size_t rotated_in_boxes = 16;
   for (size_t at = first; at < end;) {
     size_t count = std::clamp(at - first, shortest, longest);
     if (end - at < count + count / 2) count = end - at;
     layout_.stages.push_back({kind, static_cast<uint32_t>(at), static_cast<uint32_t>(count),
                               static_cast<uint32_t>(layout_.pairs)});
-    if (!turned || at < turned_in_boxes) layout_.boxed_stages.push_back(layout_.stages.back());
+    if (!rotated || at < rotated_in_boxes) layout_.boxed_stages.push_back(layout_.stages.back());
     layout_.pairs += (count + 1) / 2;
     at += count;
   }
@@ -159,7 +159,7 @@ void Frame::cut_stages(Stage::Kind kind, size_t first, size_t end) {
 
 void Frame::bound_errors() {
   const auto count = static_cast<double>(axes());
-  const double embedding = 1.1 * (float_rounding + turning_.error());
+  const double embedding = 1.1 * (float_rounding + rotation_.error());
   const double relative = embedding + 1.1 * float_rounding * (count + 16);
   growth_ = static_cast<float>(1 + 4 * relative);
   slack_by_norm_ = static_cast<float>(2.2 * embedding);
@@ -173,7 +173,7 @@ float Frame::to_filter(double distance) const {
 
 bool Frame::takes(const double* query) const {
   bool complete = true;
-  for (size_t j = 0; j < turning_.size(); ++j) complete &= !is_missing(query[sources_[j]]);
+  for (size_t j = 0; j < rotation_.size(); ++j) complete &= !is_missing(query[sources_[j]]);
   return complete;
 }
 
@@ -186,7 +186,7 @@ void Frame::embed(const Matrix& rows, const uint32_t* chosen, size_t count, floa
     for (size_t j = 0; j < numeric; ++j) cells[j] = to_filter(row[sources_[j]] - centres_[j]);
     for (size_t j = numeric; j < size; ++j) cells[j] = static_cast<float>(row[sources_[j]]);
   }
-  turning_.apply(embedded, count, size);
+  rotation_.apply(embedded, count, size);
 }
 
 }  // namespace odx::search

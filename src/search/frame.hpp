@@ -5,20 +5,20 @@
 #include <limits>
 #include <vector>
 
-#include "search/turning.hpp"
+#include "search/pca_rotation.hpp"
 
 namespace odx::search {
 
-// Rows are centred, scaled to about 1, clamped, rounded to floats and, where that pays, turned onto
-// their principal axes. These choices bear on speed alone.
+// Rows are centred, scaled to about 1, clamped, rounded to floats and, where that pays, rotated
+// onto their principal axes. These choices bear on speed alone.
 class Frame {
  public:
-  // `points` are rows of the ruler, at least one. Axes with gaps are never turned.
-  Frame(const Ruler& ruler, const Kernels& kernels, const Positions& points, bool may_turn);
+  // `points` are rows of the ruler, at least one. Axes with gaps are never rotated.
+  Frame(const Ruler& ruler, const Kernels& kernels, const Positions& points, bool may_rotate);
 
   const Layout& layout() const { return layout_; }
   size_t axes() const { return sources_.size(); }
-  // Whether the query has every cell that is turned.
+  // Whether the query has every cell that is rotated.
   bool takes(const double* query) const;
   // Writes axes() floats for each of the chosen rows.
   void embed(const Matrix& rows, const uint32_t* chosen, size_t count, float* embedded) const;
@@ -60,7 +60,7 @@ class Frame {
   Positions sources_;  // each filter axis's own axis
   std::vector<double> centres_;
   double scale_ = 1;
-  Turning turning_;  // of the first axes
+  PcaRotation rotation_;  // of the first axes
   float slack_by_norm_ = 0;
   float narrow_slack_ = 0;
   float growth_ = 1;

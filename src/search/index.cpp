@@ -15,18 +15,18 @@ using search::KdTree;
 using search::TileTree;
 
 struct Index::State {
-  State(Space given_space, Matrix given_points, std::vector<int32_t> given_owners)
+  State(Space given_space, Matrix given_points, std::vector<int32_t> given_patients)
       : space(std::move(given_space)),
         points(std::move(given_points)),
-        owners(std::move(given_owners)) {}
+        patients(std::move(given_patients)) {}
 
   const Copies& copies(const Context& context) const {
-    return lazy_copies.get([&] { return Copies(points, owners, context); });
+    return lazy_copies.get([&] { return Copies(points, patients, context); });
   }
 
-  const TileTree& tree(const Job& job, bool may_turn) const {
-    return (may_turn ? turned_tree : straight_tree).get([&] {
-      return TileTree(ruler, kernels, job.copies, may_turn, job.context);
+  const TileTree& tree(const Job& job, bool may_rotate) const {
+    return (may_rotate ? rotated_tree : straight_tree).get([&] {
+      return TileTree(ruler, kernels, job.copies, may_rotate, job.context);
     });
   }
 
@@ -41,13 +41,13 @@ struct Index::State {
 
   Space space;
   Matrix points;
-  std::vector<int32_t> owners;
+  std::vector<int32_t> patients;
   const search::Kernels& kernels = search::choose_kernels();
   search::Ruler ruler{space, points, kernels};
   mutable std::atomic<size_t> queries_seen{0};
   Lazy<Copies> lazy_copies;
-  Lazy<TileTree> turned_tree;
-  Lazy<TileTree> straight_tree;  // for queries that lack a cell which the other tree turns
+  Lazy<TileTree> rotated_tree;
+  Lazy<TileTree> straight_tree;  // for queries that lack a cell which the other tree rotates
   Lazy<KdTree> kd_tree;
 };
 
@@ -84,22 +84,22 @@ void Index::State::answer(const Job& job, const Matrix& queries,
     const KdTree& kd = kd_tree.get([&] { return KdTree(space.metric, points, job.copies); });
     return search_singly(job, &kd, queries, exclusion_of);
   }
-  const TileTree& turned = tree(job, true);
+  const TileTree& rotated = tree(job, true);
   Positions taken;
   Positions others;
   taken.reserve(queries.rows());
   for (uint32_t query = 0; query < queries.rows(); ++query) {
-    (!kernels.has_gap(queries[query], queries.columns()) || turned.frame().takes(queries[query])
+    (!kernels.has_gap(queries[query], queries.columns()) || rotated.frame().takes(queries[query])
          ? taken
          : others)
         .push_back(query);
   }
-  search_tiles(job, turned, queries, taken, exclusion_of);
+  search_tiles(job, rotated, queries, taken, exclusion_of);
   if (!others.empty()) search_tiles(job, tree(job, false), queries, others, exclusion_of);
 }
 
-Index::Index(Space space, Matrix points, std::vector<int32_t> owners)
-    : state_(std::make_unique<State>(std::move(space), std::move(points), std::move(owners))) {}
+Index::Index(Space space, Matrix points, std::vector<int32_t> patients)
+    : state_(std::make_unique<State>(std::move(space), std::move(points), std::move(patients))) {}
 Index::Index(Index&&) noexcept = default;
 Index& Index::operator=(Index&&) noexcept = default;
 Index::~Index() = default;
@@ -127,7 +127,7 @@ void Index::members(const Neighbour& neighbour, const Exclusion& exclusion, size
   const Copies& copies = state_->copies(single_threaded());
   for (uint32_t i = 0; i < copies.size(neighbour.row) && most > 0; ++i) {
     const uint32_t row = copies.row(neighbour.row, i);
-    if (exclusion.covers(row, copies.owner(row))) continue;
+    if (exclusion.covers(row, copies.patient(row))) continue;
     rows.push_back(row);
     --most;
   }

@@ -15,10 +15,10 @@ namespace odx {
 // The stored rows that one query must not meet. -1 leaves out none.
 struct Exclusion {
   int32_t row = -1;
-  int32_t owner = -1;  // every row of this owner
+  int32_t patient = -1;  // every row of this patient
 
-  bool covers(uint32_t other_row, int32_t other_owner) const {
-    return static_cast<int32_t>(other_row) == row || (owner >= 0 && other_owner == owner);
+  bool covers(uint32_t other_row, int32_t other_patient) const {
+    return static_cast<int32_t>(other_row) == row || (patient >= 0 && other_patient == patient);
   }
 };
 
@@ -62,8 +62,8 @@ using Visit = std::function<void(size_t query, const Neighbourhood& found, size_
 // instruction set.
 class Index {
  public:
-  // `owners` is empty, or has for each row a number that its rows share, or -1.
-  Index(Space space, Matrix points, std::vector<int32_t> owners);
+  // `patients` is empty, or has for each row a number that its rows share, or -1.
+  Index(Space space, Matrix points, std::vector<int32_t> patients);
   Index(Index&&) noexcept;
   Index& operator=(Index&&) noexcept;
   ~Index();
@@ -74,7 +74,7 @@ class Index {
   // `exclusions` is empty or has one element a query.
   void search(const Matrix& queries, const std::vector<Exclusion>& exclusions, const Reach& reach,
               const Context& context, const Visit& visit) const;
-  // Each stored row as a query that leaves out itself and its owner's rows.
+  // Each stored row as a query that leaves out itself and its patient's rows.
   void search_self(const Reach& reach, const Context& context, const Visit& visit) const;
 
   // Appends the earliest `most` of the rows that `neighbour` stands for.

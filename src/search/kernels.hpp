@@ -53,8 +53,8 @@ struct Kernels {
   bool (*order)(const double* distances, const uint32_t* points, size_t count, int32_t* places);
 
   // Multiplies the first `size` cells of each row by a square matrix, whose own rows are padded to
-  // most_turned.
-  void (*turn)(const float* matrix, size_t size, float* rows, size_t count, size_t stride);
+  // most_rotated.
+  void (*rotate)(const float* matrix, size_t size, float* rows, size_t count, size_t stride);
   void (*enclose)(const Column* values, size_t axes, Extent<float>* box);
   // Writes each row's norm over the numbers that it has, and returns the rows that fit 16 bits.
   Lanes (*size_up)(const Layout& layout, const Column* values, Column& norms);

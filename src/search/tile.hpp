@@ -14,7 +14,7 @@ namespace odx::search {
 constexpr size_t tile_width = 64;
 // The most floats in a vector. Arrays that kernels write have this much room past their end.
 constexpr size_t widest_vector = 16;
-constexpr size_t most_turned = 48;  // axes, by one matrix
+constexpr size_t most_rotated = 48;  // axes, by one matrix
 constexpr double float_rounding = 0x1p-24;
 
 using Lanes = uint64_t;  // a set of the rows of a tile
@@ -82,7 +82,7 @@ struct Leaf {
   const Column* values;
   const PairColumn* narrow_values;  // null unless every point fits
   const uint32_t* points;
-  const int32_t* owners;  // of all of a point's rows, or -1; null if there are no owners
+  const int32_t* patients;  // of all of a point's rows, or -1; null if there are no patients
   Lanes used;
   bool has_gaps;
 };
@@ -94,7 +94,7 @@ struct Shortlist {
   Array<uint32_t> points;
   size_t size = 0;
   size_t due = 0;  // the size at which to tighten; there is room for a leaf more
-  int32_t owner = -1;
+  int32_t patient = -1;
 };
 
 // Up to 64 queries on their way through the tree.

@@ -62,20 +62,20 @@ void TileSearch::prepare(const Column* values, size_t count, bool has_gaps) {
   for (size_t lane = 0; lane < count; ++lane) progress_[lane].slack = frame_.slack(norms[lane]);
 }
 
-void TileSearch::aim(size_t lane, size_t wanted, int32_t owner) {
-  start(lane, std::min(wanted, tree_.node(0).size() + 1), Frame::no_limit, owner);
+void TileSearch::aim(size_t lane, size_t wanted, int32_t patient) {
+  start(lane, std::min(wanted, tree_.node(0).size() + 1), Frame::no_limit, patient);
 }
 
-void TileSearch::aim_within(size_t lane, double radius, int32_t owner) {
-  start(lane, 1, frame_.to_filter(std::max(radius, 0.0)), owner);
+void TileSearch::aim_within(size_t lane, double radius, int32_t patient) {
+  start(lane, 1, frame_.to_filter(std::max(radius, 0.0)), patient);
 }
 
-void TileSearch::start(size_t lane, size_t wanted, float distance, int32_t owner) {
+void TileSearch::start(size_t lane, size_t wanted, float distance, int32_t patient) {
   progress_[lane].wanted = wanted;
   progress_[lane].distance = distance;
   tile_->limits[lane] = frame_.limit(distance, progress_[lane].slack);
   tile_->lists[lane].size = 0;
-  tile_->lists[lane].owner = owner;
+  tile_->lists[lane].patient = patient;
   aimed_ |= lane_bit(lane);
   make_room(lane, 2 * wanted);
 }

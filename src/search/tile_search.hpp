@@ -19,10 +19,10 @@ class TileSearch {
   void load_rows(const Matrix& rows, const uint32_t* chosen, size_t count);
 
   // The query's neighbours are among its `wanted` nearest points, and their ties, once those that
-  // are wholly `owner`'s are left out. Lanes that are not aimed find nothing.
-  void aim(size_t lane, size_t wanted, int32_t owner);
+  // are wholly `patient`'s are left out. Lanes that are not aimed find nothing.
+  void aim(size_t lane, size_t wanted, int32_t patient);
   // For a radius search: `radius` has been divided by the query's stretch.
-  void aim_within(size_t lane, double radius, int32_t owner);
+  void aim_within(size_t lane, double radius, int32_t patient);
 
   void run();
 
@@ -41,7 +41,7 @@ class TileSearch {
   };
 
   void prepare(const Column* values, size_t count, bool has_gaps);
-  void start(size_t lane, size_t wanted, float distance, int32_t owner);
+  void start(size_t lane, size_t wanted, float distance, int32_t patient);
   void seed();
   void choose_narrow();
   void walk(uint32_t from, Lanes queries);

@@ -13,9 +13,9 @@ void fill_columns(size_t axes, const float* const* rows, size_t count, Column* c
   }
 }
 
-TileTree::TileTree(const Ruler& ruler, const Kernels& kernels, const Copies& copies, bool may_turn,
-                   const Context& context)
-    : frame_(ruler, kernels, copies.points(), may_turn) {
+TileTree::TileTree(const Ruler& ruler, const Kernels& kernels, const Copies& copies,
+                   bool may_rotate, const Context& context)
+    : frame_(ruler, kernels, copies.points(), may_rotate) {
   const Positions& points = copies.points();
   const size_t axes = frame_.axes();
   const size_t tiles_a_chunk = 1 + 2048 / axes;
@@ -32,7 +32,7 @@ TileTree::TileTree(const Ruler& ruler, const Kernels& kernels, const Copies& cop
   values_.resize(leaves * axes);
   narrow_values_.resize(leaves * frame_.layout().pairs);
   points_.resize(leaves);
-  owners_.resize(copies.has_owners() ? leaves : 0);
+  patients_.resize(copies.has_patients() ? leaves : 0);
   parallel_for(context, "indexing", leaves, tiles_a_chunk, [&](size_t begin, size_t end, size_t) {
     for (size_t leaf = begin; leaf < end; ++leaf) fill_leaf(leaf, embedded.data(), kernels, copies);
   });
@@ -54,8 +54,8 @@ void TileTree::fill_leaf(size_t number, const float* embedded, const Kernels& ke
     const size_t place = splits_.order[own.begin + (lane < own.size() ? lane : 0)];
     rows[lane] = embedded + place * axes;
     const uint32_t point = points_[number][lane] = copies.points()[place];
-    if (owners_.empty()) continue;
-    owners_[number][lane] = copies.has_one_owner(point) ? copies.owner(point) : -1;
+    if (patients_.empty()) continue;
+    patients_[number][lane] = copies.has_one_patient(point) ? copies.patient(point) : -1;
   }
   Column* values = &values_[number * axes];
   fill_columns(axes, rows.data(), own.size(), values);
@@ -66,7 +66,7 @@ void TileTree::fill_leaf(size_t number, const float* embedded, const Kernels& ke
   leaf = {values,
           nullptr,
           points_[number].data(),
-          owners_.empty() ? nullptr : owners_[number].data(),
+          patients_.empty() ? nullptr : patients_[number].data(),
           first_lanes(own.size()),
           std::any_of(extents, extents + layout.numeric,
                       [](Extent<float> each) { return each.gap_bar == 0; })};

@@ -15,7 +15,7 @@ void fill_columns(size_t axes, const float* const* rows, size_t count, Column* c
 class TileTree {
  public:
   // There is at least one point and one axis.
-  TileTree(const Ruler& ruler, const Kernels& kernels, const Copies& copies, bool may_turn,
+  TileTree(const Ruler& ruler, const Kernels& kernels, const Copies& copies, bool may_rotate,
            const Context& context);
 
   const Frame& frame() const { return frame_; }
@@ -43,7 +43,7 @@ class TileTree {
   Array<Column> values_;
   Array<PairColumn> narrow_values_;
   Array<Across<uint32_t>> points_;
-  Array<Across<int32_t>> owners_;
+  Array<Across<int32_t>> patients_;
 };
 
 }  // namespace odx::search

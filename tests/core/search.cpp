@@ -24,15 +24,15 @@ constexpr std::array<const char*, 3> instruction_sets = {"avx512", "avx2", "base
 struct Trial {
   Space space;
   Matrix stored;
-  std::vector<int32_t> owners;
+  std::vector<int32_t> patients;
   Matrix queries;
   std::vector<Exclusion> exclusions;
   Reach reach;
 
-  int32_t owner(size_t row) const { return owners.empty() ? -1 : owners[row]; }
+  int32_t patient(size_t row) const { return patients.empty() ? -1 : patients[row]; }
   Index index(const char* instruction_set) const {
     setenv("ODX_ISA", instruction_set, 1);
-    return {space, stored, owners};
+    return {space, stored, patients};
   }
 };
 
@@ -53,11 +53,11 @@ class Mess {
     Positions order = all_positions(all.rows());
     trial.stored = all.take({order.begin(), order.end() - queries});
     trial.queries = all.take({order.end() - queries, order.end()});
-    const size_t owners = pick<size_t>({0, 0, 0, 2, 20, 1000});
-    for (size_t row = 0; owners > 0 && row < rows; ++row)
-      trial.owners.push_back(below_or_none(owners));
+    const size_t patients = pick<size_t>({0, 0, 0, 2, 20, 1000});
+    for (size_t row = 0; patients > 0 && row < rows; ++row)
+      trial.patients.push_back(below_or_none(patients));
     for (size_t query = 0; query < queries; ++query) {
-      trial.exclusions.push_back({below_or_none(rows), below_or_none(owners)});
+      trial.exclusions.push_back({below_or_none(rows), below_or_none(patients)});
     }
     trial.reach.kind =
         pick({Reach::Kind::rows, Reach::Kind::rows, Reach::Kind::points, Reach::Kind::radius});
@@ -168,7 +168,7 @@ Answer plain_answer(const Trial& trial, const Positions& earliest, const double*
                     Exclusion exclusion) {
   Positions counts(earliest.size());
   for (uint32_t row = 0; row < earliest.size(); ++row) {
-    counts[earliest[row]] += exclusion.covers(row, trial.owner(row)) ? 0 : 1;
+    counts[earliest[row]] += exclusion.covers(row, trial.patient(row)) ? 0 : 1;
   }
   Answer all;
   for (uint32_t row = 0; row < earliest.size(); ++row) {
@@ -259,7 +259,7 @@ void check_trial(const Trial& trial, size_t self_stride) {
                    plain_answer(trial, earliest, trial.queries[query], trial.exclusions[query]));
   }
   for (size_t row = 0; row < self.size(); row += self_stride) {
-    const Exclusion own = {static_cast<int32_t>(row), trial.owner(row)};
+    const Exclusion own = {static_cast<int32_t>(row), trial.patient(row)};
     assert_matches(self[row], plain_answer(trial, earliest, trial.stored[row], own));
   }
   for (const char* instruction_set : instruction_sets) {
@@ -352,7 +352,7 @@ void check_members(const Index& index, const Trial& trial, Neighbour neighbour,
   assert_int_equal(rows.size(), neighbour.count);
   assert_true(std::is_sorted(rows.begin(), rows.end()));
   for (const uint32_t row : rows) {
-    assert_false(exclusion.covers(row, trial.owner(row)));
+    assert_false(exclusion.covers(row, trial.patient(row)));
     assert_int_equal(plain_earliest_equals(trial.stored.take({neighbour.row, row}))[1], 0);
   }
   index.members(neighbour, exclusion, 1, rows);

@@ -119,9 +119,9 @@ Binning::Binning(const Matrix& sample, uint32_t column, bool is_discrete) : feat
   if (size() > most_bins) edges.clear();
 }
 
-std::vector<CategoryCell> CategoryCell::fit(const Population& population, const Matrix& sample,
+std::vector<CategoryCell> CategoryCell::fit(const ReferenceRows& reference, const Matrix& sample,
                                             const Positions& district, const Context& context) {
-  const auto& scales = population.scaling.features;
+  const auto& scales = reference.scaling.features;
   Positions targets;
   std::copy_if(district.begin(), district.end(), std::back_inserter(targets),
                [&](uint32_t j) { return scales[j].is_discrete(); });
@@ -142,7 +142,7 @@ std::vector<CategoryCell> CategoryCell::fit(const Population& population, const 
   std::vector<std::vector<CategoryCell>> by_target(targets.size());
   parallel_for(context, "categories", targets.size(), 1, [&](size_t at, size_t, size_t) {
     const CategoryCell bare{
-        targets[at], distinct_values(*population.values, targets[at]), {}, {}, {}, {}};
+        targets[at], distinct_values(*reference.values, targets[at]), {}, {}, {}, {}};
     if (bare.levels.empty()) return;
     std::vector<uint32_t> codes(rows);
     for (size_t i = 0; i < rows; ++i) codes[i] = bare.level(sample[i]);
@@ -152,10 +152,10 @@ std::vector<CategoryCell> CategoryCell::fit(const Population& population, const 
       if (district[j] != bare.feature) ties[j] = meter.measure(&bins[j * rows], binnings[j].size());
     }
     for (const size_t j : chosen_partners(std::move(ties))) {
-      by_target[at].push_back(counted_cell(bare, *population.values, &binnings[j]));
+      by_target[at].push_back(counted_cell(bare, *reference.values, &binnings[j]));
     }
     if (by_target[at].empty())
-      by_target[at].push_back(counted_cell(bare, *population.values, nullptr));
+      by_target[at].push_back(counted_cell(bare, *reference.values, nullptr));
   });
   std::vector<CategoryCell> cells;
   for (auto& some : by_target) std::move(some.begin(), some.end(), std::back_inserter(cells));
@@ -189,12 +189,12 @@ double CategoryCell::chance(const double* row) const {
   return std::max(in_bin, std::min(overall, 0.5 / (totals[own] + 1)));
 }
 
-bool CategoryCell::suits(const Population& population) const {
-  if (feature >= population.width() || partner.feature >= population.width()) return false;
-  const FeatureScale& scale = population.scaling.features[feature];
+bool CategoryCell::suits(const ReferenceRows& reference) const {
+  if (feature >= reference.width() || partner.feature >= reference.width()) return false;
+  const FeatureScale& scale = reference.scaling.features[feature];
   if (!scale.categorical) return scale.flag;
   size_t row = 0;
-  const Matrix& values = *population.values;
+  const Matrix& values = *reference.values;
   while (row < values.rows() && values[row][feature] != levels.back()) ++row;
   return row < values.rows() && std::all_of(levels.begin(), levels.end(), [&](double code) {
            return code >= 0 && code <= levels.back();

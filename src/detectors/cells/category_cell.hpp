@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/quantiles.hpp"
-#include "detectors/population.hpp"
+#include "dataset/reference_rows.hpp"
 
 namespace odx {
 
@@ -33,7 +33,7 @@ struct CategoryCell {
 
   // For each such column of `district`: one whose partner, from the same district, tells most about
   // it, and a few whose partners rule one of its levels out, as being male rules out pregnancy.
-  static std::vector<CategoryCell> fit(const Population& population, const Matrix& sample,
+  static std::vector<CategoryCell> fit(const ReferenceRows& reference, const Matrix& sample,
                                        const Positions& district, const Context& context);
 
   // The position of the row's value among the levels, or their number.
@@ -43,7 +43,7 @@ struct CategoryCell {
   // The row of `counts` that the expected value comes from.
   size_t line(const double* row) const;
   // Whether a stored one is of these rows, so that each category that it expects has a label.
-  bool suits(const Population& population) const;
+  bool suits(const ReferenceRows& reference) const;
 
   template <class Self, class Archive>
   static void fields(Self& self, Archive& archive) {

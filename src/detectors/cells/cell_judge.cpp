@@ -15,9 +15,9 @@ double soft_hinge(double x) { return x > 30 ? x : std::log1p(std::exp(x)); }
 
 }  // namespace
 
-CellView::Judge::Judge(const CellView& view) : view_(view), above_(view.population_.width()) {
+CellView::Judge::Judge(const CellView& view) : view_(view), above_(view.reference_.width()) {
   for (auto* figures : {&raw_, &contribution_, &deviation_, &expected_, &support_}) {
-    figures->resize(view.population_.width());
+    figures->resize(view.reference_.width());
   }
 }
 

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "base/quantiles.hpp"
-#include "features/scaling.hpp"
+#include "dataset/scaling.hpp"
 
 namespace odx {
 namespace {

@@ -47,24 +47,24 @@ void hide_discordant_cells(Matrix& rows, const std::vector<double>& noise, const
 
 }  // namespace
 
-CellView::CellView(const Population& population, const Positions& sample, const Context& context)
-    : population_(population),
-      fitted_(*population.values,
+CellView::CellView(const ReferenceRows& reference, const Positions& sample, const Context& context)
+    : reference_(reference),
+      fitted_(*reference.values,
               {sample.begin(),
                sample.begin() + static_cast<ptrdiff_t>(std::min(sample.size(), sample_size))}) {
-  const Matrix rows = population.values->take(fitted_.rows());
+  const Matrix rows = reference.values->take(fitted_.rows());
   Positions weighted;
-  for (uint32_t j = 0; j < population.width(); ++j) {
-    if (population.scaling.features[j].weight > 0) weighted.push_back(j);
+  for (uint32_t j = 0; j < reference.width(); ++j) {
+    if (reference.scaling.features[j].weight > 0) weighted.push_back(j);
   }
   const std::vector<Positions> districts = column_districts(rows, weighted);
   fit_blocks(rows, districts, context);
   for (const Positions& district : districts) {
-    for (CategoryCell& cell : CategoryCell::fit(population, rows, district, context)) {
+    for (CategoryCell& cell : CategoryCell::fit(reference, rows, district, context)) {
       categories_.push_back(std::move(cell));
     }
   }
-  stress_.assign(population.width(), 1);
+  stress_.assign(reference.width(), 1);
   learn_rarities(rows, context);
   count_patients();
   weigh();
@@ -72,7 +72,7 @@ CellView::CellView(const Population& population, const Positions& sample, const 
 
 void CellView::fit_blocks(const Matrix& sample, const std::vector<Positions>& districts,
                           const Context& context) {
-  const auto is_numeric = [&](size_t j) { return !population_.scaling.features[j].categorical; };
+  const auto is_numeric = [&](size_t j) { return !reference_.scaling.features[j].categorical; };
   std::vector<CellScale> scales(sample.columns());
   Matrix straight(sample.rows(), sample.columns(), missing_real);
   for_each_column(sample, "straightening", context, [&](size_t j, std::vector<double>& observed) {
@@ -125,7 +125,7 @@ void CellView::learn_rarities(const Matrix& sample, const Context& context) {
     }
   });
   for_each_column(deviations, "cells", context, [&](size_t j, std::vector<double>& observed) {
-    const bool categorical = population_.scaling.features[j].is_discrete();
+    const bool categorical = reference_.scaling.features[j].is_discrete();
     if (!categorical) gross_[j] = unsorted_wild_bound(observed);
     std::vector<std::pair<double, bool>> cells;
     for (size_t i = 0; i < sample.rows(); ++i) {
@@ -139,22 +139,22 @@ void CellView::learn_rarities(const Matrix& sample, const Context& context) {
 
 void CellView::count_patients() {
   PatientRows patients;
-  for (const uint32_t row : fitted_.rows()) patients.emplace_back(population_.patient(row), row);
+  for (const uint32_t row : fitted_.rows()) patients.emplace_back(reference_.unit(row), row);
   std::sort(patients.begin(), patients.end());
-  for (size_t j = 0; j < population_.width(); ++j) {
+  for (size_t j = 0; j < reference_.width(); ++j) {
     // Less the one who may be asked about.
-    support_.push_back(std::max(0.0, population_.patients_with(j, patients) - 1));
+    support_.push_back(std::max(0.0, reference_.patients_with(j, patients) - 1));
   }
 }
 
 void CellView::weigh() {
   std::vector<double> weights;
-  for (const FeatureScale& scale : population_.scaling.features) {
+  for (const FeatureScale& scale : reference_.scaling.features) {
     if (scale.weight > 0) weights.push_back(scale.weight);
   }
   const double typical = quantile(weights, 0.5);
   stress_.clear();
-  for (const FeatureScale& scale : population_.scaling.features) {
+  for (const FeatureScale& scale : reference_.scaling.features) {
     stress_.push_back(std::pow(std::min(scale.weight / typical, 1e50), 2));
   }
 }
@@ -169,26 +169,26 @@ void CellView::save(Writer& writer) const {
   fields(*this, writer);
 }
 
-CellView::CellView(Reader& reader, const Population& population)
-    : population_(population), fitted_(reader, *population.values) {
+CellView::CellView(Reader& reader, const ReferenceRows& reference)
+    : reference_(reference), fitted_(reader, *reference.values) {
   fields(*this, reader);
   reader.require(is_sound());
   weigh();
 }
 
 bool CellView::is_sound() const {
-  const size_t width = population_.width();
+  const size_t width = reference_.width();
   bool sound = rarities_.size() == 2 * width && gross_.size() == width && support_.size() == width;
   for (const Block& block : blocks_) {
     sound = sound && !block.features.empty() && block.scales.size() == block.features.size() &&
             block.mixture.pull.rows() == fitted_.rows().size();
     for (const uint32_t j : block.features)
-      sound = sound && j < width && !population_.scaling.features[j].categorical;
+      sound = sound && j < width && !reference_.scaling.features[j].categorical;
     for (const Component& component : block.mixture.components) {
       sound = sound && component.mean.size() == block.features.size();
     }
   }
-  for (const CategoryCell& cell : categories_) sound = sound && cell.suits(population_);
+  for (const CategoryCell& cell : categories_) sound = sound && cell.suits(reference_);
   return sound;
 }
 

@@ -5,14 +5,14 @@
 #include <array>
 #include <vector>
 
-#include "base/archive.hpp"
 #include "calibration/calibration.hpp"
+#include "dataset/sample.hpp"
 #include "detectors/cells/category_cell.hpp"
 #include "detectors/cells/cell_scale.hpp"
 #include "detectors/cells/mixture.hpp"
 #include "detectors/cells/rarity.hpp"
 #include "detectors/detector.hpp"
-#include "detectors/sample.hpp"
+#include "format/archive.hpp"
 
 namespace odx {
 
@@ -23,9 +23,9 @@ class CellView {
 
   static constexpr size_t sample_size = 6000;
 
-  // `sample` is a canonical sample of the population.
-  CellView(const Population& population, const Positions& sample, const Context& context);
-  CellView(Reader& reader, const Population& population);
+  // `sample` is a canonical sample of the reference rows.
+  CellView(const ReferenceRows& reference, const Positions& sample, const Context& context);
+  CellView(Reader& reader, const ReferenceRows& reference);
   void save(Writer& writer) const;
 
  private:
@@ -49,7 +49,7 @@ class CellView {
   void count_patients();
   void weigh();
 
-  const Population& population_;
+  const ReferenceRows& reference_;
   SampleFinder fitted_;  // the rows that the mixtures were fitted on
   std::vector<Block> blocks_;
   std::vector<CategoryCell> categories_;

@@ -9,6 +9,6 @@
 #include "search/simd/select.inc"
 
 constexpr Kernels kernels = {isa_name,  most_ordered, narrows,        has_gap,
-                             measure,   attribute,    order,          turn,
+                             measure,   attribute,    order,          rotate,
                              enclose,   size_up,      find_fallbacks, narrow,
                              reach_box, scan_leaf,    bound_keys,     drop_keys_above};

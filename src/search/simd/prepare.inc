@@ -1,34 +1,34 @@
 // Turns rows into what the filter reads.
 
 template <size_t rows_together>
-ODX_INLINE void turn_rows(const float* matrix, size_t size, float* rows, size_t stride) {
-  std::array<std::array<float, most_turned>, rows_together> turned;
+ODX_INLINE void rotate_rows(const float* matrix, size_t size, float* rows, size_t stride) {
+  std::array<std::array<float, most_rotated>, rows_together> rotated;
   for (size_t out = 0; out < size; out += float_lanes) {
     std::array<Floats, rows_together> sums;
     ODX_UNROLL
     for (size_t i = 0; i < rows_together; ++i) sums[i] = Floats{};
     for (size_t in = 0; in < size; ++in) {
-      const auto weights = load<Floats>(matrix + in * most_turned + out);
+      const auto weights = load<Floats>(matrix + in * most_rotated + out);
       ODX_UNROLL
       for (size_t i = 0; i < rows_together; ++i) {
         sums[i] = fused(splat(rows[i * stride + in]), weights, sums[i]);
       }
     }
     ODX_UNROLL
-    for (size_t i = 0; i < rows_together; ++i) store(&turned[i][out], sums[i]);
+    for (size_t i = 0; i < rows_together; ++i) store(&rotated[i][out], sums[i]);
   }
   for (size_t i = 0; i < rows_together; ++i) {
-    std::memcpy(rows + i * stride, turned[i].data(), size * sizeof(float));
+    std::memcpy(rows + i * stride, rotated[i].data(), size * sizeof(float));
   }
 }
 
-void turn(const float* matrix, size_t size, float* rows, size_t count, size_t stride) {
+void rotate(const float* matrix, size_t size, float* rows, size_t count, size_t stride) {
   constexpr size_t together = 8;
   size_t row = 0;
   for (; row + together <= count; row += together) {
-    turn_rows<together>(matrix, size, rows + row * stride, stride);
+    rotate_rows<together>(matrix, size, rows + row * stride, stride);
   }
-  for (; row < count; ++row) turn_rows<1>(matrix, size, rows + row * stride, stride);
+  for (; row < count; ++row) rotate_rows<1>(matrix, size, rows + row * stride, stride);
 }
 
 void enclose(const Column* values, size_t axes, Extent<float>* box) {

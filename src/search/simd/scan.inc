@@ -81,10 +81,11 @@ void run_stage(const Pass<typename In::Word> pass, Tile& tile, Runners& runners)
 // Appends the points whose keys are within the limit.
 ODX_INLINE void shortlist(const Leaf& leaf, const Column& keys, float limit, Shortlist& list) {
   Lanes allowed = leaf.used;
-  if (list.owner >= 0 && leaf.owners != nullptr) {
+  if (list.patient >= 0 && leaf.patients != nullptr) {
     ODX_UNROLL
     for (size_t lane = 0; lane < tile_width; lane += float_lanes) {
-      allowed &= ~(Lanes{lanes_equal(load<Ints>(leaf.owners + lane), splat(list.owner))} << lane);
+      allowed &=
+          ~(Lanes{lanes_equal(load<Ints>(leaf.patients + lane), splat(list.patient))} << lane);
     }
   }
   float* to_keys = list.keys.data();

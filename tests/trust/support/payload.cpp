@@ -1,7 +1,7 @@
 #include "payload.hpp"
 
-#include "base/archive.hpp"
 #include "base/error.hpp"
+#include "format/archive.hpp"
 
 namespace trust {
 

@@ -1,0 +1,33 @@
+// Sends each row of a batch to the detector of its group.
+#pragma once
+
+#include <vector>
+
+#include "batch/batch.hpp"
+#include "explain/explanations.hpp"
+
+namespace odx {
+
+// The rows of a batch that belong to one fitted group, and have values.
+struct GroupQueries {
+  const Group* group;
+  Positions rows;  // within the batch
+  Queries queries;
+};
+// Calls use(part, its context) for each such group, from any thread. `leave_twin_out` is as in
+// Batch::queries.
+void for_each_group(const Model& model, const Batch& batch, bool leave_twin_out,
+                    const Context& context,
+                    const std::function<void(const GroupQueries&, const Context&)>& use);
+
+// One verdict a row. Training rows cost nothing.
+std::vector<Verdict> judge(const Model& model, const Batch& batch, const Context& context);
+
+// Verdicts with each feature's part in them.
+Explanations explain_rows(const Model& model, const Batch& batch, const Context& context);
+
+// Each group's cutoffs; empty for a group with no detector, or with none of `rows`.
+std::vector<Cutoffs> group_cutoffs(const Model& model, const Rows& rows, const Levels& levels,
+                                   const Context& context);
+
+}  // namespace odx

@@ -1,0 +1,85 @@
+// What every classifier provides. To add one, write a file that defines its ClassifierKind, declare
+// that below, and name it in classifiers.cpp.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "cbr/case_options.hpp"
+#include "cbr/confidence.hpp"
+#include "cbr/fences.hpp"
+#include "cbr/metric/grid.hpp"
+#include "cbr/metric/similarity.hpp"
+#include "format/archive.hpp"
+
+namespace odx {
+
+// What a classifier says of one row. Each array has one element a class, and is valid during the
+// call that receives it.
+struct Ballot {
+  const double* shares = nullptr;  // add up to 1; null if the row has nothing to be compared with
+  const double* cases = nullptr;   // behind each share
+  bool is_remote = false;          // by the classifier's own rule, no case is like this row
+};
+
+// Called at most once for each row, in any order and from any thread. A row that is passed over
+// counts as one with nothing to be compared with.
+using Cast = std::function<void(size_t query, const Ballot& ballot)>;
+
+class Classifier {
+ public:
+  virtual ~Classifier() = default;
+  // The exclusions of `queries` count in cases, and those cases have no say in the ballot.
+  virtual void weigh(const Queries& queries, const DecisionRule& decision, const Context& context,
+                     const Cast& cast) const = 0;
+  virtual const Similarity& similarity() const = 0;
+  // How many precedents are listed for a row.
+  virtual size_t k() const = 0;
+  virtual void save(Writer& writer) const = 0;
+};
+
+// What a classifier is fitted to. It may keep a reference to `precedents` and `fences`.
+struct Lesson {
+  const Precedents& precedents;
+  const Fences& fences;
+  const Grid& grid;
+  const CaseOptions& options;
+  const Classifier* frozen;  // of the same kind, whose measure is to be kept; or null
+  bool keeps_tuning;         // whether its k is to be kept too
+  // For a classifier to fill if merely leaving a case out would flatter it.
+  std::vector<Trial>& trials;
+};
+
+struct ClassifierKind {
+  const char* name;
+  bool is_vote;         // the listed precedents, and no others, decide
+  bool has_posteriors;  // its shares are meant as probabilities, and take DecisionOptions
+  // Reads the classifier's own options. May be null.
+  void (*configure)(Options& options, CaseOptions& read);
+  std::unique_ptr<const Classifier> (*fit)(const Lesson& lesson, Context& context);
+  std::unique_ptr<const Classifier> (*load)(Reader& reader, const Precedents& precedents,
+                                            const Fences& fences);
+};
+
+extern const ClassifierKind distance_classifier;
+extern const ClassifierKind bayes_classifier;
+extern const ClassifierKind regression_classifier;
+
+// The default first.
+const std::vector<const ClassifierKind*>& all_classifiers();
+
+// ---- For classifiers that fit a formula to all the cases ----
+
+constexpr size_t precedents_listed = 5;
+constexpr size_t cases_for_importance = 8192;
+
+// The scaled features, each weighted by its `importance`; or the frozen measure, if there is one.
+CaseMeasure weighted_measure(const Lesson& lesson, const std::vector<double>& importance);
+
+// Splits the queries into parties that leave out the same cases, and calls `work` for each.
+void for_each_party(const Precedents& precedents, const Queries& queries, const Context& context,
+                    const std::function<void(const Positions& left_out, const Positions& party,
+                                             size_t worker)>& work);
+
+}  // namespace odx

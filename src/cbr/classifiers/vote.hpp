@@ -1,0 +1,44 @@
+// The vote of the nearest cases. Cases tied for the last places share them, and each copy of a case
+// has a vote of its own.
+#pragma once
+
+#include <vector>
+
+#include "base/limits.hpp"
+#include "cbr/classifiers/classifier.hpp"
+
+namespace odx {
+
+struct VoteRule {
+  size_t k = 1;
+  double sharpness = 0;  // a case at distance d has a say of exp(-sharpness * d / falloff)
+
+  template <class Self, class Archive>
+  static void fields(Self& self, Archive& archive) {
+    archive(self.k, self.sharpness);
+    archive.require(self.k >= 1 && self.k <= limits::k && self.sharpness >= 0 &&
+                    self.sharpness <= 100);
+  }
+};
+
+// For one thread.
+class Vote {
+ public:
+  Vote(const Similarity& similarity, const Context& context);
+  // Valid until the next call. `found` may reach beyond the rule's k.
+  Ballot count(const Neighbourhood& found, const Exclusion& exclusion, const VoteRule& rule);
+
+ private:
+  const Space* space_;
+  double falloff_;
+  Teller teller_;
+  std::vector<double> places_;
+  std::vector<double> shares_;
+  std::vector<double> cases_;
+};
+
+// The rule that serves best on cases that `similarity` did not learn from, or the user's k. Adds
+// those cases' trials to the lesson's.
+VoteRule choose_vote_rule(const Lesson& lesson, const Similarity& similarity, Context& context);
+
+}  // namespace odx

@@ -1,0 +1,146 @@
+// From a classifier's ballots to proposals and refusals.
+#include <algorithm>
+
+#include "cbr/case_base.hpp"
+
+namespace odx {
+namespace {
+
+// The classes with the largest share among those that reach their threshold, or, if none does,
+// among all. Returns whether one did.
+bool find_leaders(const double* shares, const std::vector<double>& thresholds, Decision& decision,
+                  Positions& tied) {
+  const size_t classes = thresholds.size();
+  const auto reaches = [&](size_t c) { return shares[c] > 0 && shares[c] >= thresholds[c]; };
+  bool is_reached = false;
+  for (size_t c = 0; c < classes; ++c) is_reached = is_reached || reaches(c);
+  const auto competes = [&](size_t c) { return !is_reached || reaches(c); };
+  decision.best = 0;
+  decision.share = 0;
+  for (size_t c = 0; c < classes; ++c) {
+    if (!competes(c) || !(shares[c] > decision.share)) continue;
+    decision.best = static_cast<int32_t>(c);
+    decision.share = shares[c];
+  }
+  for (uint32_t c = 0; c < classes; ++c) {
+    if (static_cast<int32_t>(c) != decision.best && competes(c) &&
+        are_tied(shares[c], decision.share)) {
+      tied.push_back(c);
+    }
+  }
+  decision.is_tied = !tied.empty();
+  if (decision.is_tied) tied.push_back(decision.best);
+  return is_reached;
+}
+
+}  // namespace
+
+Decisions CaseBase::propose(const Queries& queries, const DecisionRule& rule, bool with_shares,
+                            const Context& context) const {
+  return propose_among_cases(precedents_.among_cases(queries), rule, with_shares, context);
+}
+
+Decisions CaseBase::propose_among_cases(const Queries& queries, const DecisionRule& rule,
+                                        bool with_shares, const Context& context) const {
+  const size_t classes = precedents_.class_count();
+  const size_t detailed = with_shares ? queries.size() : 0;
+  Decisions decisions{std::vector<Decision>(queries.size()),
+                      Matrix(detailed, classes, missing_real), Matrix(detailed, classes, 0)};
+  std::vector<Positions> leaders(queries.size());
+  classifier_->weigh(queries, rule, context, [&](size_t query, const Ballot& ballot) {
+    const double* row = (*queries.values)[query];
+    if (ballot.shares == nullptr || observed_weight(row) == 0) return;
+    Decision& decision = decisions.rows[query];
+    const bool is_reached = find_leaders(ballot.shares, rule.thresholds, decision, leaders[query]);
+    decision.status = is_reached && !decision.is_tied ? Status::ok : Status::ambiguous;
+    if (ballot.is_remote) decision.status = Status::no_precedent;
+    if (!with_shares) return;
+    std::copy_n(ballot.shares, classes, decisions.shares[query]);
+    std::copy_n(ballot.cases, classes, decisions.cases[query]);
+  });
+  break_ties(queries, leaders, decisions.rows, context);
+  parallel_for(context, "classifying", queries.size(), 8192, [&](size_t from, size_t to, size_t) {
+    for (size_t i = from; i < to; ++i) settle((*queries.values)[i], decisions.rows[i]);
+  });
+  return decisions;
+}
+
+// Among tied classes, the one with the nearest case leads; among those, the one of the first rank.
+void CaseBase::break_ties(const Queries& queries, const std::vector<Positions>& leaders,
+                          std::vector<Decision>& decisions, const Context& context) const {
+  Positions tied;
+  for (uint32_t i = 0; i < leaders.size(); ++i) {
+    if (!leaders[i].empty()) tied.push_back(i);
+  }
+  if (tied.empty()) return;
+  const Queries asked = queries.take(tied);
+  std::vector<Teller> tellers(worker_count(context, tied.size()), Teller(similarity(), context));
+  const auto by_rank = [&](uint32_t a, uint32_t b) { return class_ranks_[a] < class_ranks_[b]; };
+  const auto visit = [&](size_t query, const Neighbourhood& found, size_t worker) {
+    const Positions& classes = leaders[tied[query]];
+    Positions nearest;
+    double distance = 0;
+    for (const Neighbour& neighbour : found) {
+      if (nearest.empty()) distance = neighbour.distance;
+      if (!are_tied(distance, neighbour.distance)) break;
+      for (const ClassCount& tally : tellers[worker].tell(neighbour, asked.exclusions[query])) {
+        if (tally.count > 0 && std::count(classes.begin(), classes.end(), tally.outcome) > 0) {
+          nearest.push_back(tally.outcome);
+        }
+      }
+    }
+    const Positions& left = nearest.empty() ? classes : nearest;
+    decisions[tied[query]].best =
+        static_cast<int32_t>(*std::min_element(left.begin(), left.end(), by_rank));
+  };
+  constexpr size_t fewest_searched = 32;
+  similarity().search(asked, {Reach::Kind::rows, std::max(k(), fewest_searched)}, context, visit);
+}
+
+void CaseBase::settle(const double* row, Decision& decision) const {
+  const double observed = observed_weight(row);
+  const bool has_best = decision.best != missing_code;
+  decision.gross_feature =
+      fences_.gross_feature(precedents_, row, has_best ? decision.best : precedents_.class_count());
+  if (decision.gross_feature != missing_code) {
+    decision.status = Status::no_precedent;
+  } else if (is_thin(row)) {
+    decision.status = Status::insufficient_data;
+  } else if (decision.status != Status::no_precedent) {
+    const auto spot = std::find_if(blind_spots_.begin(), blind_spots_.end(), [&](BlindSpot each) {
+      return static_cast<int32_t>(each.outcome) == decision.best && is_missing(row[each.feature]);
+    });
+    if (spot != blind_spots_.end()) {
+      decision.status = Status::insufficient_data;
+      decision.needed_feature = static_cast<int32_t>(spot->feature);
+    }
+  }
+  if (!has_best) return;
+  decision.confidence = confidence_(decision.share);
+  // The trials may show that a share understates the chance, but only for rows like theirs.
+  if (decision.confidence > decision.share) {
+    const bool is_judged = decision.status == Status::ok || decision.status == Status::ambiguous;
+    const double likeness = is_judged ? std::clamp(observed / least_weight_ - 1, 0.0, 1.0) : 0;
+    decision.confidence = decision.share + likeness * (decision.confidence - decision.share);
+  }
+  // Tied classes are each as likely as the other.
+  if (decision.is_tied) decision.confidence = std::min(decision.confidence, 0.5);
+}
+
+// Under half the usual weight, unless next to nothing is missing but one spare feature.
+bool CaseBase::is_thin(const double* row) const {
+  const double observed = observed_weight(row);
+  if (observed >= least_weight_) return false;
+  constexpr double nearly_all = 0.95;
+  return std::none_of(spare_features_.begin(), spare_features_.end(), [&](uint32_t j) {
+    return is_missing(row[j]) && observed >= nearly_all * (2 * least_weight_ - stakes_[j]);
+  });
+}
+
+double CaseBase::observed_weight(const double* row) const {
+  double weight = 0;
+  for (size_t j = 0; j < stakes_.size(); ++j) weight += is_missing(row[j]) ? 0 : stakes_[j];
+  return weight;
+}
+
+}  // namespace odx

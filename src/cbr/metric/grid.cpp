@@ -1,0 +1,147 @@
+#include "cbr/metric/grid.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include "base/distributions.hpp"
+#include "base/hash.hpp"
+#include "base/quantiles.hpp"
+
+namespace odx {
+namespace {
+
+constexpr int knots_a_side = 24;
+constexpr double knot_spacing = 0.125;  // in normal scores
+
+// A float drops the last bits, in which maths libraries differ.
+double portable(double value) { return static_cast<float>(value); }
+
+void place_knots(std::vector<double> values, std::vector<double>& knots,
+                 std::vector<double>& scores) {
+  if (values.empty()) return;
+  sort_values(values);
+  const auto last = static_cast<double>(values.size() - 1);
+  const auto add = [&](double value) {
+    if (!knots.empty() && value <= knots.back()) return;
+    const auto [from, to] = std::equal_range(values.begin(), values.end(), value);
+    const auto twice_rank = static_cast<double>((from - values.begin()) + (to - values.begin()));
+    knots.push_back(value);
+    scores.push_back(portable(-normal_tail_inverse(twice_rank / (2 * (last + 1)))));
+  };
+  for (int step = -knots_a_side; step <= knots_a_side; ++step) {
+    const double from_end = std::floor(portable(normal_tail(std::abs(step) * knot_spacing)) * last);
+    add(values[static_cast<size_t>(step <= 0 ? from_end : last - from_end)]);
+  }
+  add(values.back());
+  if (values.front() < knots.front()) {
+    knots.insert(knots.begin(), values.front());
+    scores.insert(scores.begin(), scores.front() - knot_spacing);
+  }
+}
+
+// A category counts by how often it occurs, so that its label does not matter.
+std::vector<uint64_t> hash_cases(const Precedents& precedents, const Grid& grid,
+                                 const Context& context) {
+  const Matrix& values = precedents.values();
+  std::vector<Positions> frequencies(precedents.width());
+  for (size_t j = 0; j < precedents.width(); ++j) {
+    if (!precedents.scale(j).categorical) continue;
+    frequencies[j].resize(precedents.category_count(j));
+    for (const double code : values.observed(j)) ++frequencies[j][static_cast<size_t>(code)];
+  }
+  std::vector<uint64_t> hashes(precedents.size());
+  parallel_for(context, "ordering cases", hashes.size(), 4096, [&](size_t from, size_t to, size_t) {
+    for (size_t i = from; i < to; ++i) {
+      for (const uint32_t j : precedents.named_order()) {
+        const int32_t at = grid.position(j, values[i][j]);
+        hashes[i] = mix(hashes[i], at < 0 || frequencies[j].empty() ? at : frequencies[j][at]);
+      }
+    }
+  });
+  return hashes;
+}
+
+Positions rank_classes(const Precedents& precedents, const std::vector<uint64_t>& hashes) {
+  const std::vector<size_t>& sizes = precedents.class_sizes();
+  std::vector<uint64_t> keys(sizes.size());
+  for (size_t i = 0; i < hashes.size(); ++i) keys[precedents.classes()[i]] += hashes[i];
+  Positions order = all_positions(sizes.size());
+  std::sort(order.begin(), order.end(), [&](uint32_t a, uint32_t b) {
+    return std::tie(sizes[b], keys[a], a) < std::tie(sizes[a], keys[b], b);
+  });
+  Positions ranks(order.size());
+  for (uint32_t rank = 0; rank < order.size(); ++rank) ranks[order[rank]] = rank;
+  return ranks;
+}
+
+// Tells equal cases apart by their outcome and their patient's other visits, and then by a count,
+// so that copies are spread over the order and a sample takes its share of them.
+Positions order_cases(const Precedents& precedents, const Positions& class_ranks,
+                      std::vector<uint64_t> hashes) {
+  Positions order = all_positions(hashes.size());
+  for (const uint32_t i : order) hashes[i] = mix(hashes[i], class_ranks[precedents.classes()[i]]);
+  const std::vector<int32_t>& patients = precedents.reference().patients;
+  if (!patients.empty()) {
+    std::vector<uint64_t> histories(*std::max_element(patients.begin(), patients.end()) + 1);
+    const auto repeats = [&](uint32_t i) { return precedents.visits(patients[i]) > 1; };
+    for (const uint32_t i : order) {
+      if (repeats(i)) histories[patients[i]] += hashes[i];
+    }
+    for (const uint32_t i : order) {
+      if (repeats(i)) hashes[i] = mix(hashes[i], histories[patients[i]]);
+    }
+  }
+  const Matrix& values = precedents.values();
+  const auto precedes = [&](uint32_t a, uint32_t b) {
+    if (hashes[a] != hashes[b]) return hashes[a] < hashes[b];
+    for (const uint32_t j : precedents.named_order()) {
+      if (values[a][j] < values[b][j]) return true;
+      if (values[b][j] < values[a][j]) return false;
+    }
+    return a < b;
+  };
+  std::sort(order.begin(), order.end(), precedes);
+  uint64_t previous = 0;
+  uint64_t copies = 0;
+  for (const uint32_t i : order) {
+    copies = hashes[i] == previous ? copies + 1 : 0;
+    previous = hashes[i];
+    hashes[i] = mix(previous, copies);
+  }
+  std::sort(order.begin(), order.end(), precedes);
+  return order;
+}
+
+}  // namespace
+
+Grid Grid::of(const Precedents& precedents, const Context& context) {
+  Grid grid;
+  grid.knots.resize(precedents.width());
+  grid.normal_scores.resize(precedents.width());
+  parallel_for(context, "ranking columns", precedents.width(), 1, [&](size_t j, size_t, size_t) {
+    if (precedents.scale(j).categorical) return;
+    place_knots(precedents.values().observed(j), grid.knots[j], grid.normal_scores[j]);
+  });
+  std::vector<uint64_t> hashes = hash_cases(precedents, grid, context);
+  grid.class_ranks = rank_classes(precedents, hashes);
+  grid.order = order_cases(precedents, grid.class_ranks, std::move(hashes));
+  return grid;
+}
+
+int32_t Grid::position(size_t feature, double value) const {
+  if (is_missing(value)) return absent;
+  const std::vector<double>& at = knots[feature];
+  if (at.empty()) return static_cast<int32_t>(value);
+  const auto below = std::upper_bound(at.begin() + 1, at.end(), value) - 1;
+  const auto whole = static_cast<int32_t>(below - at.begin()) * steps;
+  if (below + 1 == at.end()) return whole;
+  // Decimal data never lands on this rounding boundary, where a change of units could tip it.
+  constexpr double boundary = 0.4142135623730951;
+  return whole + static_cast<int32_t>((value - *below) / (below[1] - *below) * steps + boundary);
+}
+
+Positions Grid::sample(size_t most) const {
+  return {order.begin(), order.begin() + static_cast<ptrdiff_t>(std::min(most, order.size()))};
+}
+
+}  // namespace odx

@@ -1,0 +1,292 @@
+#include "cbr/metric/learning.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "cbr/metric/soft_neighbours.hpp"
+
+namespace odx {
+namespace {
+
+constexpr size_t fewest_cases_to_learn = 30;
+constexpr size_t most_cases_to_learn = 6000;
+constexpr size_t most_cells_to_learn = 200'000;
+constexpr size_t learning_steps = 120;
+constexpr size_t cases_a_step = 80;
+constexpr float first_rate = 0.2F;
+// The strengths of the priors, beside a log-likelihood that is summed over the cases.
+constexpr float size_prior = 4;
+constexpr float weight_prior = 2;
+constexpr float shape_prior = 0.6F;
+constexpr float smoothness_prior = 2;
+
+// The log of a factor, moved by Adam (Kingma and Ba, 2015).
+struct LogFactor {
+  float value = 0;
+  float slope = 0;
+  float mean_slope = 0;
+  float mean_square = 0;
+
+  void descend(float rate, float warmth) {
+    mean_slope += 0.2F * (slope - mean_slope);
+    mean_square += warmth * (slope * slope - mean_square);
+    value -= rate * mean_slope / (std::sqrt(mean_square) + 1e-5F);
+  }
+};
+
+// What is learned of one feature. Its axis is a chain of pieces, one between each two knots.
+struct Shape {
+  uint32_t feature = 0;
+  std::vector<int32_t> positions;  // of the sampled cases on the grid
+  int32_t middle = 0;              // the median's position
+  std::vector<float> pieces;       // their lengths before learning
+  float cost = 1;                  // as in SoftAxis, before learning
+
+  LogFactor weight;
+  LogFactor gap;
+  std::vector<LogFactor> stretches;  // one a piece
+
+  std::vector<float> heights;  // of the knots, and once more of the last
+
+  float height_at(int32_t position) const {
+    const float* below = &heights[position / Grid::steps];
+    const float along = static_cast<float>(position % Grid::steps) / Grid::steps;
+    return below[0] + along * (below[1] - below[0]);
+  }
+};
+
+// Before learning, an axis lies halfway between the feature's normal scores, which even out its
+// values, and the asinh of its scaled values, which keeps an empty stretch wide.
+Shape start_shape(const Lesson& lesson, uint32_t feature, const Positions& sample) {
+  const Grid& grid = lesson.grid;
+  const FeatureScale& scale = lesson.precedents.scale(feature);
+  Shape shape;
+  shape.feature = feature;
+  for (const uint32_t i : sample) {
+    shape.positions.push_back(grid.position(feature, lesson.precedents.values()[i][feature]));
+  }
+  if (scale.categorical) return shape;
+  const std::vector<double>& knots = grid.knots[feature];
+  const std::vector<double>& scores = grid.normal_scores[feature];
+  for (size_t b = 1; b < knots.size(); ++b) {
+    const double low = (knots[b - 1] - scale.median) / scale.spread;
+    const double high = (knots[b] - scale.median) / scale.spread;
+    const double blended = (scores[b] - scores[b - 1] + std::asinh(high) - std::asinh(low)) / 2;
+    const double length = lesson.options.has_scale ? high - low : blended;
+    shape.pieces.push_back(static_cast<float>(std::clamp(length, 1e-9, 1e6)));
+  }
+  shape.stretches.resize(shape.pieces.size());
+  shape.middle =
+      Grid::steps * static_cast<int32_t>(std::lower_bound(scores.begin(), scores.end() - 1, 0.0) -
+                                         scores.begin());
+  return shape;
+}
+
+bool varies(const Shape& shape) {
+  int32_t seen = Grid::absent;
+  for (const int32_t position : shape.positions) {
+    if (position == Grid::absent) continue;
+    if (seen != Grid::absent && position != seen) return true;
+    seen = position;
+  }
+  return false;
+}
+
+void lay_out(Shape& shape, SoftAxis& axis) {
+  const float weight = portable_exp(shape.weight.value);
+  axis.cost = weight * shape.cost * portable_exp(shape.gap.value);
+  axis.cost_slope = 0;
+  axis.fill_slope = 0;
+  if (axis.categorical) return;
+  shape.heights.assign(1, 0);
+  for (size_t b = 0; b < shape.pieces.size(); ++b) {
+    const float length = weight * shape.pieces[b] * portable_exp(shape.stretches[b].value);
+    shape.heights.push_back(shape.heights.back() + length);
+  }
+  shape.heights.push_back(shape.heights.back());
+  axis.fill = shape.height_at(shape.middle);
+  for (size_t i = 0; i < shape.positions.size(); ++i) {
+    if (shape.positions[i] >= 0) axis.coordinates[i] = shape.height_at(shape.positions[i]);
+  }
+  std::fill(axis.coordinate_slopes.begin(), axis.coordinate_slopes.end(), 0);
+}
+
+SoftAxis start_axis(const Shape& shape, size_t padded_size) {
+  SoftAxis axis;
+  axis.categorical = shape.pieces.empty();
+  axis.coordinates.resize(padded_size);
+  if (!axis.categorical) axis.coordinate_slopes.resize(padded_size);
+  for (size_t i = 0; i < shape.positions.size(); ++i) {
+    const bool is_absent = shape.positions[i] == Grid::absent;
+    axis.has_gaps = axis.has_gaps || is_absent;
+    axis.coordinates[i] = is_absent ? NAN : static_cast<float>(shape.positions[i]);
+  }
+  return axis;
+}
+
+// Carries the slopes in the coordinates back to the factors: a piece lifts all that lies above it.
+void gather_slopes(const SoftAxis& axis, float scale, Shape& shape) {
+  const float by_cost = scale * axis.cost_slope * axis.cost;
+  shape.weight.slope = by_cost;
+  if (axis.categorical) return;
+  shape.gap.slope = by_cost;
+  std::vector<float> at_knots(shape.heights.size());
+  const auto spread = [&](int32_t position, float slope) {
+    const float along = static_cast<float>(position % Grid::steps) / Grid::steps;
+    at_knots[position / Grid::steps] += slope * (1 - along);
+    at_knots[position / Grid::steps + 1] += slope * along;
+  };
+  spread(shape.middle, axis.fill_slope);
+  for (size_t i = 0; i < shape.positions.size(); ++i) {
+    if (shape.positions[i] >= 0) spread(shape.positions[i], axis.coordinate_slopes[i]);
+  }
+  float above = 0;
+  for (size_t b = shape.pieces.size(); b-- > 0;) {
+    above += at_knots[b + 1];
+    shape.stretches[b].slope = scale * above * (shape.heights[b + 1] - shape.heights[b]);
+    shape.weight.slope += shape.stretches[b].slope;
+  }
+}
+
+// Priors hold the weights small and together, and each axis smooth and near to its first shape.
+// They decide on a small table, and give way on a large one.
+void add_priors(float mean_weight, Shape& shape) {
+  shape.weight.slope += weight_prior * (shape.weight.value - mean_weight);
+  shape.weight.slope += size_prior * portable_exp(shape.weight.value);
+  shape.gap.slope += shape.gap.value;
+  std::vector<LogFactor>& stretches = shape.stretches;
+  for (size_t b = 0; b < stretches.size(); ++b) {
+    stretches[b].slope += shape_prior * stretches[b].value;
+    if (b == 0) continue;
+    const float bend = smoothness_prior * (stretches[b].value - stretches[b - 1].value);
+    stretches[b].slope += bend;
+    stretches[b - 1].slope -= bend;
+  }
+}
+
+void descend(size_t step, bool keeps_shapes, std::vector<Shape>& shapes) {
+  float mean_weight = 0;
+  for (const Shape& shape : shapes) mean_weight += shape.weight.value;
+  mean_weight /= static_cast<float>(shapes.size());
+  const float rate = first_rate * (1 - static_cast<float>(step) / learning_steps);
+  const float warmth = std::max(0.05F, 1 / static_cast<float>(step + 1));
+  for (Shape& shape : shapes) {
+    add_priors(mean_weight, shape);
+    shape.weight.descend(rate, warmth);
+    if (!shape.pieces.empty()) shape.gap.descend(rate, warmth);
+    if (keeps_shapes) continue;
+    for (LogFactor& stretch : shape.stretches) stretch.descend(rate, warmth);
+  }
+}
+
+SoftNeighbours soft_neighbours_of(const Precedents& precedents, const Positions& sample,
+                                  Metric metric) {
+  std::vector<int32_t> outcomes;
+  std::vector<int32_t> groups;
+  for (const uint32_t i : sample) {
+    outcomes.push_back(static_cast<int32_t>(precedents.classes()[i]));
+    const int32_t patient = precedents.reference().patient(i);
+    groups.push_back(patient >= 0 ? patient : static_cast<int32_t>(precedents.rows()[i]));
+  }
+  return {metric, std::move(outcomes), std::move(groups)};
+}
+
+// How much an axis counts: the mean square of the difference along it between two cases. Squares
+// keep many faint columns from outweighing the one that decides.
+double mean_square_difference(const SoftAxis& axis, size_t size) {
+  std::vector<float> seen;
+  for (size_t i = 0; i < size; ++i) {
+    if (!std::isnan(axis.coordinates[i])) seen.push_back(axis.coordinates[i]);
+  }
+  std::sort(seen.begin(), seen.end());
+  const auto count = static_cast<double>(seen.size());
+  const double mean = std::accumulate(seen.begin(), seen.end(), 0.0) / count;
+  double sum = 0;
+  for (auto run = seen.begin(); run != seen.end();) {
+    const auto next = std::upper_bound(run, seen.end(), *run);
+    const double share = static_cast<double>(next - run) / count;
+    sum += share * (axis.categorical ? axis.cost * axis.cost * (1 - share)
+                                     : 2 * (*run - mean) * (*run - mean));
+    run = next;
+  }
+  return sum;
+}
+
+// In units in which the mean weight is 1.
+CaseMeasure measure_of(const Lesson& lesson, Metric metric, const std::vector<Shape>& shapes,
+                       const std::vector<SoftAxis>& axes) {
+  CaseMeasure measure{metric, lesson.precedents.reference().scaling, {}};
+  std::vector<double> weights(lesson.precedents.width());
+  double total = 0;
+  for (size_t a = 0; a < axes.size(); ++a) {
+    const FeatureScale& scale = lesson.precedents.scale(shapes[a].feature);
+    const double straight =
+        portable_exp(shapes[a].weight.value) * scale.unit / (scale.categorical ? 1 : scale.spread);
+    weights[shapes[a].feature] = lesson.options.has_scale
+                                     ? straight
+                                     : mean_square_difference(axes[a], shapes[a].positions.size());
+    total += weights[shapes[a].feature];
+  }
+  const double mean = total / static_cast<double>(weights.size());
+  for (size_t j = 0; j < weights.size(); ++j)
+    measure.scaling.features[j].weight = weights[j] / mean;
+  const double unit = 1 / (lesson.options.has_scale ? mean : std::sqrt(mean));
+  measure.falloff = unit;
+  if (lesson.options.has_scale) return measure;
+
+  for (size_t a = 0; a < axes.size(); ++a) {
+    Warp warp;
+    warp.feature = shapes[a].feature;
+    (axes[a].categorical ? warp.mismatch : warp.gap) = unit * axes[a].cost;
+    warp.knots = lesson.grid.knots[warp.feature];
+    for (size_t b = 0; b < warp.knots.size(); ++b) {
+      warp.heights.push_back(unit * (shapes[a].heights[b] - axes[a].fill));
+    }
+    measure.warps.push_back(std::move(warp));
+  }
+  return measure;
+}
+
+}  // namespace
+
+Positions cases_to_learn_from(const Lesson& lesson) {
+  if (lesson.precedents.size() < fewest_cases_to_learn) return {};
+  return lesson.grid.sample(std::clamp(most_cells_to_learn / lesson.precedents.width(), size_t{500},
+                                       most_cases_to_learn));
+}
+
+std::optional<CaseMeasure> learn_measure(const Lesson& lesson, const Positions& sample,
+                                         Context& context) {
+  const Precedents& precedents = lesson.precedents;
+  const Positions outcomes = take(precedents.classes(), sample);
+  if (std::adjacent_find(outcomes.begin(), outcomes.end(), std::not_equal_to<>()) ==
+      outcomes.end()) {
+    return std::nullopt;
+  }
+  const Metric metric = lesson.options.metric.value_or(Metric::manhattan);
+  SoftNeighbours neighbours = soft_neighbours_of(precedents, sample, metric);
+  std::vector<Shape> shapes;
+  std::vector<SoftAxis> axes;
+  for (const uint32_t j : precedents.named_order()) {
+    Shape shape = start_shape(lesson, j, sample);
+    if (!varies(shape)) continue;
+    axes.push_back(start_axis(shape, neighbours.padded_size()));
+    shapes.push_back(std::move(shape));
+  }
+  if (shapes.empty()) return std::nullopt;
+  for (Shape& shape : shapes) shape.weight.value = -1;
+
+  const size_t batch = std::min(cases_a_step, sample.size());
+  const float scale = static_cast<float>(sample.size()) / static_cast<float>(batch);
+  for (size_t step = 0;; ++step) {
+    context.progress("learning weights", static_cast<double>(step) / learning_steps);
+    for (size_t a = 0; a < axes.size(); ++a) lay_out(shapes[a], axes[a]);
+    if (step == learning_steps) return measure_of(lesson, metric, shapes, axes);
+    for (size_t i = 0; i < batch; ++i)
+      neighbours.learn_from((step * batch + i) % sample.size(), axes);
+    for (size_t a = 0; a < axes.size(); ++a) gather_slopes(axes[a], scale, shapes[a]);
+    descend(step, lesson.options.has_scale, shapes);
+  }
+}
+
+}  // namespace odx

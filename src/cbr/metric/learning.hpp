@@ -1,0 +1,19 @@
+// Learns from the outcome how much each column, and each stretch of its range, counts in a
+// distance.
+#pragma once
+
+#include <optional>
+
+#include "cbr/classifiers/classifier.hpp"
+
+namespace odx {
+
+// The start of the grid's order; none if there are too few cases to learn from.
+Positions cases_to_learn_from(const Lesson& lesson);
+
+// Nothing if the cases have only one outcome, or do not differ. If the user chose a `scale`, each
+// column keeps that shape and only its weight is learned.
+std::optional<CaseMeasure> learn_measure(const Lesson& lesson, const Positions& sample,
+                                         Context& context);
+
+}  // namespace odx

@@ -1,0 +1,68 @@
+// The precedents, searchable by a measure.
+#pragma once
+
+#include <vector>
+
+#include "base/lazy.hpp"
+#include "cbr/metric/measure.hpp"
+#include "cbr/precedents.hpp"
+
+namespace odx {
+
+// The cases of one class among those that a neighbour stands for.
+struct ClassCount {
+  uint32_t outcome;
+  uint32_t count;
+};
+
+// Cases at one point, which a search gives as one neighbour. Their outcomes are counted beforehand,
+// so that a pile of 50,000 copies costs a query no more than one case does.
+struct Piles {
+  Positions earliest;  // by case: the earliest case at its point
+  Positions start;     // by such a case, into `tallies`; and the end
+  Positions sizes;     // by such a case
+  std::vector<ClassCount> tallies;
+};
+
+class Similarity {
+ public:
+  // Keeps a reference to `precedents`.
+  Similarity(const Precedents& precedents, CaseMeasure measure)
+      : precedents_(precedents), measure_(std::move(measure)) {}
+
+  const Precedents& precedents() const { return precedents_; }
+  const CaseMeasure& measure() const { return measure_; }
+  const Index& index(const Context& context) const;
+  const Piles& piles(const Context& context) const;
+
+  // The exclusions of `queries` count in cases.
+  void search(const Queries& queries, const Reach& reach, const Context& context,
+              const Visit& visit) const;
+  // For each query, its k nearest cases as list_rows gives them.
+  std::vector<std::vector<Neighbour>> nearest(const Queries& queries, size_t k,
+                                              const Context& context) const;
+
+ private:
+  const Precedents& precedents_;
+  CaseMeasure measure_;
+  Lazy<Index> index_;
+  Lazy<Piles> piles_;
+};
+
+// Counts the outcomes behind neighbours. For one thread.
+class Teller {
+ public:
+  Teller(const Similarity& similarity, const Context& context)
+      : precedents_(&similarity.precedents()), piles_(&similarity.piles(context)) {}
+
+  // Valid until the next call. A count may be 0.
+  const std::vector<ClassCount>& tell(const Neighbour& neighbour, const Exclusion& exclusion);
+
+ private:
+  const Precedents* precedents_;
+  const Piles* piles_;
+  std::vector<ClassCount> tallies_;
+  Positions excluded_;
+};
+
+}  // namespace odx

@@ -1,0 +1,360 @@
+#include "checks/batch_check.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/quantiles.hpp"
+#include "checks/magnitudes.hpp"
+#include "schema/read/headings.hpp"
+
+namespace odx {
+namespace {
+
+constexpr size_t least_batch = 5;
+constexpr size_t landmark_count = landmark_shares.size();
+
+// So many of so many rows.
+struct Share {
+  double part = 0;
+  double whole = 0;
+
+  Share(double some, double all) : part(some), whole(all) {}
+  Share(size_t some, size_t all) : Share(static_cast<double>(some), static_cast<double>(all)) {}
+  double value() const { return whole > 0 ? part / whole : 0; }
+  std::string percent() const { return rounded_text(100 * value(), 2) + "%"; }
+};
+
+// Half the G statistic for "both have one rate". Chance passes t about once in exp(t) times.
+double surprise(const Share& a, const Share& b) {
+  const double rate = (a.part + b.part) / (a.whole + b.whole);
+  const auto term = [](double seen, double expected) {
+    return seen > 0 ? seen * std::log(seen / expected) : 0;
+  };
+  const auto terms = [&](const Share& share) {
+    return term(share.part, share.whole * rate) +
+           term(share.whole - share.part, share.whole * (1 - rate));
+  };
+  return terms(a) + terms(b);
+}
+
+// One feature's cells in a batch.
+struct BatchTally {
+  uint32_t observed = 0;
+  std::array<uint32_t, landmark_count> below{};
+  std::array<uint32_t, landmark_count> above{};
+  std::vector<size_t> counts;  // by category; the last is for the unseen
+
+  void add_numbers(const Matrix& values, size_t j, size_t begin, size_t end, const double* marks) {
+    for (size_t row = begin; row < end; ++row) {
+      const double value = values[row][j];
+      observed += is_missing(value) ? 0 : 1;
+#pragma GCC unroll 7
+      for (size_t i = 0; i < landmark_count; ++i) {
+        below[i] += value < marks[i] ? 1 : 0;
+        above[i] += value > marks[i] ? 1 : 0;
+      }
+    }
+  }
+  // No one number is commoner than this: the most that lie on one landmark, or between two.
+  size_t fullest_stretch() const {
+    uint32_t most = std::max(below.front(), above.back());
+    for (size_t i = 0; i < landmark_count; ++i) {
+      most = std::max(most, observed - below[i] - above[i]);
+      const uint32_t up_to = observed - above[i];
+      if (i + 1 < landmark_count && below[i + 1] > up_to)
+        most = std::max(most, below[i + 1] - up_to);
+    }
+    return most;
+  }
+  void add_codes(const Matrix& values, size_t j, size_t begin, size_t end) {
+    for (size_t row = begin; row < end; ++row) {
+      if (is_missing(values[row][j])) continue;
+      ++observed;
+      ++counts[std::min(counts.size() - 1, static_cast<size_t>(values[row][j]))];
+    }
+  }
+};
+
+std::vector<BatchTally> tally_batch(const Schema& schema, const Matrix& values,
+                                    const Context& context) {
+  constexpr size_t block = 512;
+  std::vector<BatchTally> tallies(values.columns());
+  const size_t grain = std::max<size_t>(4, 500'000 / values.rows());
+  parallel_for(context, "checking", tallies.size(), grain, [&](size_t first, size_t last, size_t) {
+    for (size_t begin = 0; begin < values.rows(); begin += block) {
+      const size_t end = std::min(values.rows(), begin + block);
+      for (size_t j = first; j < last; ++j) {
+        const Feature& feature = schema.features[j];
+        if (feature.categorical) {
+          tallies[j].counts.resize(feature.counts.size() + 1);
+          tallies[j].add_codes(values, j, begin, end);
+        } else {
+          tallies[j].add_numbers(values, j, begin, end, feature.landmarks.data());
+        }
+      }
+    }
+  });
+  return tallies;
+}
+
+// Blank rows are left out, unless there is nothing else.
+size_t rows_to_check(const Matrix& values) {
+  size_t filled = 0;
+  for (size_t row = 0; row < values.rows(); ++row) {
+    const double* cells = values[row];
+    filled += std::all_of(cells, cells + values.columns(), is_missing) ? 0 : 1;
+  }
+  return filled > 0 ? filled : values.rows();
+}
+
+// A change is a problem if it is both large and beyond chance.
+class FeatureCheck {
+ public:
+  FeatureCheck(const Schema& schema, size_t j, const BatchTally& tally)
+      : feature_(schema.features[j]),
+        j_(j),
+        tally_(tally),
+        training_rows_(schema.filled_rows),
+        training_observed_(schema.filled_rows - schema.sources[feature_.source].missing),
+        // About one clean batch in 10,000 would pass this, over all the comparisons made.
+        threshold_(std::log(1e4 * static_cast<double>(schema.features.size()))) {}
+
+  std::optional<BatchProblem> run(const Matrix& values, size_t rows) const {
+    const Share gaps(rows - tally_.observed, rows);
+    const Share usual_gaps(training_rows_ - training_observed_, training_rows_);
+    if (has_grown(gaps, usual_gaps, tally_.observed == 0 ? 0 : 0.25)) {
+      return problem("missing", gaps.percent(), " of its values are missing, against ",
+                     usual_gaps.percent(), " in training");
+    }
+    if (feature_.categorical) return category_problem();
+    if (auto stuck = stuck_number(values)) return stuck;
+    const std::optional<std::string> shift = widest_shift();
+    std::optional<BatchProblem> far = far_part(values, true);
+    if (!far) far = far_part(values, false);
+    if (!shift || (far && far->problem == "units")) return far;
+    return numeric_problem(values.observed(j_), *shift);
+  }
+
+ private:
+  template <class... Pieces>
+  BatchProblem problem(const char* word, const Pieces&... detail) const {
+    return {feature_.name, word, concat(detail...)};
+  }
+
+  bool has_grown(const Share& now, const Share& before, double by) const {
+    return now.value() > before.value() + by && surprise(now, before) > threshold_;
+  }
+
+  Share of_training(double share) const {
+    const auto observed = static_cast<double>(training_observed_);
+    return {std::min(observed, share * observed), observed};
+  }
+
+  // Whether one value has taken the place of nine in ten of the others, or holds most of a column
+  // in which no value had over a quarter.
+  bool is_stuck(size_t count, const Share& before) const {
+    const double usual = before.value();
+    const bool was_varied = !feature_.categorical && usual <= 0.25;
+    return has_grown({count, size_t{tally_.observed}}, before,
+                     was_varied ? 0.25 : 0.9 * (1 - usual));
+  }
+
+  BatchProblem stuck_problem(size_t count, const Share& before) const {
+    return problem("stuck", Share(count, size_t{tally_.observed}).percent(),
+                   " of its values are the same, against at most ", before.percent(),
+                   " in training");
+  }
+
+  std::optional<BatchProblem> stuck_number(const Matrix& batch) const {
+    const Share before = of_training(std::max(0.25, feature_.tied_share));
+    if (!is_stuck(tally_.fullest_stretch(), before)) return std::nullopt;
+    std::vector<double> values = batch.observed(j_);
+    const double median = quantile(values, 0.5);
+    const size_t count = std::count(values.begin(), values.end(), median);
+    if (!is_stuck(count, before)) return std::nullopt;
+    return stuck_problem(count, before);
+  }
+
+  // A part of the batch that lies far out in one tail, while the rest is as in training.
+  std::optional<BatchProblem> far_part(const Matrix& batch, bool is_high) const {
+    const std::vector<double>& before = feature_.landmarks;
+    const size_t observed = tally_.observed;
+    const size_t beyond = is_high ? tally_.above.back() : tally_.below.front();
+    const double tail = landmark_shares.front();
+    if (feature_.is_date ||
+        !(is_high ? feature_.high > 0 && feature_.low >= 0 : feature_.low > 0) ||
+        beyond == observed || !has_grown({beyond, observed}, of_training(tail), 0.02)) {
+      return std::nullopt;
+    }
+    std::vector<double> rest = batch.observed(j_);
+    sort_values(rest);
+    if (!is_high) std::reverse(rest.begin(), rest.end());
+    const double edge = is_high ? 2 * feature_.high : feature_.low / 2;
+    const auto first_far = std::find_if(rest.begin(), rest.end(), [&](double value) {
+      return is_high ? value > edge : value < edge;
+    });
+    std::vector<double> part(first_far, rest.end());
+    rest.erase(first_far, rest.end());
+    const Share share(part.size(), observed);
+    const double middle = quantile(rest, 0.5);
+    if (share.value() < 1.5 * tail || 2 * part.size() < beyond || middle < before[2] ||
+        middle > before[4]) {
+      return std::nullopt;
+    }
+    const std::vector<double> now =
+        quantiles(part, {landmark_shares.begin(), landmark_shares.end()});
+    const std::optional<double> factor = now[1] < now[5] ? unit_factor(part, now) : std::nullopt;
+    // If many of the changed values fall short of the edge, those past it overstate the factor.
+    const bool is_whole = share.part >= 0.85 * (static_cast<double>(beyond) -
+                                                tail * static_cast<double>(rest.size()));
+    const std::string size =
+        factor && is_whole
+            ? concat("about ", rounded_text(*factor, 2), " times those in training")
+            : concat("far ", is_high ? "above" : "below", " the usual range in training");
+    return problem(factor ? "units" : "drift", share.percent(), " of its values are ", size,
+                   factor ? ", as after a change of units in some rows" : "");
+  }
+
+  std::optional<BatchProblem> category_problem() const {
+    const std::vector<size_t>& counts = feature_.counts;
+    const size_t observed = tally_.observed;
+    // Labels seen once tell how often new ones are to be expected (Good, 1953).
+    const size_t lone = std::count(counts.begin(), counts.end(), size_t{1});
+    const Share unseen(tally_.counts.back(), observed);
+    const Share expected(lone, std::max(lone, training_observed_));
+    if (has_grown(unseen, expected, 0.01 + std::min(expected.value(), 0.2))) {
+      return problem("categories", unseen.percent(),
+                     " of its values are categories that the model has not seen");
+    }
+    const size_t commonest = *std::max_element(tally_.counts.begin(), tally_.counts.end());
+    const Share usual(std::min(counts[static_cast<size_t>(feature_.typical)], training_observed_),
+                      training_observed_);
+    if (is_stuck(commonest, usual)) return stuck_problem(commonest, usual);
+    for (size_t code = 0; code < counts.size() && observed > 0; ++code) {
+      const Share now(tally_.counts[code], observed);
+      const Share before(std::min(counts[code], training_observed_), training_observed_);
+      if (has_grown(now, before, 0.3) || has_grown(before, now, 0.3)) {
+        return problem("drift", "one category has gone from ", before.percent(), " of the rows to ",
+                       now.percent());
+      }
+    }
+    return std::nullopt;
+  }
+
+  // At most a share p of the training values lie strictly under their p quantile, ties or not.
+  std::optional<std::string> widest_shift() const {
+    std::optional<std::string> shift;
+    double widest = 0;
+    const auto compare = [&](size_t count, double most, const char* end) {
+      const auto observed = static_cast<double>(training_observed_);
+      const Share now(count, size_t{tally_.observed});
+      const Share before(std::min(observed, most * observed + 1), observed);
+      if (!has_grown(now, before, std::max(widest, most < 0.05 ? 0.15 : 0.25))) return;
+      widest = now.value() - before.value();
+      shift = concat(now.percent(), " of its values are as ", end, " as the ", end, "est ",
+                     rounded_text(100 * most, 3), "% in training");
+    };
+    for (size_t i = 0; i < landmark_count; ++i) {
+      compare(tally_.below[i], landmark_shares[i], "low");
+      compare(tally_.above[i], 1 - landmark_shares[i], "high");
+    }
+    return shift;
+  }
+
+  BatchProblem numeric_problem(std::vector<double> values, const std::string& shift) const {
+    const std::vector<double> now =
+        quantiles(values, {landmark_shares.begin(), landmark_shares.end()});
+    if (has_counted_on(now)) {
+      return problem("counter", "its values carry on from where the training values end, as those ",
+                     "of a counter or a date do; leave it out of the features");
+    }
+    if (const std::optional<double> factor = unit_factor(values, now)) {
+      return problem("units", "its values are about ", rounded_text(*factor, 2),
+                     " times those in training, as after a change of units");
+    }
+    return problem("drift", shift);
+  }
+
+  // Whether evenly spread training values are followed by a batch that starts near their end.
+  bool has_counted_on(const std::vector<double>& now) const {
+    const std::vector<double>& before = feature_.landmarks;
+    const double range = feature_.high - feature_.low;
+    const bool is_even = before[4] - before[2] > 0.42 * range;  // 0.53 if flat, 0.34 if normal
+    return is_even && range > 0 && now[0] >= before.back() && now[0] - before.back() < range / 2;
+  }
+
+  // The factor, if the level has changed by half or more and the spread has changed with it.
+  std::optional<double> unit_factor(const std::vector<double>& values,
+                                    const std::vector<double>& now) const {
+    const std::vector<double>& before = feature_.landmarks;
+    const size_t level = std::abs(before[3]) > (before[4] - before[2]) / 4 ? 3 : 5;
+    if (!(now[level] / before[level] > 0)) return {};
+    const double factor = mean_size(values, now) / feature_.mean_size;
+    const double stretch = (now[5] - now[1]) / (before[5] - before[1]);
+    if (feature_.is_date || !(factor > 0 && std::isfinite(factor)) || !(stretch > 0)) return {};
+    const double change = std::log(factor);
+    const bool spread_follows =
+        std::isinf(stretch) || std::abs(std::log(stretch) - change) < 0.6 * std::abs(change);
+    if (std::abs(change) < std::log(1.5) || !spread_follows) return {};
+    return factor;
+  }
+
+  const Feature& feature_;
+  size_t j_;
+  const BatchTally& tally_;
+  size_t training_rows_;
+  size_t training_observed_;
+  double threshold_;
+};
+
+}  // namespace
+
+std::vector<BatchProblem> check_batch(const Schema& schema, const Rows& batch, Context& context) {
+  std::vector<BatchProblem> problems;
+  if (batch.size() < least_batch) return problems;
+  const Matrix& values = *batch.values;
+  const size_t rows = rows_to_check(values);
+  if (rows < least_batch) return problems;
+  const std::vector<BatchTally> tallies = tally_batch(schema, values, context);
+  for (size_t j = 0; j < tallies.size(); ++j) {
+    if (auto problem = FeatureCheck(schema, j, tallies[j]).run(values, rows)) {
+      problems.push_back(std::move(*problem));
+    }
+  }
+  return problems;
+}
+
+Table check_table(const Schema& schema, const Table& batch, Context& context) {
+  // The schema without the features that the batch lacks.
+  Schema present = schema;
+  present.features.clear();
+  std::vector<BatchProblem> problems;
+  ColumnFinder finder(batch);
+  for (const Feature& feature : schema.features) {
+    if (finder.find(schema.sources[feature.source]) != nullptr) {
+      present.features.push_back(feature);
+      continue;
+    }
+    present.sources[feature.source].role = Role::ignored;
+    problems.push_back({feature.name, "missing", "the table has no such column"});
+  }
+  const Rows rows = read_new_table(present, batch, {false, false}, context);
+  for (BatchProblem& problem : check_batch(present, rows, context)) {
+    problems.push_back(std::move(problem));
+  }
+
+  Table table;
+  table.rows = problems.size();
+  const auto add = [&](const char* name, std::string BatchProblem::*member) {
+    std::vector<std::string> texts;
+    texts.reserve(problems.size());
+    for (const BatchProblem& problem : problems) texts.push_back(problem.*member);
+    table.columns.push_back(Column::of_texts(name, texts));
+  };
+  add("name", &BatchProblem::name);
+  add("problem", &BatchProblem::problem);
+  add("detail", &BatchProblem::detail);
+  return table;
+}
+
+}  // namespace odx

@@ -1,0 +1,24 @@
+// Tells the user what a fit made of the columns.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "schema/infer/infer_column.hpp"
+
+namespace odx {
+
+constexpr const char* limits_note = "Values written with < or > count as their limit";
+
+// To the context, and to the schema's discreet notes. `text` must quote no cell.
+void note_openly(const std::string& text, Schema& schema, Context& context);
+
+// Writes the notes of the fit, and each kept column's own.
+void note_columns(const std::vector<InferredColumn>& inferred_columns, Schema& schema,
+                  Context& context);
+
+// Each reason with its columns: `"id" (an identifier); "a" and "b" (constant)`.
+std::string set_aside_list(const std::vector<InferredColumn>& inferred_columns,
+                           const Schema& schema);
+
+}  // namespace odx

@@ -1,0 +1,40 @@
+// Finds training rows by their id or by their values, so that no row is its own neighbour.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/row_slots.hpp"
+#include "schema/schema.hpp"
+
+namespace odx {
+
+// Numbers each id by the earliest row that has it.
+class Patients {
+ public:
+  Patients() = default;
+  explicit Patients(const std::optional<Column>& id);
+  // -1 for a missing id; empty without an id column.
+  const std::vector<int32_t>& by_row() const { return by_row_; }
+  int32_t of_row(size_t row) const { return by_row_.empty() ? -1 : by_row_[row]; }
+  // -1 if no row has this id.
+  int32_t find(const std::string& key) const;
+
+ private:
+  Strings keys_;  // by row
+  RowSlots slots_;
+  std::vector<int32_t> by_row_;
+};
+
+class RowFinder {
+ public:
+  explicit RowFinder(const Rows& training);
+  // The earliest training row that equals this one in group and in every feature, or -1.
+  int32_t find(const Rows& training, const Rows& rows, size_t row) const;
+
+ private:
+  RowSlots slots_;
+};
+
+}  // namespace odx

@@ -1,0 +1,150 @@
+#include "dataset/sample.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/hash.hpp"
+#include "base/row_slots.hpp"
+
+namespace odx {
+namespace {
+
+// Packed, since sorting these is the peak of a narrow table's fit in memory.
+struct __attribute__((packed)) RankedCell {
+  uint64_t key;
+  uint32_t row;
+};
+
+// Unsigned keys in the order of the doubles.
+uint64_t ordered_bits(double value) {
+  const uint64_t bits = cell_bits(value);
+  return (bits >> 63U) != 0 ? ~bits : bits | (uint64_t{1} << 63U);
+}
+
+// A radix sort from the highest digit that differs. The result is in `cells`.
+void sort_cells(RankedCell* cells, RankedCell* spare, size_t count) {
+  constexpr size_t short_run = 40;
+  if (count <= short_run) {
+    for (size_t i = 1; i < count; ++i) {
+      const RankedCell cell = cells[i];
+      size_t place = i;
+      for (; place > 0 && cells[place - 1].key > cell.key; --place) cells[place] = cells[place - 1];
+      cells[place] = cell;
+    }
+    return;
+  }
+  uint64_t least = UINT64_MAX;
+  uint64_t most = 0;
+  for (size_t i = 0; i < count; ++i) {
+    const uint64_t key = cells[i].key;
+    least = std::min(least, key);
+    most = std::max(most, key);
+  }
+  if (least == most) return;
+  const int digit_bits = std::min(64 - __builtin_clzll(count), 13);
+  const int shift = std::max(64 - __builtin_clzll(most - least) - digit_bits, 0);
+  std::vector<uint32_t> ends(((most - least) >> shift) + 2, 0);
+  for (size_t i = 0; i < count; ++i) ++ends[((cells[i].key - least) >> shift) + 1];
+  std::partial_sum(ends.begin(), ends.end(), ends.begin());
+  for (size_t i = 0; i < count; ++i) spare[ends[(cells[i].key - least) >> shift]++] = cells[i];
+  std::copy_n(spare, count, cells);
+  uint32_t begin = 0;
+  for (const uint32_t end : ends) {
+    if (end - begin > 1) sort_cells(cells + begin, spare, end - begin);
+    begin = end;
+  }
+}
+
+void add_rank_hashes(const Matrix& values, size_t column, std::vector<uint64_t>& hashes) {
+  Array<RankedCell> cells(values.rows());
+  size_t count = 0;
+  for (uint32_t row = 0; row < values.rows(); ++row) {
+    cells[count] = {ordered_bits(values[row][column]), row};
+    count += is_missing(values[row][column]) ? 0 : 1;
+  }
+  Array<RankedCell> spare(count);
+  sort_cells(cells.data(), spare.data(), count);
+
+  // The column's pattern of ties salts its ranks, so that (0, 1) and (1, 0) hash apart.
+  uint64_t salt = count;
+  for (size_t i = 1; i < count; ++i) salt += cells[i].key == cells[i - 1].key ? 0 : mix(i, 0);
+  uint64_t hash = 0;
+  for (size_t i = 0; i < count; ++i) {
+    hash = i > 0 && cells[i].key == cells[i - 1].key ? hash : mix(salt, i);
+    hashes[cells[i].row] += hash;
+  }
+}
+
+Positions stored_sample(Reader& reader, size_t count) {
+  Positions rows;
+  reader(rows);
+  reader.require(
+      rows.size() <= count &&
+      std::all_of(rows.begin(), rows.end(), [count](uint32_t row) { return row < count; }));
+  return rows;
+}
+
+}  // namespace
+
+Positions sufficient_rows(const ReferenceRows& reference, const Positions& sample) {
+  const Sufficiency sufficiency(reference.values->take(sample), reference.scaling);
+  Positions kept;
+  std::copy_if(sample.begin(), sample.end(), std::back_inserter(kept), [&](uint32_t row) {
+    return !sufficiency.is_thin((*reference.values)[row], reference.scaling);
+  });
+  return kept.size() >= 2 ? kept : sample;
+}
+
+SampleFinder::SampleFinder(const Matrix& values, Positions rows)
+    : values_(values), rows_(std::move(rows)), slots_(2 * rows_.size()) {
+  for (size_t i = 0; i < rows_.size(); ++i) {
+    const double* row = values[rows_[i]];
+    hashes_.push_back(hash_cells(row, values.columns()));
+    if (find(row) < 0) slots_.find_or_add(hashes_[i], i, [](int32_t) { return false; });
+  }
+}
+
+SampleFinder::SampleFinder(Reader& reader, const Matrix& values)
+    : SampleFinder(values, stored_sample(reader, values.rows())) {}
+
+int32_t SampleFinder::find(const double* row) const {
+  const uint64_t hash = hash_cells(row, values_.columns());
+  return slots_.find(hash, [&](int32_t i) {
+    return hashes_[i] == hash && are_equal_rows(row, values_[rows_[i]], values_.columns());
+  });
+}
+
+Positions canonical_sample(const Matrix& values, size_t most, const Context& context) {
+  const size_t rows = values.rows();
+  const Context few = sparing_memory(context, values.columns());
+  std::vector<std::vector<uint64_t>> sums(few.threads, std::vector<uint64_t>(rows, 0));
+  parallel_for(few, "sampling", values.columns(), 1 + 20'000 / (rows + 1),
+               [&](size_t begin, size_t end, size_t worker) {
+                 for (size_t j = begin; j < end; ++j) add_rank_hashes(values, j, sums[worker]);
+               });
+  std::vector<uint64_t>& hashes = sums.front();
+  for (size_t worker = 1; worker < sums.size(); ++worker) {
+    for (size_t row = 0; row < rows; ++row) hashes[row] += sums[worker][row];
+  }
+
+  // Each copy of a row draws its own lot, or a common row would be all in or all out.
+  RowSlots firsts(rows);
+  std::vector<uint32_t> copies(rows, 0);
+  // Lots are uniform, so the winners are all but certain to be among these.
+  const size_t finalists = 2 * most + 1000;
+  const uint64_t highest = rows <= finalists ? UINT64_MAX : UINT64_MAX / rows * finalists;
+  Array<RankedCell> lots;
+  for (uint32_t row = 0; row < rows; ++row) {
+    const int32_t first = firsts.find_or_add(
+        hashes[row], row, [&](int32_t other) { return hashes[other] == hashes[row]; });
+    const uint64_t lot = mix(hashes[row], copies[first]++);
+    if (lot <= highest) lots.push_back({lot, row});
+  }
+  Array<RankedCell> spare(lots.size());
+  sort_cells(lots.data(), spare.data(), lots.size());
+  Positions sample(std::min(most, lots.size()));
+  for (size_t i = 0; i < sample.size(); ++i) sample[i] = lots[i].row;
+  return sample;
+}
+
+}  // namespace odx

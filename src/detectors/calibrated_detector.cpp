@@ -1,0 +1,235 @@
+#include "detectors/calibrated_detector.hpp"
+
+#include <algorithm>
+
+#include "base/columns.hpp"
+#include "base/error.hpp"
+#include "base/quantiles.hpp"
+
+namespace odx {
+namespace {
+
+// Scores are tied as distances are, so that rounding cannot part their verdicts.
+double just_above(double score) {
+  return std::nextafter(score / (1 - tie_tolerance), std::numeric_limits<double>::infinity());
+}
+
+// The least score that is flagged when a share of `scores` is to be.
+double contamination_threshold(std::vector<double> scores, double share) {
+  const auto count =
+      static_cast<ptrdiff_t>(std::max(1.0, std::round(share * static_cast<double>(scores.size()))));
+  const double lowest = *std::min_element(scores.begin(), scores.end());
+  std::nth_element(scores.begin(), scores.end() - count, scores.end());
+  const double threshold = *(scores.end() - count);
+  return are_tied(lowest, threshold) ? just_above(lowest) : threshold * (1 - tie_tolerance);
+}
+
+// The training rows' deviations, from which the cutoffs come.
+class Deviations {
+ public:
+  explicit Deviations(const ReferenceRows& reference)
+      : by_row_(reference.size(), reference.width()) {}
+
+  void keep(size_t row, const Finding& finding, bool counts) {
+    if (counts) {
+      std::copy_n(finding.deviation, by_row_.columns(), by_row_[row]);
+    } else {
+      std::fill_n(by_row_[row], by_row_.columns(), missing_real);
+    }
+  }
+  Cutoffs cutoffs(const Levels& levels, const Context& context) const {
+    Cutoffs cutoffs(by_row_.columns(), levels.size());
+    for_each_column(by_row_, "cutoffs", context, [&](size_t j, std::vector<double>& deviations) {
+      const auto found = quantiles(deviations, {levels.begin(), levels.end()});
+      std::copy(found.begin(), found.end(), cutoffs[j]);
+    });
+    return cutoffs;
+  }
+
+ private:
+  Matrix by_row_;
+};
+
+}  // namespace
+
+DetectorOptions DetectorOptions::read(Options& options, bool case_base) {
+  const auto methods = all_methods();
+  std::vector<std::string> names;
+  names.reserve(methods.size());
+  for (const Method* method : methods) names.emplace_back(method->name);
+
+  DetectorOptions read;
+  read.method = methods[options.choice("method", names).value_or(0)];
+  read.fitter = read.method->configure(options);
+  if (read.method->uses_scale || case_base) {
+    read.scale = static_cast<ScaleKind>(
+        options.choice("scale", {"robust", "standard", "minmax", "none"}).value_or(0));
+  }
+  if (read.method->uses_alpha || !options.has("radius")) {
+    const auto alpha = options.number("alpha", open_share);
+    read.alpha = alpha.value_or(read.alpha);
+    read.contamination = options.number("contamination", open_share);
+    if (alpha && read.contamination) {
+      fail(Fault::option, R"(give "alpha" or "contamination", not both)");
+    }
+  }
+  return read;
+}
+
+std::unique_ptr<const CalibratedDetector> CalibratedDetector::fit(ReferenceRows reference,
+                                                                  const DetectorOptions& options,
+                                                                  const Context& context) {
+  auto detector = std::make_unique<CalibratedDetector>();
+  detector->reference_ = std::move(reference);
+  detector->learn(options, context);
+  return detector;
+}
+
+// In one pass, since a search hands the rows over in an order that would miss the cache each time.
+std::vector<bool> CalibratedDetector::find_thin_rows() const {
+  const Matrix& values = *reference_.values;
+  std::vector<bool> thin(values.rows(), is_thin(values[0]));
+  if (values.is_complete()) return thin;
+  for (size_t row = 0; row < values.rows(); ++row) thin[row] = is_thin(values[row]);
+  return thin;
+}
+
+void CalibratedDetector::learn(const DetectorOptions& options, const Context& context) {
+  const size_t rows = reference_.size();
+  method_ = options.method->name;
+  sufficiency_ = Sufficiency(*reference_.values, reference_.scaling);
+  scores_.resize(rows);
+  leading_.resize(rows);
+  const std::vector<bool> thin_rows = find_thin_rows();
+  Array<double> least_scores(rows);  // written, and so given memory, only for thin rows
+  {
+    Deviations deviations(reference_);
+    detector_ = options.fitter(reference_, context, [&](size_t row, const Finding& finding) {
+      const bool thin = thin_rows[row];
+      scores_[row] = finding.score;
+      if (thin) least_scores[row] = finding.least_score;
+      leading_[row] = leading_feature(finding);
+      deviations.keep(row, finding, !thin && !is_missing(finding.score));
+    });
+    cutoffs_ = deviations.cutoffs(default_levels, context);
+  }
+
+  std::vector<double> judged;
+  judged.reserve(rows);
+  for (size_t row = 0; row < rows; ++row) {
+    if (!thin_rows[row] && !is_missing(scores_[row])) judged.push_back(scores_[row]);
+  }
+  if (judged.empty()) {
+    fail(Fault::data, "no row has another to be compared with: rows that share an id leave each ",
+         "other out, so the table needs at least two different ids");
+  }
+  if (options.contamination) threshold_ = contamination_threshold(judged, *options.contamination);
+  calibration_ = detector_->calibrate(std::move(judged));
+  if (const auto own = detector_->threshold()) {
+    threshold_ = just_above(*own);
+  } else if (!options.contamination) {
+    alpha_ = options.alpha;
+    threshold_ = calibration_.least_score_within(options.alpha);
+  }
+  for (size_t row = 0; row < rows; ++row) {
+    if (thin_rows[row] && !flags(least_scores[row])) scores_[row] = missing_real;
+    tally_.judged += is_missing(scores_[row]) ? 0 : 1;
+    tally_.flagged += flags(scores_[row]) ? 1 : 0;
+  }
+}
+
+template <class Self, class Archive>
+void CalibratedDetector::fields(Self& self, Archive& archive) {
+  archive(self.method_, self.reference_.scaling, self.sufficiency_, self.calibration_, self.alpha_,
+          self.threshold_, self.scores_, self.leading_, self.cutoffs_, self.tally_.judged,
+          self.tally_.flagged);
+}
+
+void CalibratedDetector::save(Writer& writer) const {
+  fields(*this, writer);
+  detector_->save(writer);
+}
+
+std::unique_ptr<const CalibratedDetector> CalibratedDetector::load(
+    Reader& reader, ReferenceRows reference, const std::vector<Feature>& features) {
+  auto detector = std::make_unique<CalibratedDetector>();
+  detector->reference_ = std::move(reference);
+  fields(*detector, reader);
+  const size_t rows = detector->reference_.size();
+  const auto width = static_cast<int64_t>(features.size());
+  reader.require(rows >= 2 && detector->reference_.scaling.suits(features) &&
+                 detector->scores_.size() == rows && detector->leading_.size() == rows &&
+                 detector->cutoffs_.rows() == features.size() &&
+                 detector->cutoffs_.columns() == 2 &&
+                 std::all_of(detector->leading_.begin(), detector->leading_.end(),
+                             [width](int32_t j) { return j >= missing_code && j < width; }));
+  for (const Method* method : all_methods()) {
+    if (detector->method_ == method->name)
+      detector->detector_ = method->load(reader, detector->reference_);
+  }
+  reader.require(detector->detector_ != nullptr);
+  return detector;
+}
+
+const Index& CalibratedDetector::index(const Context& context) const {
+  if (const Index* own = detector_->index()) return *own;
+  return index_.get([&] { return reference_.index(detector_->metric(), context); });
+}
+
+int32_t CalibratedDetector::leading_feature(const Finding& finding) const {
+  if (is_missing(finding.score)) return missing_code;
+  int32_t leading = missing_code;
+  double to_beat = 0;
+  for (size_t j = 0; j < reference_.width(); ++j) {
+    if (finding.contribution[j] > to_beat) {
+      leading = static_cast<int32_t>(j);
+      to_beat = finding.contribution[j];
+    }
+  }
+  return leading;
+}
+
+Verdict CalibratedDetector::verdict(double score, int32_t feature) const {
+  if (is_missing(score)) return {};
+  return {score, calibration_.p_value(score), flags(score), feature};
+}
+
+Verdict CalibratedDetector::training_verdict(size_t row) const {
+  return verdict(scores_[row], leading_[row]);
+}
+
+Verdict CalibratedDetector::judge(const double* values, const Finding& finding) const {
+  if (is_missing(finding.score) || (is_thin(values) && !flags(finding.least_score))) return {};
+  return verdict(finding.score, leading_feature(finding));
+}
+
+UsualRange CalibratedDetector::usual_range(size_t feature) const {
+  return ranges_.get([&] {
+    std::vector<UsualRange> ranges(reference_.width());
+    for_each_column(*reference_.values, "ranges", single_threaded(),
+                    [&](size_t j, std::vector<double>& values) {
+                      const auto ends = quantiles(values, {0.025, 0.975});
+                      ranges[j] = {ends[0], ends[1], values.size()};
+                    });
+    return ranges;
+  })[feature];
+}
+
+Cutoffs CalibratedDetector::cutoffs(const Levels& levels, const Context& context) const {
+  if (levels == default_levels) return cutoffs_;
+  const std::lock_guard<std::mutex> lock(other_cutoffs_mutex_);
+  for (const auto& [known, cutoffs] : other_cutoffs_) {
+    if (known == levels) return cutoffs;
+  }
+  Deviations deviations(reference_);
+  detector_->assess(Queries::of_training(reference_, all_positions(reference_.size())),
+                    Detail::parts, context, [&](size_t row, const Finding& finding) {
+                      const bool thin = is_thin((*reference_.values)[row]);
+                      deviations.keep(row, finding, !thin && !is_missing(finding.score));
+                    });
+  constexpr size_t most_remembered = 16;
+  if (other_cutoffs_.size() == most_remembered) other_cutoffs_.erase(other_cutoffs_.begin());
+  return other_cutoffs_.emplace_back(levels, deviations.cutoffs(levels, context)).second;
+}
+
+}  // namespace odx

@@ -1,0 +1,110 @@
+// A fitted detector with its calibration: turns rows into verdicts.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+
+#include "base/lazy.hpp"
+#include "calibration/calibration.hpp"
+#include "detectors/detector.hpp"
+
+namespace odx {
+
+// The options of a fit that concern detection.
+struct DetectorOptions {
+  const Method* method = nullptr;
+  Fitter fitter;
+  ScaleKind scale = ScaleKind::robust;
+  double alpha = 0.01;
+  std::optional<double> contamination;
+
+  // A case base measures distances, and so takes a scale, under every method.
+  static DetectorOptions read(Options& options, bool case_base);
+};
+
+struct Verdict {
+  double score = missing_real;  // missing, like the rest, for a row with too little data
+  double p_value = missing_real;
+  bool outlier = false;
+  int32_t feature = missing_code;  // of the largest contribution
+
+  bool is_judged() const { return !is_missing(score); }
+};
+
+// The two probabilities at which bands begin, and each feature's deviation at them.
+using Levels = std::array<double, 2>;
+constexpr Levels default_levels{0.90, 0.99};
+using Cutoffs = Matrix;  // one row a feature
+
+// Where the middle 95% of a feature's `count` values lie.
+struct UsualRange {
+  double low;
+  double high;
+  size_t count;
+};
+
+struct Tally {
+  size_t judged = 0;
+  size_t flagged = 0;
+};
+
+class CalibratedDetector {
+ public:
+  // There are at least two reference rows. Fails with Fault::option if they are too few for a k.
+  static std::unique_ptr<const CalibratedDetector> fit(ReferenceRows reference,
+                                                       const DetectorOptions& options,
+                                                       const Context& context);
+  // `reference` comes without its scaling.
+  static std::unique_ptr<const CalibratedDetector> load(Reader& reader, ReferenceRows reference,
+                                                        const std::vector<Feature>& features);
+  void save(Writer& writer) const;
+
+  const ReferenceRows& reference() const { return reference_; }
+  const Detector& detector() const { return *detector_; }
+  const std::string& method() const { return method_; }
+  // The false-alarm rate, if that is what decides the flags.
+  std::optional<double> alpha() const { return alpha_; }
+  // The least score that is flagged.
+  double threshold() const { return threshold_; }
+  const Index& index(const Context& context) const;
+
+  // Of the training rows.
+  Tally tally() const { return tally_; }
+  Verdict training_verdict(size_t row) const;
+  Verdict judge(const double* values, const Finding& finding) const;
+  // The default levels are stored; others cost one pass over the training rows, once.
+  Cutoffs cutoffs(const Levels& levels, const Context& context) const;
+  UsualRange usual_range(size_t feature) const;
+
+ private:
+  template <class Self, class Archive>
+  static void fields(Self& self, Archive& archive);
+  void learn(const DetectorOptions& options, const Context& context);
+  bool is_thin(const double* values) const {
+    return sufficiency_.is_thin(values, reference_.scaling);
+  }
+  std::vector<bool> find_thin_rows() const;
+  int32_t leading_feature(const Finding& finding) const;
+  bool flags(double score) const { return score >= threshold_; }
+  Verdict verdict(double score, int32_t feature) const;
+
+  ReferenceRows reference_;
+  std::string method_;
+  std::unique_ptr<const Detector> detector_;
+  Sufficiency sufficiency_;
+  Calibration calibration_;
+  std::optional<double> alpha_;
+  double threshold_ = 0;
+  Tally tally_;
+  Array<double> scores_;
+  Array<int32_t> leading_;
+  Cutoffs cutoffs_;
+
+  Lazy<Index> index_;
+  Lazy<std::vector<UsualRange>> ranges_;
+  mutable std::mutex other_cutoffs_mutex_;
+  mutable std::vector<std::pair<Levels, Cutoffs>> other_cutoffs_;
+};
+
+}  // namespace odx

@@ -1,0 +1,146 @@
+// From the explanations of some rows to their cards.
+#include "base/error.hpp"
+#include "report/content/report.hpp"
+
+namespace odx {
+namespace {
+
+const char* remark_on(const Source& source) {
+  if (source.role == Role::numeric) return "Text in place of a number counts as missing in ";
+  if (source.constant) return "All the earlier rows had one value, and this row has another, in ";
+  return "No earlier row had this row’s category in ";
+}
+
+class CardMaker {
+ public:
+  CardMaker(const ReportRequest& request, const Batch& shown, const Context& context)
+      : request_(request),
+        schema_(request.model.schema),
+        rows_(shown.rows),
+        crowds_(request.model),
+        explanations_(explain_rows(request.model, shown, context)),
+        cutoffs_(group_cutoffs(request.model, rows_, request.explain.levels, context)) {
+    if (request.wording.discreet) withhold_rare_categories(request.model, rows_, explanations_);
+  }
+
+  page::Card card(size_t row) {
+    page::Card card;
+    card.verdict = explanations_.verdicts[row];
+    card.facts = facts(row);
+    card.notes = notes(row);
+    Positions features = request_.explain.features;
+    if (card.verdict.is_judged()) order_by_contribution(explanations_.contribution[row], features);
+    for (const uint32_t feature : features) card.bars.push_back(bar(row, feature));
+    // What the other shares leave over would be the withheld one.
+    if (withholds_any(row)) {
+      for (page::Bar& bar : card.bars) bar.share = missing_real;
+    }
+    if (card.verdict.outlier) card.reason = sentence(row);
+    const int32_t group = group_of(rows_, row);
+    card.has_peers = group >= 0 && request_.model.groups[group].detector != nullptr;
+    return card;
+  }
+
+ private:
+  std::string sentence(size_t row) {
+    const int32_t group = group_of(rows_, row);
+    const int32_t feature = explanations_.verdicts[row].feature;
+    Wording wording = request_.wording;
+    wording.ranges = !wording.discreet || (feature >= 0 && crowds_.has_range(group, feature));
+    return reason(schema_, rows_, explanations_, row, *request_.model.groups[group].detector,
+                  wording) +
+           ".";
+  }
+
+  bool withholds(size_t row, size_t feature) const {
+    return request_.wording.discreet && !is_missing(explanations_.deviation[row][feature]) &&
+           !is_missing(explanations_.expected[row][feature]) &&
+           !(explanations_.support[row][feature] >= fewest_patients_shown);
+  }
+
+  bool withholds_any(size_t row) const {
+    for (size_t feature = 0; feature < schema_.features.size(); ++feature) {
+      if (withholds(row, feature)) return true;
+    }
+    return false;
+  }
+
+  page::Bar bar(size_t row, size_t feature) const {
+    page::Bar bar;
+    bar.feature = feature;
+    bar.name = request_.wording.names[feature];
+    const double value = (*rows_.values)[row][feature];
+    if (is_missing(value)) return bar;
+    bar.value = value_text(schema_, rows_, feature, value);
+    const Verdict& verdict = explanations_.verdicts[row];
+    if (!verdict.is_judged()) return bar;
+
+    const double* cutoffs = cutoffs_[group_of(rows_, row)][feature];
+    const double deviation = explanations_.deviation[row][feature];
+    const double expected = explanations_.expected[row][feature];
+    bar.band = band_of(deviation, cutoffs);
+    // The value and the deviation together would give the expected value back, so both go.
+    bar.withheld = withholds(row, feature);
+    if (bar.withheld || !bar.band) return bar;
+    if (!is_missing(expected)) bar.expected = expected_text(schema_, rows_, feature, expected);
+    bar.deviation = deviation;
+    bar.cutoff_warning = cutoffs[0];
+    bar.cutoff_extreme = cutoffs[1];
+    if (verdict.score > 0) bar.share = explanations_.contribution[row][feature] / verdict.score;
+    return bar;
+  }
+
+  std::vector<page::Fact> facts(size_t row) const {
+    std::vector<page::Fact> facts;
+    if (!schema_.by.empty()) {
+      const int32_t group = group_of(rows_, row);
+      facts.push_back({"Subgroup", group < 0 ? "unknown" : schema_.groups[group]});
+    }
+    if (request_.table == nullptr && schema_.outcome && rows_.outcome[row] != missing_code) {
+      facts.push_back({"Recorded " + request_.label(*schema_.outcome),
+                       schema_.outcomes.labels[rows_.outcome[row]]});
+    }
+    return facts;
+  }
+
+  // A row's note quotes stray text, which can be about anybody. So only its columns are passed on.
+  std::vector<std::string> notes(size_t row) const {
+    if (!rows_.notes || rows_.notes->is_null(row)) return {};
+    const std::string note = rows_.notes->text(row);
+    std::map<std::string, std::vector<std::string>> columns;
+    for (const Source& source : schema_.sources) {
+      if (note.find(in_quotes(source.name) + " is ") == std::string::npos) continue;
+      columns[remark_on(source)].push_back(request_.label(source.name));
+    }
+    std::vector<std::string> notes;
+    notes.reserve(columns.size());
+    for (const auto& [remark, names] : columns)
+      notes.push_back(concat(remark, quoted_list(names), "."));
+    return notes;
+  }
+
+  const ReportRequest& request_;
+  const Schema& schema_;
+  const Rows& rows_;
+  Crowds crowds_;
+  Explanations explanations_;
+  std::vector<Cutoffs> cutoffs_;
+};
+
+}  // namespace
+
+std::vector<page::Card> report_cards(const ReportRequest& request, const Batch& shown,
+                                     Context& context) {
+  CardMaker maker(request, shown, context);
+  std::vector<page::Card> cards;
+  cards.reserve(shown.size());
+  for (size_t row = 0; row < shown.size(); ++row) {
+    context.progress("writing the page",
+                     static_cast<double>(row) / static_cast<double>(shown.size()));
+    cards.push_back(maker.card(row));
+    cards.back().label = request.row_label(shown, row, context);
+  }
+  return cards;
+}
+
+}  // namespace odx

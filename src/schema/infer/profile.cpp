@@ -1,0 +1,277 @@
+#include "schema/infer/profile.hpp"
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "table/partial_dates.hpp"
+#include "table/text.hpp"
+
+namespace odx {
+namespace {
+
+// Which of two conventions the cells that tell agree on, if nine in ten of them do.
+struct Votes {
+  size_t first = 0;
+  size_t second = 0;
+
+  void add(double first_reading, double second_reading, size_t rows) {
+    if (is_missing(first_reading) == is_missing(second_reading)) return;
+    (is_missing(second_reading) ? first : second) += rows;
+  }
+  bool first_wins() const { return first > 9 * second; }
+  bool second_wins() const { return second > 9 * first; }
+};
+
+std::unordered_set<std::string> dotless_keys(const Labelled& labelled) {
+  std::unordered_set<std::string> keys;
+  for (size_t code = 0; code < labelled.size(); ++code) {
+    if (labelled.count(code) == 0 || is_all_ascii(labelled.label(code))) continue;
+    std::string key = category_key(labelled.label(code));
+    if (has_dotless_i(key)) keys.insert(std::move(key));
+  }
+  return keys;
+}
+
+}  // namespace
+
+LabelTally tally_labels(const Labelled& labelled, const CellRules& rules) {
+  LabelTally tally;
+  tally.by_code.assign(labelled.size(), missing_code);
+  std::unordered_map<std::string, int32_t> by_key;
+  const std::unordered_set<std::string> dotless = dotless_keys(labelled);
+  // Only a category that has several spellings is in here.
+  std::unordered_map<int32_t, std::map<std::string_view, size_t>> spellings;
+  for (size_t code = 0; code < labelled.size(); ++code) {
+    const std::string_view label = labelled.label(code);
+    const size_t rows = labelled.count(code);
+    if (rows == 0 || rules.is_missing_label(label)) continue;
+    std::string key = dotless.empty() ? std::string() : turkish_key(label);
+    if (key.empty() || dotless.count(key) == 0) key = category_key(label);
+    const auto [place, is_new] =
+        by_key.try_emplace(std::move(key), static_cast<int32_t>(tally.categories.size()));
+    if (is_new) tally.categories.push_back({label, 0});
+    LabelCount& category = tally.categories[place->second];
+    if (label != category.label || spellings.count(place->second) > 0) {
+      auto& counts = spellings[place->second];
+      counts.try_emplace(category.label, category.count);
+      counts[label] += rows;
+    }
+    category.count += rows;
+    tally.by_code[code] = place->second;
+    tally.observed += rows;
+  }
+  for (const auto& [category, counts] : spellings) {
+    const auto is_rarer = [](const auto& a, const auto& b) { return a.second < b.second; };
+    tally.categories[category].label =
+        std::max_element(counts.begin(), counts.end(), is_rarer)->first;
+  }
+  return tally;
+}
+
+Cells freeze_categories(Labelled labelled, const LabelTally& tally, Categories& categories,
+                        std::vector<size_t>& counts) {
+  Positions order = all_positions(tally.categories.size());
+  std::sort(order.begin(), order.end(), [&](uint32_t a, uint32_t b) {
+    return label_precedes(tally.categories[a].label, tally.categories[b].label);
+  });
+  std::vector<Cell> by_category(order.size());
+  for (const uint32_t category : order) {
+    const auto& [label, count] = tally.categories[category];
+    by_category[category] = {static_cast<double>(categories.labels.size()),
+                             is_utf8(label) ? Remark::none : Remark::not_utf8};
+    categories.labels.emplace_back(label);
+    counts.push_back(count);
+  }
+  categories.index();
+  std::vector<Cell> cells(labelled.size());
+  for (size_t code = 0; code < cells.size(); ++code) {
+    if (tally.by_code[code] >= 0) cells[code] = by_category[tally.by_code[code]];
+  }
+  return {std::move(labelled), std::move(cells)};
+}
+
+TextProfile::TextProfile(const Labelled& labelled, const CellRules& rules)
+    : labelled_(labelled), numbers_(labelled.size()) {
+  for (uint32_t code = 0; code < labelled.size(); ++code) {
+    const std::string_view label = labelled.label(code);
+    if (labelled.count(code) == 0 || rules.is_missing_label(label)) continue;
+    present_.push_back(code);
+    numbers_[code] = labelled.number(code);
+    observed_ += labelled.count(code);
+  }
+  find_unit(rules);
+  kind_ = find_kind();
+}
+
+// A unit counts if most numbers carry it; the odd "3a" or "154 lb" is a word. After a pair,
+// as in "120/80 mmHg", it is enough that there is no other.
+void TextProfile::find_unit(const CellRules& rules) {
+  std::map<std::string, size_t> units;
+  size_t numbers = 0;
+  for (const uint32_t code : present_) {
+    if (!numbers_[code].is_number()) continue;
+    numbers += labelled_.count(code);
+    if (!numbers_[code].unit.empty()) units[folded(numbers_[code].unit)] += labelled_.count(code);
+  }
+  for (const auto& [unit, rows] : units) {
+    const bool is_shared = 2 * rows > numbers || (rules.part == Part::second && units.size() == 1);
+    if (is_shared && !is_one_of(unit, {"st", "nd", "rd", "th"})) unit_ = unit;
+  }
+}
+
+bool TextProfile::is_plain(size_t code) const {
+  const NumberText& number = numbers_[code];
+  return number.is_number() && (number.unit.empty() || folded(number.unit) == unit_);
+}
+
+TextKind TextProfile::find_kind() const {
+  size_t word_rows = 0;
+  bool has_exact = false;
+  for (const uint32_t code : present_) {
+    if (!is_plain(code)) word_rows += labelled_.count(code);
+    has_exact = has_exact || (is_plain(code) && !numbers_[code].is_limit);
+  }
+  // Limits alone, such as "< 50" and ">= 50", are bands.
+  if (!has_exact) return kind_of_words();
+  if (has_padded_codes()) return TextKind::codes;
+  if (10 * word_rows <= observed_)
+    return word_rows > 2 && holds_dates() ? TextKind::dates : TextKind::numbers;
+  if (const TextKind kind = kind_of_words(); kind != TextKind::words) return kind;
+
+  // Many words, but if they are the same few ("pending") among varied numbers, they are gaps.
+  std::unordered_set<double> values;
+  std::unordered_set<std::string_view> words;
+  for (const uint32_t code : present_) {
+    if (is_plain(code)) {
+      values.insert(numbers_[code].value());
+    } else {
+      words.insert(labelled_.label(code));
+    }
+  }
+  const bool words_are_gaps = values.size() >= 8 && values.size() > 4 * words.size();
+  if (words_are_gaps || (word_rows <= 2 && values.size() > 2 * word_rows)) return TextKind::numbers;
+  if (values.size() <= 20) return TextKind::words;
+  // Remarks in place of a result are gaps however they are worded. Text with digits may be results.
+  size_t rows_with_digits = 0;
+  for (const uint32_t code : present_) {
+    const std::string_view label = labelled_.label(code);
+    if (is_plain(code) || std::none_of(label.begin(), label.end(), is_digit)) continue;
+    rows_with_digits += labelled_.count(code);
+  }
+  const bool are_remarks = 2 * word_rows < observed_ && 10 * rows_with_digits <= observed_;
+  return are_remarks ? TextKind::numbers : TextKind::mixture;
+}
+
+// Years alone are numbers, and one or two dates among many do not change that.
+bool TextProfile::holds_dates() const {
+  size_t dates = 0;
+  size_t others = 0;
+  for (const uint32_t code : present_) {
+    const std::string_view label = labelled_.label(code);
+    if (is_all_digits(label)) {
+      const double number = numbers_[code].value();
+      const bool is_date = partial_date_of_number(number) || !is_missing(days_of_yyyymmdd(number));
+      if (!is_date) others += labelled_.count(code);
+    } else {
+      const bool is_date = parse_date(label).is_date() ||
+                           parse_partial_date(label, DateOrder::unknown) ||
+                           !is_missing(days_with_partial_time(label));
+      (is_date ? dates : others) += labelled_.count(code);
+    }
+    if (2 * others >= observed_) return false;
+  }
+  return dates > others && (dates > 2 || 10 * dates > observed_);
+}
+
+TextKind TextProfile::kind_of_words() const {
+  if (holds_dates()) return TextKind::dates;
+  size_t dates = 0;
+  size_t times = 0;
+  size_t others = 0;
+  for (const uint32_t code : present_) {
+    const std::string_view label = labelled_.label(code);
+    size_t& rows = is_missing(time_of_day(label)) ? others : times;
+    (parse_date(label).is_date() ? dates : rows) += labelled_.count(code);
+    if (2 * others >= observed_) return TextKind::words;
+  }
+  return dates >= times ? TextKind::dates : TextKind::times;
+}
+
+// Digits with leading zeros are codes, unless they are the odd slip in a measurement.
+bool TextProfile::has_padded_codes() const {
+  size_t padded = 0;
+  size_t narrowest = SIZE_MAX;
+  size_t widest = 0;
+  for (const uint32_t code : present_) {
+    const std::string_view label = labelled_.label(code);
+    if (!is_all_digits(label)) {
+      if (is_plain(code)) return false;
+      continue;
+    }
+    if (label.size() > 1 && label[0] == '0') padded += labelled_.count(code);
+    narrowest = std::min(narrowest, label.size());
+    widest = std::max(widest, label.size());
+  }
+  return padded > 0 && (20 * padded >= observed_ || (narrowest == widest && widest > 3));
+}
+
+void TextProfile::settle_marks(CellRules& rules) const {
+  Votes votes;
+  bool has_comma = false;
+  bool has_point = false;
+  for (const uint32_t code : present_) {
+    if (!is_plain(code) || labelled_.was_number(code)) continue;
+    const NumberText& number = numbers_[code];
+    votes.add(number.with_point, number.with_comma, labelled_.count(code));
+    has_comma = has_comma || (number.has_comma && !is_missing(number.with_point));
+    has_point = has_point || (!is_missing(number.with_comma) &&
+                              labelled_.label(code).find('.') != std::string_view::npos);
+  }
+  // A mark is taken for thousands only in a column that was seen to use it so.
+  if (votes.first_wins()) {
+    if (has_comma) rules.comma = Mark::thousands;
+  } else if (votes.second_wins()) {
+    rules.comma = Mark::decimal;
+    rules.point = has_point ? Mark::thousands : Mark::unknown;
+  }
+}
+
+void TextProfile::settle_dates(CellRules& rules) const {
+  Votes votes;
+  YearTally years;
+  rules.years = YearCells::integers;
+  for (const uint32_t code : present_) {
+    const std::string_view label = labelled_.label(code);
+    const DateText date = parse_date(label);
+    votes.add(date.day_first, date.month_first, labelled_.count(code));
+    if (date.is_date()) {
+      years.add(date.year, date.has_short_year, labelled_.count(code));
+    } else if (const auto partial = parse_partial_date(label, DateOrder::unknown)) {
+      years.add(partial->year, partial->has_short_year, labelled_.count(code));
+    }
+    const double number = numbers_[code].value();
+    rules.has_days = rules.has_days || (date.is_date() && !date.is_month) ||
+                     !is_missing(days_of_yyyymmdd(number)) ||
+                     !is_missing(days_with_partial_time(label));
+    if (partial_date_of_number(number)) rules.years = YearCells::reals;
+  }
+  rules.dates = votes.second_wins() ? DateOrder::month_first : DateOrder::unknown;
+  if (votes.first_wins()) rules.dates = DateOrder::day_first;
+  if (years.has_short_years()) rules.first_year = years.first_year();
+}
+
+std::vector<Cell> TextProfile::read(CellRules& rules, std::optional<char> decimal) const {
+  rules.unit = unit_;
+  rules.is_time = kind_ == TextKind::times;
+  if (!decimal) settle_marks(rules);
+  if (kind_ == TextKind::dates) settle_dates(rules);
+  std::vector<Cell> cells(labelled_.size());
+  for (const uint32_t code : present_) {
+    cells[code] = read_number(labelled_.label(code), numbers_[code], rules);
+  }
+  return cells;
+}
+
+}  // namespace odx

@@ -1,0 +1,108 @@
+#include <unordered_map>
+
+#include "base/error.hpp"
+#include "schema/infer/infer_column.hpp"
+#include "schema/read/headings.hpp"
+#include "table/unicode.hpp"
+
+namespace odx {
+namespace {
+
+const char* option_of_role(Role role) {
+  if (role == Role::id) return "id";
+  if (role == Role::outcome) return "outcome";
+  return role == Role::effect ? "effect" : "by";
+}
+
+class RequestList {
+ public:
+  explicit RequestList(const std::vector<Source>& sources)
+      : sources_(sources), requests_(sources.size()) {
+    for (size_t i = 0; i < sources.size(); ++i) positions_.emplace(sources[i].name, i);
+  }
+
+  Request& of(std::string_view option, const std::string& name) {
+    const auto found = positions_.find(bare_heading(name));
+    if (found != positions_.end()) return requests_[found->second];
+    const std::string normal = normalised(bare_heading(name));
+    for (size_t i = 0; i < sources_.size(); ++i) {
+      if (normalised(sources_[i].name) == normal) return requests_[i];
+    }
+    std::vector<std::string> names;
+    for (const Source& source : sources_) names.push_back(source.name);
+    fail(Fault::option, option, " names ", in_quotes(name),
+         ", which is not a column of the table; ", name_advice(name, names));
+  }
+
+  // For an option that only a feature can take.
+  Request& of_feature(std::string_view option, const std::string& name) {
+    Request& request = of(option, name);
+    if (request.role) fail_as_taken(option, name, *request.role);
+    if (request.is_left_out) {
+      fail(Fault::option, option, " names ", in_quotes(name),
+           ", which is not among the features; add it there, or take it out of ", option);
+    }
+    return request;
+  }
+
+  void assign(Role role, const std::string& name) {
+    Request& request = of(option_of_role(role), name);
+    const bool groups_by_outcome =
+        role == Role::by && request.role == Role::outcome && !request.is_grouping;
+    if (request.role && !groups_by_outcome)
+      fail_as_taken(option_of_role(role), name, *request.role);
+    request.role = request.role.value_or(role);
+    request.is_grouping = role == Role::by;
+  }
+
+  std::vector<Request>& all() { return requests_; }
+
+ private:
+  [[noreturn]] static void fail_as_taken(std::string_view option, const std::string& name,
+                                         Role role) {
+    fail(Fault::option, option, " names ", in_quotes(name), ", which is already the ",
+         option_of_role(role), " column; take it out of one of them");
+  }
+
+  const std::vector<Source>& sources_;
+  std::vector<Request> requests_;
+  std::unordered_map<std::string_view, size_t> positions_;
+};
+
+bool is_read_as_labels(const Request& request) {
+  return request.role == Role::outcome || request.role == Role::by;
+}
+
+}  // namespace
+
+std::vector<Request> column_requests(const SchemaOptions& options,
+                                     const std::vector<Source>& sources) {
+  RequestList list(sources);
+  if (options.id) list.assign(Role::id, *options.id);
+  if (options.outcome) list.assign(Role::outcome, *options.outcome);
+  if (options.effect) list.assign(Role::effect, *options.effect);
+  for (const std::string& name : options.by) list.assign(Role::by, name);
+  if (options.features) {
+    for (const std::string& name : *options.features) {
+      list.of_feature("features", name).is_named = true;
+    }
+  }
+  for (Request& request : list.all()) {
+    request.is_left_out = options.features && !request.is_named && !request.role;
+    request.decimal = options.decimal;
+    request.finds_codes = options.finds_codes;
+  }
+  for (const auto& [name, type] : options.types) {
+    if (type == Role::categorical && is_read_as_labels(list.of("types", name))) continue;
+    list.of_feature("types", name).type = type;
+  }
+  for (const auto& [name, weight] : options.weights)
+    list.of_feature("weights", name).weight = weight;
+  for (const auto& [name, codes] : options.missing) {
+    Request& request = list.of("missing", name);
+    (is_read_as_labels(request) ? request : list.of_feature("missing", name)).missing = codes;
+  }
+  return std::move(list.all());
+}
+
+}  // namespace odx

@@ -1,0 +1,210 @@
+#include <algorithm>
+#include <set>
+
+#include "base/error.hpp"
+#include "base/limits.hpp"
+#include "checks/fit_notes.hpp"
+#include "schema/infer/infer_column.hpp"
+#include "schema/read/assemble.hpp"
+#include "schema/read/headings.hpp"
+#include "schema/read/layout.hpp"
+#include "schema/read/pairs.hpp"
+
+namespace odx {
+namespace {
+
+void require_rows_and_columns(const Table& table, size_t filled_rows) {
+  if (table.columns.empty()) fail(Fault::data, "the table has no columns");
+  if (table.columns.size() > limits::columns) {
+    fail(Fault::limit, "the table has ", table.columns.size(), " columns, past the limit of ",
+         limits::columns);
+  }
+  if (filled_rows < 2) {
+    fail(Fault::data, "a fit needs at least 2 rows, but the table has ", filled_rows,
+         filled_rows < table.rows ? " with any value" : "");
+  }
+}
+
+std::vector<InferredColumn> infer_columns(const WholeTable& whole,
+                                          const std::vector<Request>& requests,
+                                          std::vector<Source>& sources) {
+  constexpr size_t cells_a_chunk = 50'000;
+  std::vector<InferredColumn> inferred_columns(sources.size());
+  // The first column's error is the one reported, whichever thread comes upon its own first.
+  std::vector<std::optional<Error>> errors(sources.size());
+  parallel_for(whole.context, "reading columns", sources.size(), cells_a_chunk / whole.table.rows,
+               [&](size_t begin, size_t end, size_t /*worker*/) {
+                 for (size_t i = begin; i < end; ++i) {
+                   try {
+                     inferred_columns[i] =
+                         infer_column(whole.table.columns[i], requests[i], whole, sources[i]);
+                   } catch (const Error& error) {
+                     errors[i] = error;
+                   }
+                 }
+               });
+  for (const std::optional<Error>& error : errors) {
+    if (error) fail(error->fault(), error->what());
+  }
+  return inferred_columns;
+}
+
+void require_features(const std::vector<InferredColumn>& inferred_columns,
+                      const std::vector<Request>& requests, const Schema& schema,
+                      const Table& table) {
+  bool has_feature = false;
+  bool has_weight = false;
+  for (size_t i = 0; i < inferred_columns.size(); ++i) {
+    const Source& source = schema.sources[i];
+    if (source.role <= Role::categorical) {
+      has_feature = true;
+      has_weight = has_weight || requests[i].weight != 0.0;
+      continue;
+    }
+    const Reason reason = inferred_columns[i].reason;
+    const bool recodes_in_vain =
+        requests[i].missing && reason != Reason::none && reason < Reason::constant;
+    if (requests[i].weight || recodes_in_vain) {
+      fail(Fault::option, requests[i].weight ? "weights" : "missing", " names ",
+           in_quotes(source.name), ", which is set aside (", reason_text(reason),
+           "); name it in features to use it");
+    }
+  }
+  if (!has_feature) {
+    const std::string advice = single_column_advice(table);
+    const std::string list = set_aside_list(inferred_columns, schema);
+    if (list.empty()) fail(Fault::data, "no column is left to use: each has another role");
+    fail(Fault::data, "no column is left to use. Set aside: ", list,
+         ". To use a column, name it in features", advice.empty() ? "" : ". ", advice);
+  }
+  if (!has_weight) fail(Fault::option, "weights are all 0; give at least one feature more");
+}
+
+void read_groups(const std::vector<Array<int32_t>>& columns, TrainingSet& set) {
+  if (columns.empty()) return;
+  Schema& schema = set.schema;
+  std::set<std::vector<int32_t>> seen;
+  std::vector<int32_t> codes;
+  for (size_t row = 0; row < columns[0].size(); ++row) {
+    if (gather_codes(columns, row, codes)) seen.insert(codes);
+    if (seen.size() > limits::categories) {
+      fail(Fault::limit, "by makes more groups than the limit of ", limits::categories);
+    }
+  }
+  schema.group_codes.assign(seen.begin(), seen.end());
+  for (const std::vector<int32_t>& group : schema.group_codes) {
+    std::string& label = schema.groups.emplace_back();
+    for (size_t i = 0; i < group.size(); ++i) {
+      label.append(i == 0 ? "" : ", ").append(schema.groupings[i].categories.labels[group[i]]);
+    }
+  }
+  set.rows.group = find_groups(schema, columns);
+}
+
+// The id, outcome, effect and `by` columns.
+void read_other_roles(const WholeTable& whole, const std::vector<Request>& requests,
+                      const std::vector<InferredColumn>& inferred_columns, TrainingSet& set) {
+  Schema& schema = set.schema;
+  std::vector<Array<int32_t>> group_columns;
+  for (uint32_t i = 0; i < inferred_columns.size(); ++i) {
+    const Source& source = schema.sources[i];
+    if (source.role == Role::id || source.role == Role::effect) {
+      (source.role == Role::id ? schema.id : schema.effect) = source.name;
+      (source.role == Role::id ? set.rows.id : set.rows.effect) =
+          carried_column(whole.table.columns[i], source, whole.table, whole.context);
+    } else if (source.role == Role::outcome) {
+      schema.outcome = source.name;
+      schema.outcomes = inferred_columns[i].feature.categories;
+      set.rows.outcome = inferred_columns[i].cells.codes();
+    }
+    if (!requests[i].is_grouping) continue;
+    schema.by.push_back(source.name);
+    schema.groupings.push_back({i, inferred_columns[i].feature.categories});
+    group_columns.push_back(inferred_columns[i].cells.codes());
+  }
+  read_groups(group_columns, set);
+}
+
+void read_features(const WholeTable& whole, const std::vector<Request>& requests,
+                   std::vector<InferredColumn>& inferred_columns, TrainingSet& set,
+                   RowNotes& notes) {
+  Schema& schema = set.schema;
+  std::vector<Cells> cells;
+  for (uint32_t i = 0; i < inferred_columns.size(); ++i) {
+    if (schema.sources[i].role > Role::categorical) continue;
+    Feature& feature = schema.features.emplace_back(std::move(inferred_columns[i].feature));
+    feature.name = schema.sources[i].name;
+    feature.source = i;
+    feature.weight = requests[i].weight.value_or(1);
+    notes.add_surprises(feature.name, cells.emplace_back(std::move(inferred_columns[i].cells)));
+  }
+  set.rows.values =
+      std::make_shared<const Matrix>(assemble_values(schema, cells, whole.table, whole.context));
+  set.rows.unseen.resize(cells.size());
+}
+
+void note_foreign_rows(const ForeignRows& foreign, const Table& table, Schema& schema,
+                       RowNotes& notes, Context& context) {
+  for (const uint32_t row : foreign.headers) notes.add(row, header_row_note);
+  if (!foreign.headers.empty()) {
+    note_openly(concat("The header is repeated in ", counted(foreign.headers.size(), "row"),
+                       ", first in ", table.row_name(foreign.headers[0], context.first_row),
+                       ". Such rows count as blank."),
+                schema, context);
+  }
+  for (const uint32_t row : foreign.totals) {
+    notes.add(row, "this row holds the totals of the others, and counts as blank");
+    note_openly(
+        concat("The totals in ", table.row_name(row, context.first_row), " count as a blank row."),
+        schema, context);
+  }
+}
+
+void note_reader_faults(const Table& table, bool has_text, Schema& schema, Context& context) {
+  if (lacks_header(schema)) {
+    note_openly(
+        "The columns' names look like values. If the file has no header, its first row was "
+        "taken for one: add a header, or read it as having none.",
+        schema, context);
+  }
+  const std::string advice = single_column_advice(table);
+  if (has_text && !advice.empty()) note_openly(advice, schema, context);
+}
+
+}  // namespace
+
+TrainingSet read_training_table(const Table& table, const SchemaOptions& options,
+                                Context& context) {
+  require_sound_layout(table, context);
+  const ForeignRows foreign = find_foreign_rows(table);
+  std::optional<Table> cleared;
+  if (!foreign.headers.empty() || !foreign.totals.empty())
+    cleared = with_blank_rows(table, foreign);
+  const Table& unsplit = cleared ? *cleared : table;
+
+  TrainingSet set;
+  Schema& schema = set.schema;
+  schema.filled_rows = count_filled_rows(unsplit);
+  require_rows_and_columns(unsplit, schema.filled_rows);
+  schema.sources = name_sources(unsplit);
+  SchemaOptions asked = options;
+  const std::optional<Table> split = with_pairs_split(unsplit, schema.sources, asked);
+  const Table& cases = split ? *split : unsplit;
+  const WholeTable whole{cases, schema.filled_rows, context};
+  const std::vector<Request> requests = column_requests(asked, schema.sources);
+  std::vector<InferredColumn> inferred_columns = infer_columns(whole, requests, schema.sources);
+  require_features(inferred_columns, requests, schema, cases);
+
+  RowNotes notes(cases.rows);
+  note_foreign_rows(foreign, cases, schema, notes, context);
+  note_columns(inferred_columns, schema, context);
+  read_other_roles(whole, requests, inferred_columns, set);
+  read_features(whole, requests, inferred_columns, set, notes);
+  note_reader_faults(cases, inferred_columns[0].stray_cells > 0 || schema.features[0].categorical,
+                     schema, context);
+  set.rows.notes = notes.column();
+  set.rows.keys = cases.keys;
+  return set;
+}
+
+}  // namespace odx

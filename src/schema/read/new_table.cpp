@@ -1,0 +1,170 @@
+#include <algorithm>
+#include <list>
+
+#include "base/error.hpp"
+#include "base/hash.hpp"
+#include "checks/fit_notes.hpp"
+#include "schema/infer/infer_column.hpp"
+#include "schema/read/assemble.hpp"
+#include "schema/read/headings.hpp"
+#include "schema/read/layout.hpp"
+#include "schema/read/pairs.hpp"
+#include "table/text.hpp"
+
+namespace odx {
+namespace {
+
+class NewTableReader {
+ public:
+  NewTableReader(const Schema& schema, const Table& table, Needs needs, Context& context)
+      : schema_(schema),
+        table_(table),
+        needs_(needs),
+        context_(context),
+        finder_(table),
+        notes_(table.rows) {}
+
+  Rows read() && {
+    cells_.reserve(schema_.features.size());
+    rows_.unseen.resize(schema_.features.size());
+    for (const Source& source : schema_.sources) read_source(source);
+    Matrix values = assemble_values(schema_, cells_, table_, context_);
+    if (needs_.group) read_groups();
+    clear_header_rows(values);
+    note_limits();
+    note_totals();
+    rows_.values = std::make_shared<const Matrix>(std::move(values));
+    rows_.notes = notes_.column();
+    rows_.keys = table_.keys;
+    return std::move(rows_);
+  }
+
+ private:
+  void read_source(const Source& source) {
+    if (source.role <= Role::categorical) {
+      read_feature(source);
+    } else if (source.role == Role::id) {
+      rows_.id = carried(source);
+    } else if (source.role == Role::effect && needs_.outcome) {
+      rows_.effect = carried(source);
+    } else if (source.role == Role::outcome && needs_.outcome) {
+      rows_.outcome =
+          label_cells(source, "as the outcome", schema_.outcomes, rows_.unseen_outcomes).codes();
+    } else if (source.constant) {
+      if (const Column* column = finder_.find(source)) note_departures(*column, source);
+    }
+  }
+
+  void read_feature(const Source& source) {
+    const size_t j = cells_.size();
+    const Feature& feature = schema_.features[j];
+    const Column& given = require(source, "as a feature");
+    const Part part = source.rules.part;
+    const Column& column =
+        part == Part::whole ? given : parts_.emplace_back(part_of_pairs(given, part));
+    cells_.push_back(feature.categorical ? Cells::of_categories(column, source.rules,
+                                                                feature.categories, rows_.unseen[j])
+                                         : Cells::of_numbers(column, source.rules));
+    if (notes_.add_surprises(feature.name, cells_.back()) > 0) wordy_.emplace_back(j, &column);
+  }
+
+  const Column& require(const Source& source, std::string_view purpose) {
+    if (const Column* column = finder_.find(source)) return *column;
+    require_sound_layout(table_, context_);
+    fail_as_absent(table_, source, purpose);
+  }
+
+  void note_limits() {
+    std::vector<std::string> names;
+    for (size_t j = 0; j < cells_.size(); ++j) {
+      if (cells_[j].has_limits()) names.push_back(schema_.features[j].name);
+    }
+    if (!names.empty()) context_.note(concat(limits_note, " in ", quoted_list(names), "."));
+  }
+
+  // The row stays as it is, since it takes the other rows to tell that it holds totals.
+  void note_totals() {
+    for (const uint32_t row : find_totals_row(table_)) {
+      context_.note(concat("The totals in ", table_.row_name(row, context_.first_row),
+                           " are read as a case like any other; leave that row out."));
+    }
+  }
+
+  void clear_header_rows(Matrix& values) {
+    if (!is_header_row(wordy_.size(), cells_.size())) return;
+    for (size_t row = 0; row < table_.rows; ++row) {
+      const size_t repeats = std::count_if(wordy_.begin(), wordy_.end(), [&](const auto& wordy) {
+        return cells_[wordy.first].remark(row) != Remark::none &&
+               repeats_heading(*wordy.second, row);
+      });
+      if (!is_header_row(repeats, cells_.size())) continue;
+      std::fill_n(values[row], values.columns(), missing_real);
+      if (!rows_.outcome.empty()) rows_.outcome[row] = missing_code;
+      notes_.replace(row, header_row_note);
+    }
+  }
+
+  std::optional<Column> carried(const Source& source) {
+    const Column* column = finder_.find(source);
+    if (column == nullptr) return std::nullopt;
+    return carried_column(*column, source, table_, context_);
+  }
+
+  Cells label_cells(const Source& source, std::string_view purpose, const Categories& known,
+                    std::vector<std::string>& unseen) {
+    Cells cells = Cells::of_categories(require(source, purpose), source.rules, known, unseen);
+    if (cells.has_surprises()) cells.require_readable(source.name, table_, context_);
+    return cells;
+  }
+
+  void read_groups() {
+    std::vector<Array<int32_t>> columns;
+    for (const Grouping& grouping : schema_.groupings) {
+      const Source& source = schema_.sources[grouping.source];
+      std::vector<std::string> unseen;
+      const Cells cells = label_cells(source, "for its groups", grouping.categories, unseen);
+      notes_.add_surprises(source.name, cells);
+      columns.push_back(cells.codes());
+    }
+    rows_.group = find_groups(schema_, columns);
+  }
+
+  void note_departures(const Column& column, const Source& source) {
+    const Labelled labelled(column);
+    std::vector<bool> departs(labelled.size());
+    for (size_t code = 0; code < labelled.size(); ++code) {
+      const std::string_view label = labelled.label(code);
+      if (source.rules.is_missing_label(label) ||
+          constant_hash(label, source.rules) == source.constant)
+        continue;
+      const Cell cell = read_number(label, labelled.number(code), source.rules);
+      departs[code] = cell_bits(cell.value) != source.constant;
+    }
+    for (size_t row = 0; row < table_.rows; ++row) {
+      const int32_t code = labelled.column().codes[row];
+      if (code < 0 || !departs[code]) continue;
+      notes_.add(row, concat(in_quotes(source.name), " is ", quoted_cell(labelled.label(code)),
+                             ", unlike the constant value that it had in training"));
+    }
+  }
+
+  const Schema& schema_;
+  const Table& table_;
+  Needs needs_;
+  Context& context_;
+  ColumnFinder finder_;
+  RowNotes notes_;
+  std::list<Column> parts_;  // of the columns of pairs; `cells_` refers to them
+  std::vector<Cells> cells_;
+  // The features that have a stray word or an unseen category.
+  std::vector<std::pair<size_t, const Column*>> wordy_;
+  Rows rows_;
+};
+
+}  // namespace
+
+Rows read_new_table(const Schema& schema, const Table& table, Needs needs, Context& context) {
+  return NewTableReader(schema, table, needs, context).read();
+}
+
+}  // namespace odx

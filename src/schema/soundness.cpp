@@ -1,0 +1,103 @@
+// Checks a stored schema and its rows, so that later code can index by them freely.
+#include <algorithm>
+
+#include "base/limits.hpp"
+#include "schema/schema.hpp"
+
+namespace odx {
+namespace {
+
+bool is_code(double value, size_t labels) {
+  return value >= 0 && value < static_cast<double>(labels) &&
+         static_cast<double>(static_cast<int64_t>(value)) == value;
+}
+
+template <class Codes>
+bool are_codes(const Codes& codes, size_t rows, size_t labels) {
+  return codes.size() == rows && std::all_of(codes.begin(), codes.end(), [labels](int32_t code) {
+           return code == missing_code || is_code(code, labels);
+         });
+}
+
+bool is_sound_feature(const Feature& feature, const Source& source) {
+  if (!(feature.weight >= 0 && feature.weight <= limits::magnitude)) return false;
+  if (feature.categorical != (source.role == Role::categorical)) return false;
+  const size_t labels = feature.categories.labels.size();
+  if (feature.categorical)
+    return feature.counts.size() == labels && is_code(feature.typical, labels);
+  const auto is_finite = [](double value) { return std::abs(value) <= limits::magnitude; };
+  return feature.landmarks.size() == landmark_shares.size() + 1 &&
+         std::all_of(feature.landmarks.begin(), feature.landmarks.end(), is_finite) &&
+         is_finite(feature.low) && is_finite(feature.typical) && is_finite(feature.high);
+}
+
+// The features are the numeric and categorical sources, in order, and each other role has its one.
+bool has_sound_sources(const Schema& schema) {
+  size_t j = 0;
+  for (size_t i = 0; i < schema.sources.size(); ++i) {
+    const Source& source = schema.sources[i];
+    if (source.missing > schema.filled_rows) return false;
+    if (source.role > Role::categorical) continue;
+    if (j == schema.features.size() || schema.features[j].source != i) return false;
+    if (!is_sound_feature(schema.features[j++], source)) return false;
+  }
+  const auto has = [&](Role role, bool wanted) {
+    return std::count_if(schema.sources.begin(), schema.sources.end(),
+                         [role](const Source& source) { return source.role == role; }) ==
+           (wanted ? 1 : 0);
+  };
+  return j > 0 && j == schema.features.size() && has(Role::id, schema.id.has_value()) &&
+         has(Role::outcome, schema.outcome.has_value()) &&
+         has(Role::effect, schema.effect.has_value());
+}
+
+bool has_sound_groups(const Schema& schema) {
+  const auto has_source = [&](const Grouping& by) { return by.source < schema.sources.size(); };
+  return schema.groupings.size() == schema.by.size() &&
+         schema.group_codes.size() == schema.groups.size() &&
+         (!schema.by.empty() || schema.groups.empty()) &&
+         std::is_sorted(schema.group_codes.begin(), schema.group_codes.end()) &&
+         std::all_of(schema.groupings.begin(), schema.groupings.end(), has_source);
+}
+
+bool has_sound_values(const Schema& schema, const Matrix& values) {
+  const double* cells = values.data();
+  bool too_large = false;
+  for (size_t i = 0; i < values.rows() * values.columns(); ++i) {
+    too_large |= std::abs(cells[i]) > limits::magnitude;
+  }
+  Positions categorical;
+  for (uint32_t j = 0; j < values.columns(); ++j) {
+    if (schema.features[j].categorical) categorical.push_back(j);
+  }
+  for (size_t row = 0; row < values.rows() && !categorical.empty(); ++row) {
+    for (const uint32_t j : categorical) {
+      const double value = values[row][j];
+      if (!is_missing(value) && !is_code(value, schema.features[j].counts.size())) return false;
+    }
+  }
+  return !too_large;
+}
+
+}  // namespace
+
+bool are_sound(const Schema& schema, const Rows& rows) {
+  if (!has_sound_sources(schema) || !has_sound_groups(schema)) return false;
+  const size_t count = rows.size();
+  const size_t width = schema.features.size();
+  const auto fits = [count](const std::optional<Column>& column, bool wanted) {
+    return column ? wanted && column->size() == count : !wanted;
+  };
+  return rows.values->columns() == width && rows.unseen.size() == width &&
+         std::all_of(rows.unseen.begin(), rows.unseen.end(),
+                     [](const auto& labels) { return labels.empty(); }) &&
+         rows.unseen_outcomes.empty() && fits(rows.id, schema.id.has_value()) &&
+         fits(rows.effect, schema.effect.has_value()) &&
+         (!rows.notes || (fits(rows.notes, true) && rows.notes->has_labels())) &&
+         (rows.keys.empty() || rows.keys.size() == count) &&
+         are_codes(rows.group, schema.by.empty() ? 0 : count, schema.groups.size()) &&
+         are_codes(rows.outcome, schema.outcome ? count : 0, schema.outcomes.labels.size()) &&
+         has_sound_values(schema, *rows.values);
+}
+
+}  // namespace odx

@@ -1,0 +1,139 @@
+// odx_cbr_classify: a proposed outcome for each row, or the reason for declining.
+#include <algorithm>
+#include <numeric>
+
+#include "base/error.hpp"
+#include "batch/changes.hpp"
+#include "verbs/cases.hpp"
+#include "verbs/verbs.hpp"
+
+namespace odx {
+namespace {
+
+// The features whose absence is worth a note even beside a proposal: those that most cases have,
+// and that hold a tenth of the weight and twice their share of it.
+std::vector<bool> deciding_features(const Schema& schema, const std::vector<double>& weights) {
+  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+  const double least =
+      total * std::max(0.1, std::min(0.25, 2 / static_cast<double>(weights.size())));
+  std::vector<bool> decides;
+  for (size_t j = 0; j < weights.size(); ++j) {
+    const size_t gaps = schema.sources[schema.features[j].source].missing;
+    decides.push_back(weights[j] >= least && 2 * gaps < schema.filled_rows);
+  }
+  return decides;
+}
+
+// Names the columns behind a refusal or a doubt, and quotes no cell.
+std::string decision_note(const Model& model, const std::vector<double>& weights,
+                          const std::vector<bool>& decides, const double* row,
+                          const Decision& decision) {
+  const std::vector<Feature>& features = model.schema.features;
+  if (decision.gross_feature != missing_code) {
+    return concat(in_quotes(features[decision.gross_feature].name),
+                  " is far outside the cases' range");
+  }
+  if (decision.needed_feature != missing_code) {
+    return concat("lacks ", in_quotes(features[decision.needed_feature].name),
+                  ", which is needed to rule out another outcome");
+  }
+  const bool is_thin = decision.status == Status::insufficient_data;
+  Positions lacking;
+  for (const uint32_t j : model.case_base->precedents().named_order()) {
+    if (is_missing(row[j]) && (is_thin ? weights[j] > 0 : decides[j])) lacking.push_back(j);
+  }
+  if (lacking.empty()) return is_thin ? "no other patient's case is there to compare with" : "";
+  std::stable_sort(lacking.begin(), lacking.end(),
+                   [&](uint32_t a, uint32_t b) { return weights[a] > weights[b]; });
+  std::vector<std::string> names;
+  for (const uint32_t j : lacking) names.push_back(features[j].name);
+  return concat("lacks ", quoted_list(names, 4));
+}
+
+// A changed column may lie behind any proposal, so every row gets the batch's warning.
+Column proposal_notes(const Model& model, const CheckedBatch& checked,
+                      const std::vector<Decision>& decisions) {
+  Column notes = checked.notes(all_positions(decisions.size()));
+  const std::vector<double>& weights = model.case_base->stakes();
+  const std::vector<bool> decides = deciding_features(model.schema, weights);
+  for (size_t i = 0; i < decisions.size(); ++i) {
+    const std::string why =
+        decision_note(model, weights, decides, (*checked.batch.rows.values)[i], decisions[i]);
+    if (why.empty()) continue;
+    notes.codes[i] = notes.labels.add(notes.is_null(i) ? why : concat(why, "; ", notes.text(i)));
+  }
+  return notes;
+}
+
+// At least so many patients stand behind each row's vote.
+Array<int64_t> patients_behind(const Model& model, const Queries& queries, const Context& context) {
+  const CaseBase& base = *model.case_base;
+  const auto count = [&](Positions rows) {
+    for (uint32_t& row : rows)
+      row = model.patients.of_row(row) < 0 ? row : model.patients.of_row(row);
+    std::sort(rows.begin(), rows.end());
+    return std::unique(rows.begin(), rows.end()) - rows.begin();
+  };
+  if (!base.kind().is_vote)
+    return Array<int64_t>(queries.size(), count(base.precedents().rows()) - 1);
+  Array<int64_t> counts;
+  for (const std::vector<Neighbour>& listed : base.retrieve(queries, base.k(), context)) {
+    Positions rows;
+    for (const Neighbour& neighbour : listed) rows.push_back(neighbour.row);
+    counts.push_back(count(std::move(rows)));
+  }
+  return counts;
+}
+
+void add_votes(const std::vector<std::string>& labels, const Decisions& decisions, Table& result) {
+  for (size_t c = 0; c < labels.size(); ++c) {
+    Array<double> shares(result.rows);
+    for (size_t i = 0; i < result.rows; ++i) shares[i] = decisions.shares[i][c];
+    result.add(Column::of_reals("vote_" + labels[c], std::move(shares)));
+  }
+  for (size_t c = 0; c < labels.size(); ++c) {
+    Array<int64_t> cases(result.rows);
+    for (size_t i = 0; i < result.rows; ++i) cases[i] = static_cast<int64_t>(decisions.cases[i][c]);
+    result.add(Column::of_integers("cases_" + labels[c], std::move(cases)));
+  }
+}
+
+}  // namespace
+
+Table classify(const Model& model, const Table* table, Options& options, Context& context) {
+  const CaseBase& base = case_base_of(model, "odx_cbr_classify");
+  const auto read = BatchOptions::read(options, context);
+  const bool with_votes = options.flag("votes");
+  const DecisionRule rule = read_decision(model, options);
+  options.finish("odx_cbr_classify with this classifier");
+  const auto checked = CheckedBatch::read(model, table, read, {false, false}, context);
+  const Queries queries = checked.batch.queries(model, false);
+  const Decisions decisions = base.propose(queries, rule, with_votes, context);
+
+  const size_t rows = queries.size();
+  Array<int32_t> classes(rows);
+  Array<int32_t> statuses(rows);
+  Array<int32_t> bests(rows);
+  Array<double> confidences(rows);
+  for (size_t i = 0; i < rows; ++i) {
+    const Decision& decision = decisions.rows[i];
+    classes[i] = decision.status == Status::ok ? decision.best : missing_code;
+    statuses[i] = static_cast<int32_t>(decision.status);
+    bests[i] = decision.best;
+    confidences[i] = decision.confidence;
+  }
+  Table result = checked.batch.start_result(model, all_positions(rows), context);
+  result.add(model.schema.outcomes.column("class", classes));
+  result.add(Column::of_codes("status", std::move(statuses),
+                              Strings({"ok", "no_precedent", "ambiguous", "insufficient_data"})));
+  result.add(model.schema.outcomes.column("best", bests));
+  result.add(Column::of_reals("confidence", std::move(confidences)));
+  result.add(proposal_notes(model, checked, decisions.rows));
+  if (with_votes) {
+    add_votes(model.schema.outcomes.labels, decisions, result);
+    result.add(Column::of_integers("patients", patients_behind(model, queries, context)));
+  }
+  return result;
+}
+
+}  // namespace odx

@@ -1,0 +1,104 @@
+// odx_evaluate: a case base's proposals, or a detector's flags, against what is known to be true.
+#include <algorithm>
+#include <numeric>
+
+#include "base/error.hpp"
+#include "batch/assessment.hpp"
+#include "cbr/confusion.hpp"
+#include "verbs/cases.hpp"
+#include "verbs/truth.hpp"
+#include "verbs/verbs.hpp"
+
+namespace odx {
+namespace {
+
+// The leading class has the confidence, and the others share the rest as they share the vote. With
+// no vote for any of them, they share it as they do the cases.
+void fill_chances(const Decision& decision, const double* shares, const std::vector<size_t>& sizes,
+                  std::vector<double>& chances) {
+  const bool has_best = decision.best != missing_code;
+  const bool has_rivals = has_best && decision.share < 1 - tie_tolerance;
+  std::fill(chances.begin(), chances.end(), 0);
+  for (size_t c = 0; c < sizes.size(); ++c) {
+    if (static_cast<int32_t>(c) == decision.best) continue;
+    chances[c] = has_rivals ? shares[c] : static_cast<double>(sizes[c]);
+  }
+  const double total = std::accumulate(chances.begin(), chances.end(), 0.0);
+  const double rest = has_best ? 1 - decision.confidence : 1;
+  for (double& chance : chances) chance = total > 0 ? chance * rest / total : 0;
+  if (has_best) chances[decision.best] = decision.confidence;
+}
+
+void note_unknown(const Confusion& confusion, size_t rows, std::string_view what,
+                  Context& context) {
+  if (confusion.rows() == 0) fail(Fault::data, "no row has a known ", what, " to compare with");
+  if (confusion.rows() == rows) return;
+  context.note(concat("Not counted: ", counted(rows - confusion.rows(), "row"), " whose ", what,
+                      " is missing."));
+}
+
+Table evaluate_proposals(const Model& model, const Table* table, const DecisionRule& rule,
+                         Context& context) {
+  const Batch batch = Batch::read(model, table, {}, {false, true}, context);
+  const Decisions decisions =
+      model.case_base->propose(batch.queries(model, false), rule, true, context);
+  Categories outcomes = model.schema.outcomes;
+  const std::vector<std::string>& unseen = batch.rows.unseen_outcomes;
+  outcomes.labels.insert(outcomes.labels.end(), unseen.begin(), unseen.end());
+  if (!unseen.empty()) {
+    context.note(concat("No stored case has the outcomes ", quoted_list(unseen), "."));
+  }
+  if (table == nullptr && model.case_base->is_pruned()) {
+    context.note(
+        "This case base was pruned to its hardest cases, so leaving each out understates its "
+        "accuracy. Evaluate it on a table of other cases.");
+  }
+  Confusion confusion(outcomes.labels.size());
+  std::vector<double> chances(outcomes.labels.size());
+  for (size_t i = 0; i < batch.size(); ++i) {
+    if (batch.rows.outcome[i] == missing_code) continue;
+    const Decision& decision = decisions.rows[i];
+    fill_chances(decision, decisions.shares[i], model.case_base->precedents().class_sizes(),
+                 chances);
+    confusion.add(batch.rows.outcome[i],
+                  decision.status == Status::ok ? decision.best : missing_code, chances);
+  }
+  note_unknown(confusion, batch.size(), "outcome", context);
+  Array<int32_t> classes(outcomes.labels.size());
+  std::iota(classes.begin(), classes.end(), 0);
+  return confusion.table(outcomes.column("class", classes), classes);
+}
+
+Table evaluate_flags(const Model& model, const Table* table, const Truth& truth, Context& context) {
+  const Array<int32_t> known = truth.flags(model, table);
+  const std::vector<Verdict> verdicts =
+      judge(model, Batch::read(model, table, {}, {}, context), context);
+  Confusion confusion(2);
+  const std::vector<double> cleared{1, 0};
+  const std::vector<double> flagged{0, 1};
+  for (size_t i = 0; i < verdicts.size(); ++i) {
+    if (known[i] == missing_code) continue;
+    const Verdict& verdict = verdicts[i];
+    confusion.add(known[i],
+                  verdict.is_judged() ? static_cast<int32_t>(verdict.outlier) : missing_code,
+                  verdict.outlier ? flagged : cleared);
+  }
+  note_unknown(confusion, verdicts.size(), "truth", context);
+  return confusion.table(Column::of_texts("class", {"outlier", "inlier"}), {1, 0});
+}
+
+}  // namespace
+
+Table evaluate(const Model& model, const Table* table, Options& options, Context& context) {
+  options.threads(context);
+  if (const std::optional<Truth> truth = Truth::read(options)) {
+    options.finish(R"(odx_evaluate with "truth")");
+    return evaluate_flags(model, table, *truth, context);
+  }
+  case_base_of(model, R"(without "truth", odx_evaluate)");
+  const DecisionRule rule = read_decision(model, options);
+  options.finish("odx_evaluate with this classifier");
+  return evaluate_proposals(model, table, rule, context);
+}
+
+}  // namespace odx

@@ -1,0 +1,143 @@
+// odx_cbr_retain: a case base that also holds some confirmed cases.
+#include <map>
+
+#include "base/error.hpp"
+#include "base/hash.hpp"
+#include "batch/changes.hpp"
+#include "verbs/cases.hpp"
+#include "verbs/verbs.hpp"
+
+namespace odx {
+namespace {
+
+// The stored rows, and after them the added ones.
+struct Ledger {
+  Rows rows;
+  size_t stored;
+  Patients patients;
+  Positions cases;  // the rows that have an outcome and some values
+
+  Ledger(const Model& model, const Rows& added)
+      : rows(extended(model.schema, model.rows, added).rows),
+        stored(model.rows.size()),
+        patients(rows.id) {
+    for (uint32_t row = 0; row < rows.size(); ++row) {
+      if (rows.outcome[row] != missing_code && has_cells(model.schema, (*rows.values)[row])) {
+        cases.push_back(row);
+      }
+    }
+  }
+
+  // For each case, the first that has its id and features, and with `by_outcome` its outcome.
+  Positions firsts(bool by_outcome) const {
+    const Matrix& values = *rows.values;
+    const auto outcome = [&](size_t row) { return by_outcome ? rows.outcome[row] : 0; };
+    RowSlots slots(rows.size());
+    Positions first = all_positions(rows.size());
+    for (const uint32_t row : cases) {
+      const uint64_t hash =
+          mix(mix(hash_cells(values[row], values.columns()), outcome(row)), patients.of_row(row));
+      first[row] = slots.find_or_add(hash, row, [&](int32_t other) {
+        return outcome(other) == outcome(row) && patients.of_row(other) == patients.of_row(row) &&
+               are_equal_rows(values[other], values[row], values.columns());
+      });
+    }
+    return first;
+  }
+};
+
+// By row of the ledger: the last added case that has its id and features but another outcome, or
+// -1.
+std::vector<int32_t> find_corrections(const Ledger& ledger) {
+  const Positions first = ledger.firsts(false);
+  std::vector<int32_t> latest(first.size(), -1);
+  for (const uint32_t row : ledger.cases) {
+    if (row < ledger.stored || ledger.patients.of_row(row) < 0) continue;
+    latest[first[row]] = static_cast<int32_t>(row);
+  }
+  std::vector<int32_t> corrections(first.size(), -1);
+  for (const uint32_t row : ledger.cases) {
+    const int32_t last = latest[first[row]];
+    if (last >= 0 && ledger.rows.outcome[last] != ledger.rows.outcome[row]) corrections[row] = last;
+  }
+  return corrections;
+}
+
+struct Intake {
+  Positions fresh;  // among the added rows
+  Positions order;  // of the new model's rows, among the stored ones and then the fresh ones
+};
+
+// An added case is fresh if it repeats no stored one in id, features and outcome. Those with an id
+// must not repeat each other either; without one, equal rows may be different patients.
+Intake plan_intake(const Ledger& ledger, bool corrects, Context& context) {
+  const size_t stored = ledger.stored;
+  const Positions first = ledger.firsts(true);
+  const std::vector<int32_t> corrections = find_corrections(ledger);
+  Intake intake;
+  std::map<uint32_t, uint32_t> unplaced;  // from a fresh row of the ledger to its entry in `order`
+  size_t unusable = first.size() - stored;
+  size_t repeated = 0;
+  size_t conflicts = 0;
+  for (const uint32_t row : ledger.cases) {
+    conflicts += corrections[row] >= 0 ? 1 : 0;
+    if (row < stored) continue;
+    --unusable;
+    if (corrects && corrections[row] >= 0) continue;
+    if (first[row] < stored || (first[row] != row && ledger.patients.of_row(row) >= 0)) {
+      ++repeated;
+      continue;
+    }
+    unplaced[row] = stored + intake.fresh.size();
+    intake.fresh.push_back(row - stored);
+  }
+  // A correction takes the old case's place, so that the other rows keep their numbers.
+  for (uint32_t row = 0; row < stored; ++row) {
+    if (!corrects || corrections[row] < 0) {
+      intake.order.push_back(row);
+    } else if (const auto heir = unplaced.extract(first[corrections[row]])) {
+      intake.order.push_back(heir.mapped());
+    }
+  }
+  for (const auto& entry : unplaced) intake.order.push_back(entry.second);
+
+  std::string note = concat("Retained ", counted(intake.fresh.size(), "case"));
+  if (repeated > 0) note += concat("; skipped ", repeated, " already there");
+  if (unusable > 0) note += concat("; skipped ", unusable, " with no outcome or no values");
+  context.note(note + ".");
+  if (conflicts > 0) {
+    context.note(
+        concat(corrects ? "Replaced " : "Also kept ", counted(conflicts, "earlier case"),
+               " with the same id and features but another outcome.",
+               corrects ? "" : R"( To keep only the new outcome, set "correct" to true.)"));
+  }
+  return intake;
+}
+
+}  // namespace
+
+Model retain(const Model& model, const Table& table, Options& options, Context& context) {
+  case_base_of(model, "odx_cbr_retain");
+  options.threads(context);
+  const bool corrects = options.flag("correct");
+  options.finish("odx_cbr_retain");
+  const Rows added = CheckedBatch::read(model, &table, {}, {true, true}, context).batch.rows;
+  if (corrects && !added.id) {
+    fail(Fault::option, R"("correct" finds a case by its id: fit with the option "id", and give )",
+         "the new cases that column");
+  }
+  const auto [fresh, order] = plan_intake(Ledger(model, added), corrects, context);
+  TrainingSet set = extended(model.schema, model.rows, added.take(fresh));
+  if (corrects) set.rows = set.rows.take(order);
+  const std::vector<std::string>& labels = set.schema.outcomes.labels;
+  const auto known = static_cast<ptrdiff_t>(model.schema.outcomes.labels.size());
+  if (labels.begin() + known != labels.end()) {
+    context.note(
+        concat("New outcomes: ", quoted_list({labels.begin() + known, labels.end()}), "."));
+  }
+  Model grown = refit(model, std::move(set), context);
+  grown.retained += fresh.size();
+  return grown;
+}
+
+}  // namespace odx
