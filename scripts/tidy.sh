@@ -4,7 +4,7 @@ source "$(dirname "$0")/common.sh"
 shopt -s nullglob
 
 folder=${1%/}
-flags=(-Iinclude -Isrc -isystem /usr/include/eigen3)
+flags=(-Iinclude -Isrc -Ibindings/sqlite -isystem /usr/include/eigen3)
 if [[ $folder == bindings/r/* ]]; then
   flags+=(-isystem "$(Rscript -e 'cat(R.home("include"))')")
   flags+=(-isystem "$(Rscript -e 'cat(system.file("include", package = "Rcpp"))')")

@@ -1,7 +1,8 @@
 # odx.so holds its own copy of the core and shows only its entry point, so that it can share a
 # process with libodx or the R package. It takes SQLite from its host.
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(odx_sqlite MODULE ${sources})
+target_include_directories(odx_sqlite PRIVATE .)
 target_link_libraries(odx_sqlite PRIVATE odx_core odx_sqlite_headers)
 set_target_properties(odx_sqlite PROPERTIES
   PREFIX "" OUTPUT_NAME odx LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

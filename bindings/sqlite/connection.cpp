@@ -1,6 +1,6 @@
 #include "connection.hpp"
 
-#include "store.hpp"
+#include "store/store.hpp"
 
 namespace odx_sql {
 namespace {

@@ -7,8 +7,8 @@
 #include <string>
 
 #include "error.hpp"
-#include "loaded_model.hpp"
-#include "rowid_guard.hpp"
+#include "functions/rowid_guard.hpp"
+#include "store/loaded_model.hpp"
 
 namespace odx_sql {
 

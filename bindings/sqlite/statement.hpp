@@ -10,7 +10,7 @@
 #include <string>
 #include <string_view>
 
-#include "cells.hpp"
+#include "input/cells.hpp"
 
 SQLITE_EXTENSION_INIT3
 

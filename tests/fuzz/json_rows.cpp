@@ -1,7 +1,7 @@
 // The JSON rows that SQL functions take. Rows that parse are then scored.
-#include "../../bindings/sqlite/json_rows.hpp"
+#include "input/json_rows.hpp"
 
-#include "../../bindings/sqlite/error.hpp"
+#include "error.hpp"
 #include "support/fuzzing.hpp"
 
 namespace trust {
