@@ -64,8 +64,8 @@ Positions recognised_cases(const Precedents& precedents, const Positions& cases,
 }
 
 // The classes that are proposed for most of the cases of another.
-Positions disguises(const Precedents& precedents, const Positions& cases,
-                    const std::vector<Decision>& decisions) {
+Positions mistaken_for(const Precedents& precedents, const Positions& cases,
+                       const std::vector<Decision>& decisions) {
   std::vector<size_t> tried(precedents.class_count());
   std::map<std::pair<uint32_t, uint32_t>, size_t> mistakes;  // by proposed and true class
   for (size_t i = 0; i < cases.size(); ++i) {
@@ -120,7 +120,7 @@ void CaseBase::try_gaps(const Grid& grid, DecisionRule rule, const Context& cont
     }
     blanked.values = std::make_shared<const Matrix>(std::move(values));
     const Decisions decisions = propose_among_cases(blanked, rule, false, context);
-    for (const uint32_t c : disguises(precedents_, recognised, decisions.rows)) {
+    for (const uint32_t c : mistaken_for(precedents_, recognised, decisions.rows)) {
       blind_spots_.push_back({j, c});
     }
     if (stay_recognised(precedents_, recognised, decisions.rows)) spare_features_.push_back(j);

@@ -24,7 +24,8 @@ struct Decision {
 
 struct Decisions {
   std::vector<Decision> rows;
-  // On request, with one column a class, as in Ballot. A row with no ballot has missing shares.
+  // On request, with one column a class, as in Prediction. A row with no prediction has missing
+  // shares.
   Matrix shares;
   Matrix cases;
 };

@@ -1,4 +1,4 @@
-// From a classifier's ballots to proposals and refusals.
+// From a classifier's predictions to proposals and refusals.
 #include <algorithm>
 
 #include "cbr/case_base.hpp"
@@ -47,16 +47,17 @@ Decisions CaseBase::propose_among_cases(const Queries& queries, const DecisionRu
   Decisions decisions{std::vector<Decision>(queries.size()),
                       Matrix(detailed, classes, missing_real), Matrix(detailed, classes, 0)};
   std::vector<Positions> leaders(queries.size());
-  classifier_->weigh(queries, rule, context, [&](size_t query, const Ballot& ballot) {
+  classifier_->weigh(queries, rule, context, [&](size_t query, const Prediction& prediction) {
     const double* row = (*queries.values)[query];
-    if (ballot.shares == nullptr || observed_weight(row) == 0) return;
+    if (prediction.shares == nullptr || observed_weight(row) == 0) return;
     Decision& decision = decisions.rows[query];
-    const bool is_reached = find_leaders(ballot.shares, rule.thresholds, decision, leaders[query]);
+    const bool is_reached =
+        find_leaders(prediction.shares, rule.thresholds, decision, leaders[query]);
     decision.status = is_reached && !decision.is_tied ? Status::ok : Status::ambiguous;
-    if (ballot.is_remote) decision.status = Status::no_precedent;
+    if (prediction.is_remote) decision.status = Status::no_precedent;
     if (!with_shares) return;
-    std::copy_n(ballot.shares, classes, decisions.shares[query]);
-    std::copy_n(ballot.cases, classes, decisions.cases[query]);
+    std::copy_n(prediction.shares, classes, decisions.shares[query]);
+    std::copy_n(prediction.cases, classes, decisions.cases[query]);
   });
   break_ties(queries, leaders, decisions.rows, context);
   parallel_for(context, "classifying", queries.size(), 8192, [&](size_t from, size_t to, size_t) {
@@ -74,7 +75,8 @@ void CaseBase::break_ties(const Queries& queries, const std::vector<Positions>& 
   }
   if (tied.empty()) return;
   const Queries asked = queries.take(tied);
-  std::vector<Teller> tellers(worker_count(context, tied.size()), Teller(similarity(), context));
+  std::vector<OutcomeCounter> counters(worker_count(context, tied.size()),
+                                       OutcomeCounter(similarity(), context));
   const auto by_rank = [&](uint32_t a, uint32_t b) { return class_ranks_[a] < class_ranks_[b]; };
   const auto visit = [&](size_t query, const Neighbourhood& found, size_t worker) {
     const Positions& classes = leaders[tied[query]];
@@ -83,7 +85,7 @@ void CaseBase::break_ties(const Queries& queries, const std::vector<Positions>& 
     for (const Neighbour& neighbour : found) {
       if (nearest.empty()) distance = neighbour.distance;
       if (!are_tied(distance, neighbour.distance)) break;
-      for (const ClassCount& tally : tellers[worker].tell(neighbour, asked.exclusions[query])) {
+      for (const ClassCount& tally : counters[worker].count(neighbour, asked.exclusions[query])) {
         if (tally.count > 0 && std::count(classes.begin(), classes.end(), tally.outcome) > 0) {
           nearest.push_back(tally.outcome);
         }

@@ -31,13 +31,13 @@ double chain_end(std::vector<double> distances, double least, double step) {
 }
 
 // One side of a column's values, as distances from their median.
-struct Flank {
+struct Tail {
   double end;  // of the chain
   double fence;
 };
 
 // Enough values can show that a tail is short, and then the fence stands closer to its end.
-Flank flank_of(std::vector<double> distances, double spread) {
+Tail tail_of(std::vector<double> distances, double spread) {
   constexpr size_t enough = 100;
   const double end = chain_end(distances, spread, gross_step);
   if (distances.size() < enough) return {end, gross_step * end};
@@ -46,26 +46,26 @@ Flank flank_of(std::vector<double> distances, double spread) {
   return {end, std::min(close, gross_step * end)};
 }
 
-struct Enclosure {
+struct Tails {
   double median;
-  Flank below;
-  Flank above;
+  Tail below;
+  Tail above;
 };
 
 // Each side starts from a reach of `spread`.
-Enclosure fence_in(std::vector<double> values, double spread) {
+Tails tails_of(std::vector<double> values, double spread) {
   const double median = quantile(values, 0.5);
   std::vector<double> below;
   std::vector<double> above;
   for (const double value : values) {
     if (value != median) (value < median ? below : above).push_back(std::abs(value - median));
   }
-  return {median, flank_of(std::move(below), spread), flank_of(std::move(above), spread)};
+  return {median, tail_of(std::move(below), spread), tail_of(std::move(above), spread)};
 }
 
 // A class's fence as a distance from the median of all the cases, which its own lies `shift` past.
 // Only a class that reaches further than all the cases do has a fence of its own.
-double class_fence(const Flank& own, double shift, const Flank& all) {
+double class_fence(const Tail& own, double shift, const Tail& all) {
   return shift + own.end > all.end * (1 + 1e-9) ? shift + own.fence : all.fence;
 }
 
@@ -96,10 +96,10 @@ Fences::Fences(const Precedents& precedents, const Context& context)
       return;
     }
     const double spread = precedents.scale(j).spread;
-    const Enclosure whole = fence_in(std::move(values[all]), spread);
+    const Tails whole = tails_of(std::move(values[all]), spread);
     for (size_t c = 0; c <= all; ++c) {
-      const Enclosure own =
-          c == all || values[c].empty() ? whole : fence_in(std::move(values[c]), spread);
+      const Tails own =
+          c == all || values[c].empty() ? whole : tails_of(std::move(values[c]), spread);
       const double shift = own.median - whole.median;
       low_[c][j] = whole.median - class_fence(own.below, -shift, whole.below);
       high_[c][j] = whole.median + class_fence(own.above, shift, whole.above);

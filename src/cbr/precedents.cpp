@@ -63,9 +63,10 @@ Precedents::Precedents(const Cases& cases, Positions rows, Scaling scaling)
     if (patient >= 0) ++patient_start_[patient + 2];
   }
   std::partial_sum(patient_start_.begin(), patient_start_.end(), patient_start_.begin());
-  owned_.resize(patient_start_.back());
+  cases_of_patients_.resize(patient_start_.back());
   for (uint32_t i = 0; i < size(); ++i) {
-    if (reference_.patient(i) >= 0) owned_[patient_start_[reference_.patient(i) + 1]++] = i;
+    if (reference_.patient(i) >= 0)
+      cases_of_patients_[patient_start_[reference_.patient(i) + 1]++] = i;
   }
 }
 
@@ -86,15 +87,15 @@ Queries Precedents::among_cases(const Queries& queries) const {
 void Precedents::excluded(const Exclusion& exclusion, Positions& cases) const {
   cases.clear();
   if (visits(exclusion.patient) > 0) {
-    cases.assign(owned_.begin() + patient_start_[exclusion.patient],
-                 owned_.begin() + patient_start_[exclusion.patient + 1]);
+    cases.assign(cases_of_patients_.begin() + patient_start_[exclusion.patient],
+                 cases_of_patients_.begin() + patient_start_[exclusion.patient + 1]);
   } else if (exclusion.row >= 0) {
     cases.push_back(exclusion.row);
   }
 }
 
 size_t Precedents::visits(int32_t patient) const {
-  if (patient < 0 || owned_.empty()) return 0;
+  if (patient < 0 || cases_of_patients_.empty()) return 0;
   return patient_start_[patient + 1] - patient_start_[patient];
 }
 

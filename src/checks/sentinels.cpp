@@ -39,34 +39,34 @@ bool zero_could_be_apart(const Numbers& numbers, double high) {
                       [near_zero](double value) { return value > 0 && value < near_zero; });
 }
 
-size_t cells_in(const std::vector<Pile>& piles) {
+size_t cells_in(const std::vector<ValueCount>& piles) {
   size_t cells = 0;
-  for (const Pile& pile : piles) cells += pile.count;
+  for (const ValueCount& pile : piles) cells += pile.count;
   return cells;
 }
 
 // Whether the whole numbers between two piles would have had five cells or more, had the counts
 // changed smoothly from one to the other. That they have none is then no accident (p < 0.01).
-bool is_hole_between(const Pile& a, const Pile& b) {
+bool is_hole_between(const ValueCount& a, const ValueCount& b) {
   const double empty = std::abs(a.value - b.value) - 1;
   return std::min(empty, 3.0) * std::sqrt(static_cast<double>(a.count * b.count)) >= 5;
 }
 
 // The values that are left when some at the ends are held out as codes.
-class Others {
+class OtherValues {
  public:
   // Of ascending values, at least one.
-  explicit Others(const std::vector<double>& sorted)
-      : piles_(piles_of(sorted)),
+  explicit OtherValues(const std::vector<double>& sorted)
+      : piles_(value_counts(sorted)),
         count_(sorted.size()),
         spread_(sorted_quantile(sorted, 0.75) - sorted_quantile(sorted, 0.25)),
         step_((sorted_quantile(sorted, 0.95) - sorted_quantile(sorted, 0.05)) /
               static_cast<double>(piles_.size())) {}
 
   // `family` is at one end, and in order from the values outwards.
-  bool stand_apart_from(const std::vector<Pile>& family) const {
-    const Pile& nearest = family.front();
-    const Pile& edge = nearest.value < piles_[0].value ? piles_.front() : piles_.back();
+  bool stand_apart_from(const std::vector<ValueCount>& family) const {
+    const ValueCount& nearest = family.front();
+    const ValueCount& edge = nearest.value < piles_[0].value ? piles_.front() : piles_.back();
     const double gap = std::abs(nearest.value - edge.value);
     if (nearest.value == 0) {
       return piles_.size() >= 10 && gap > spread_ && gap > 4 * step_ && gap > edge.value / 2;
@@ -93,11 +93,13 @@ class Others {
   }
 
   // Nothing else is negative. Then these are codes, unless they carry the others on below zero.
-  bool are_negatives_foreign(const std::vector<Pile>& family) const {
-    const auto is_fraction = [](const Pile& pile) { return pile.value != std::floor(pile.value); };
+  bool are_negatives_foreign(const std::vector<ValueCount>& family) const {
+    const auto is_fraction = [](const ValueCount& pile) {
+      return pile.value != std::floor(pile.value);
+    };
     const size_t fractions = std::count_if(piles_.begin(), piles_.end(), is_fraction);
     if (piles_.size() >= 10 && 2 * fractions >= piles_.size()) return true;
-    const Pile& edge = piles_.front();
+    const ValueCount& edge = piles_.front();
     const size_t near = std::min<size_t>(3, piles_.size() / 2);
     const double spacing =
         std::max(1.0, (piles_[near].value - edge.value) / static_cast<double>(near));
@@ -115,20 +117,20 @@ class Others {
   }
 
   // A tail falls away by degrees. Codes are a level shelf that ends at once.
-  bool is_shelf(const std::vector<Pile>& family) const {
+  bool is_shelf(const std::vector<ValueCount>& family) const {
     const size_t zeros = piles_.front().count;
     const size_t first = family.front().count;
     const size_t last = family.back().count;
     const bool is_step = zeros >= 4 * (first + 5) || first >= 4 * (zeros + 3);
     if (family.size() == 1) return is_step && piles_.size() >= 20;
-    const auto towers = [first](const Pile& pile) { return pile.count >= 5 * first; };
+    const auto towers = [first](const ValueCount& pile) { return pile.count >= 5 * first; };
     if (is_step) return 2 * last >= first;
     // Or the values have already fallen to this height at 0, and stop falling.
     return last >= 5 && last + 1 >= first && zeros < 2 * first && piles_.size() < 20 &&
            std::any_of(piles_.begin(), piles_.end(), towers);
   }
 
-  std::vector<Pile> piles_;
+  std::vector<ValueCount> piles_;
   size_t count_;
   double spread_;
   double step_;
@@ -136,18 +138,20 @@ class Others {
 
 // The piles at one end that could be codes, from the outermost inwards.
 template <class Iterator, class Suits>
-std::vector<Pile> outer_piles(Iterator pile, Iterator end, const Suits& suits) {
-  return {pile, std::find_if_not(pile, end, [&](const Pile& one) { return suits(one.value); })};
+std::vector<ValueCount> outer_piles(Iterator pile, Iterator end, const Suits& suits) {
+  return {pile,
+          std::find_if_not(pile, end, [&](const ValueCount& one) { return suits(one.value); })};
 }
 
 // The largest family of `outer` that stands apart from the rest of `sorted`, which loses it.
-std::vector<Pile> take_family(std::vector<Pile> outer, bool is_low, std::vector<double>& sorted) {
+std::vector<ValueCount> take_family(std::vector<ValueCount> outer, bool is_low,
+                                    std::vector<double>& sorted) {
   for (; cells_in(outer) >= fewest_coded_cells; outer.pop_back()) {
     if (cells_in(outer) + fewest_other_cells > sorted.size()) continue;
     const auto coded = static_cast<ptrdiff_t>(cells_in(outer));
     std::vector<double> rest(sorted.begin() + (is_low ? coded : 0),
                              sorted.end() - (is_low ? 0 : coded));
-    if (!Others(rest).stand_apart_from({outer.rbegin(), outer.rend()})) continue;
+    if (!OtherValues(rest).stand_apart_from({outer.rbegin(), outer.rend()})) continue;
     sorted = std::move(rest);
     return outer;
   }
@@ -164,19 +168,19 @@ Sentinels find_sentinels(const Numbers& numbers, double high) {
 
   std::vector<double> sorted = numbers.values;
   sort_values(sorted);
-  const std::vector<Pile> piles = piles_of(sorted);
-  const std::vector<Pile> highest = outer_piles(piles.rbegin(), piles.rend(), is_high_code);
-  std::vector<Pile> codes =
+  const std::vector<ValueCount> piles = value_counts(sorted);
+  const std::vector<ValueCount> highest = outer_piles(piles.rbegin(), piles.rend(), is_high_code);
+  std::vector<ValueCount> codes =
       take_family(outer_piles(piles.begin(), piles.end(), is_low_code), true, sorted);
-  for (const Pile& pile : take_family(highest, false, sorted)) codes.push_back(pile);
+  for (const ValueCount& pile : take_family(highest, false, sorted)) codes.push_back(pile);
   if (sorted.front() == 0 && zero_could_be_apart(numbers, high)) {
     const auto zeros = static_cast<size_t>(std::count(sorted.begin(), sorted.end(), 0.0));
-    for (const Pile& pile : take_family({{0, zeros}}, true, sorted)) codes.push_back(pile);
+    for (const ValueCount& pile : take_family({{0, zeros}}, true, sorted)) codes.push_back(pile);
   }
 
   Sentinels found;
   found.count = cells_in(codes);
-  for (const Pile& pile : codes) found.codes.push_back(pile.value);
+  for (const ValueCount& pile : codes) found.codes.push_back(pile.value);
   std::sort(found.codes.begin(), found.codes.end());
   return found;
 }

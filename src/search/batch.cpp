@@ -16,7 +16,7 @@ struct alignas(128) TileWorker {
   void aim(const Job& job, size_t lane, const double* query, size_t wanted, int32_t patient) {
     if (job.reach.kind != Reach::Kind::radius)
       return search.aim(lane, std::max<size_t>(wanted, 1), patient);
-    search.aim_within(lane, job.reach.radius / job.ruler.space->stretch(query), patient);
+    search.aim_within(lane, job.reach.radius / job.point_set.space->stretch(query), patient);
   }
 
   Neighbourhood rank(const Job& job, size_t lane, const double* query, const Exclusion& exclusion) {
@@ -73,7 +73,7 @@ Positions order_by_leaf(const Job& job, const TileTree& tree, const Matrix& quer
   return ordered;
 }
 
-size_t capped_k(const Job& job) { return std::min(job.reach.k, job.ruler.rows->rows()); }
+size_t capped_k(const Job& job) { return std::min(job.reach.k, job.point_set.rows->rows()); }
 
 // How many of the nearest points, its own among them, give a stored point's rows their neighbours.
 size_t points_wanted(const Job& job, uint32_t point, int32_t patient) {
@@ -85,20 +85,20 @@ size_t points_wanted(const Job& job, uint32_t point, int32_t patient) {
 // The rows of a point that have one patient, or none, share one answer.
 void search_leaf(const Job& job, const TileTree& tree, size_t number, TileWorker& state,
                  size_t worker) {
-  const Matrix& rows = *job.ruler.rows;
+  const Matrix& rows = *job.point_set.rows;
   const Leaf& leaf = tree.leaf(number);
   state.search.load_leaf(number);
-  Lanes agreed = 0;
+  Lanes unshared = 0;
   each_lane(leaf.used, [&](size_t lane) {
     const uint32_t point = leaf.points[lane];
     __builtin_prefetch(rows[point]);
     if (!job.copies.has_one_patient(point)) return;
     const int32_t patient = job.copies.patient(point);
-    agreed |= lane_bit(lane);
+    unshared |= lane_bit(lane);
     state.aim(job, lane, rows[point], points_wanted(job, point, patient), patient);
   });
   state.search.run();
-  each_lane(agreed, [&](size_t lane) {
+  each_lane(unshared, [&](size_t lane) {
     const uint32_t point = leaf.points[lane];
     Neighbourhood found = state.rank(job, lane, rows[point], job.copies.exclusion_of(point));
     for (uint32_t i = 0; i < job.copies.size(point); ++i) {
@@ -140,12 +140,12 @@ void search_own_tiles(const Job& job, const TileTree& tree) {
                 });
   const Copies& copies = job.copies;
   if (!copies.has_patients()) return;
-  Positions disputed;
+  Positions shared;
   for (const uint32_t point : copies.points()) {
     if (copies.has_one_patient(point)) continue;
-    for (uint32_t i = 0; i < copies.size(point); ++i) disputed.push_back(copies.row(point, i));
+    for (uint32_t i = 0; i < copies.size(point); ++i) shared.push_back(copies.row(point, i));
   }
-  search_tiles(job, tree, *job.ruler.rows, disputed,
+  search_tiles(job, tree, *job.point_set.rows, shared,
                [&](uint32_t row) { return copies.exclusion_of(row); });
 }
 

@@ -8,14 +8,14 @@ namespace odx::search {
 
 // What one call of a search works with.
 struct Job {
-  const Ruler& ruler;
+  const PointSet& point_set;
   const Kernels& kernels;
   const Copies& copies;
   const Reach& reach;
   const Context& context;
   const Visit& visit;
 
-  Ranker ranker() const { return {ruler, kernels, copies, reach}; }
+  Ranker ranker() const { return {point_set, kernels, copies, reach}; }
   Candidates all_points() const { return {copies.points().data(), copies.points().size()}; }
 };
 

@@ -34,14 +34,14 @@ bool has_two_values(const Matrix& rows, size_t j) {
 }  // namespace
 
 // What a sample shows of the rows, about their median.
-struct Frame::Survey {
+struct Frame::SampleSummary {
   Matrix offsets;               // from the centres; a category is a mismatch
   std::vector<double> centres;  // 0 for a category
   std::vector<double> lengths;  // of each row of offsets
   std::vector<double> spreads;  // of each axis, with no row counting for more than another
   std::vector<uint8_t> flags;   // whether an axis takes just two values
 
-  Survey(const Space& space, Matrix sample)
+  SampleSummary(const Space& space, Matrix sample)
       : offsets(std::move(sample)),
         centres(offsets.columns()),
         spreads(offsets.columns()),
@@ -70,7 +70,7 @@ struct Frame::Survey {
   }
 
   // The offsets along some axes, scaled, with wild rows drawn in.
-  Matrix tamed(const Positions& axes, double scale) const {
+  Matrix winsorised(const Positions& axes, double scale) const {
     Matrix rows(offsets.rows(), axes.size());
     for (size_t row = 0; row < rows.rows(); ++row) {
       const double shrink = scale / std::max(1.0, lengths[row] * scale / 3);
@@ -80,11 +80,12 @@ struct Frame::Survey {
   }
 };
 
-Frame::Frame(const Ruler& ruler, const Kernels& kernels, const Positions& points, bool may_rotate) {
-  const Space& space = *ruler.space;
+Frame::Frame(const PointSet& point_set, const Kernels& kernels, const Positions& points,
+             bool may_rotate) {
+  const Space& space = *point_set.space;
   const size_t sampled = std::clamp<size_t>(points.size() / 24, 96, 512);
-  const Survey survey(space, ruler.rows->take(evenly_spread(points, sampled)));
-  const double typical = value_at_share(survey.lengths, 0.5);
+  const SampleSummary summary(space, point_set.rows->take(evenly_spread(points, sampled)));
+  const double typical = value_at_share(summary.lengths, 0.5);
   // Scaled up by no more than this, what underflows in an exact distance is within least_slack.
   constexpr double largest_scale = 1e120;
   scale_ = typical > 0 ? std::clamp(1 / typical, 1e-160, largest_scale) : 1;
@@ -93,48 +94,48 @@ Frame::Frame(const Ruler& ruler, const Kernels& kernels, const Positions& points
   if (may_rotate && space.metric == Metric::euclidean && points.size() >= fewest_rotated_points) {
     // A flag is best left as it is: one cut parts its values.
     for (uint32_t j = 0; j < space.axes.size(); ++j) {
-      if (ruler.is_regular(j) && survey.flags[j] == 0) sources_.push_back(j);
+      if (point_set.is_regular(j) && summary.flags[j] == 0) sources_.push_back(j);
     }
-    rotation_ = PcaRotation(kernels, survey.tamed(sources_, scale_));
+    rotation_ = PcaRotation(kernels, summary.winsorised(sources_, scale_));
     sources_.resize(rotation_.size());
   }
-  add_other_axes(space, survey);
+  add_other_axes(space, summary);
 
   layout_.metric = space.metric;
   for (const uint32_t j : sources_) {
     const Axis& axis = space.axes[j];
-    centres_.push_back(survey.centres[j]);
-    layout_.axes.push_back({axis.categorical ? 0 : to_filter(axis.fill - survey.centres[j]),
-                            to_filter(std::abs(ruler.gaps[j]))});
+    centres_.push_back(summary.centres[j]);
+    layout_.axes.push_back({axis.categorical ? 0 : to_filter(axis.fill - summary.centres[j]),
+                            to_filter(std::abs(point_set.gaps[j]))});
     layout_.numeric += axis.categorical ? 0 : 1;
-    layout_.stored_gaps |= !axis.categorical && !ruler.is_regular(j);
+    layout_.stored_gaps |= !axis.categorical && !point_set.is_regular(j);
   }
   cut_stages(Stage::Kind::complete, 0, rotation_.size());
   cut_stages(Stage::Kind::gappy, rotation_.size(), layout_.numeric);
   cut_stages(Stage::Kind::categorical, layout_.numeric, axes());
 
-  choose_step(kernels, survey);
+  choose_step(kernels, summary);
   bound_errors();
 }
 
 // Nearly every row should fit 16 bits, but no wild one should make the steps coarse.
-void Frame::choose_step(const Kernels& kernels, const Survey& survey) {
+void Frame::choose_step(const Kernels& kernels, const SampleSummary& summary) {
   constexpr size_t fewest_narrowed = 8;
   if (!kernels.narrows || axes() < fewest_narrowed) layout_.pairs = 0;
-  const double most = value_at_share(survey.lengths, 0.95);
-  const double longest = *std::max_element(survey.lengths.begin(), survey.lengths.end());
+  const double most = value_at_share(summary.lengths, 0.95);
+  const double longest = *std::max_element(summary.lengths.begin(), summary.lengths.end());
   const double radius = std::min(2 * longest, 8 * most) * scale_;
   layout_.step = static_cast<float>(std::clamp(radius, 1.0, 1e3)) / narrow_radius;
 }
 
 // The numeric axes, widest first, and then the categorical ones.
-void Frame::add_other_axes(const Space& space, const Survey& survey) {
+void Frame::add_other_axes(const Space& space, const SampleSummary& summary) {
   const auto rotated = static_cast<ptrdiff_t>(sources_.size());
   for (uint32_t j = 0; j < space.axes.size(); ++j) {
     if (!std::binary_search(sources_.begin(), sources_.begin() + rotated, j)) sources_.push_back(j);
   }
   const auto place = [&](uint32_t j) {
-    return std::pair(space.axes[j].categorical, -survey.spreads[j]);
+    return std::pair(space.axes[j].categorical, -summary.spreads[j]);
   };
   std::stable_sort(sources_.begin() + rotated, sources_.end(),
                    [&](uint32_t a, uint32_t b) { return place(a) < place(b); });

@@ -13,8 +13,9 @@ namespace odx::search {
 // onto their principal axes. These choices bear on speed alone.
 class Frame {
  public:
-  // `points` are rows of the ruler, at least one. Axes with gaps are never rotated.
-  Frame(const Ruler& ruler, const Kernels& kernels, const Positions& points, bool may_rotate);
+  // `points` are rows of the point set, at least one. Axes with gaps are never rotated.
+  Frame(const PointSet& point_set, const Kernels& kernels, const Positions& points,
+        bool may_rotate);
 
   const Layout& layout() const { return layout_; }
   size_t axes() const { return sources_.size(); }
@@ -43,7 +44,7 @@ class Frame {
   static constexpr float no_limit = std::numeric_limits<float>::max();
 
  private:
-  struct Survey;
+  struct SampleSummary;
 
   static constexpr float ceiling = 0x1p50F;  // of a coordinate, so that keys stay finite
   static constexpr float farthest = ceiling / 8;
@@ -51,9 +52,9 @@ class Frame {
   static constexpr float unbounded = std::numeric_limits<float>::infinity();
 
   bool is_squared() const { return layout_.metric == Metric::euclidean; }
-  void add_other_axes(const Space& space, const Survey& survey);
+  void add_other_axes(const Space& space, const SampleSummary& summary);
   void cut_stages(Stage::Kind kind, size_t first, size_t end);
-  void choose_step(const Kernels& kernels, const Survey& survey);
+  void choose_step(const Kernels& kernels, const SampleSummary& summary);
   void bound_errors();
 
   Layout layout_;

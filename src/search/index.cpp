@@ -26,7 +26,7 @@ struct Index::State {
 
   const TileTree& tree(const Job& job, bool may_rotate) const {
     return (may_rotate ? rotated_tree : straight_tree).get([&] {
-      return TileTree(ruler, kernels, job.copies, may_rotate, job.context);
+      return TileTree(point_set, kernels, job.copies, may_rotate, job.context);
     });
   }
 
@@ -43,7 +43,7 @@ struct Index::State {
   Matrix points;
   std::vector<int32_t> patients;
   const search::Kernels& kernels = search::choose_kernels();
-  search::Ruler ruler{space, points, kernels};
+  search::PointSet point_set{space, points, kernels};
   mutable std::atomic<size_t> queries_seen{0};
   Lazy<Copies> lazy_copies;
   Lazy<TileTree> rotated_tree;
@@ -79,7 +79,7 @@ void search_singly(const Job& job, const KdTree* kd_tree, const Matrix& queries,
 void Index::State::answer(const Job& job, const Matrix& queries,
                           const search::ExclusionOf& exclusion_of) const {
   if (should_scan(queries.rows())) return search_singly(job, nullptr, queries, exclusion_of);
-  if (queries.rows() == 1 && KdTree::suits(ruler) &&
+  if (queries.rows() == 1 && KdTree::suits(point_set) &&
       !kernels.has_gap(queries[0], queries.columns())) {
     const KdTree& kd = kd_tree.get([&] { return KdTree(space.metric, points, job.copies); });
     return search_singly(job, &kd, queries, exclusion_of);
@@ -110,14 +110,14 @@ const Matrix& Index::points() const { return state_->points; }
 void Index::search(const Matrix& queries, const std::vector<Exclusion>& exclusions,
                    const Reach& reach, const Context& context, const Visit& visit) const {
   if (queries.rows() == 0) return;
-  const Job job{state_->ruler, state_->kernels, state_->copies(context), reach, context, visit};
+  const Job job{state_->point_set, state_->kernels, state_->copies(context), reach, context, visit};
   state_->answer(job, queries, [&](uint32_t query) {
     return exclusions.empty() ? Exclusion{} : exclusions[query];
   });
 }
 
 void Index::search_self(const Reach& reach, const Context& context, const Visit& visit) const {
-  const Job job{state_->ruler, state_->kernels, state_->copies(context), reach, context, visit};
+  const Job job{state_->point_set, state_->kernels, state_->copies(context), reach, context, visit};
   if (!state_->should_scan(points().rows())) return search_own_tiles(job, state_->tree(job, true));
   search_singly(job, nullptr, points(), [&](uint32_t row) { return job.copies.exclusion_of(row); });
 }
@@ -136,13 +136,13 @@ void Index::members(const Neighbour& neighbour, const Exclusion& exclusion, size
 double Index::distance(const double* query, const double* stored) const {
   const std::array<uint32_t, search::rows_a_turn> first_row{};
   std::array<double, search::widest_vector> distances{};
-  state_->kernels.measure(state_->ruler, query, stored, first_row.data(), 1, distances.data());
+  state_->kernels.measure(state_->point_set, query, stored, first_row.data(), 1, distances.data());
   return distances[0];
 }
 
 void Index::attribute(const Neighbourhood& found, const double* shares, const double* weights,
                       double* deviation, double* contribution) const {
-  state_->kernels.attribute(state_->ruler, found, shares, weights, deviation, contribution);
+  state_->kernels.attribute(state_->point_set, found, shares, weights, deviation, contribution);
 }
 
 }  // namespace odx

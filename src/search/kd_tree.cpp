@@ -93,10 +93,10 @@ struct KdTree::Trees {
   std::optional<TreeUnder<nanoflann::L1_Adaptor<double, PointSource>>> manhattan;
 };
 
-bool KdTree::suits(const Ruler& ruler) {
+bool KdTree::suits(const PointSet& point_set) {
   constexpr size_t most_axes = 3;
-  return ruler.rows->columns() <= most_axes &&
-         std::none_of(ruler.irregular.begin(), ruler.irregular.end(), is_missing);
+  return point_set.rows->columns() <= most_axes &&
+         std::none_of(point_set.irregular.begin(), point_set.irregular.end(), is_missing);
 }
 
 KdTree::KdTree(Metric metric, const Matrix& rows, const Copies& copies)

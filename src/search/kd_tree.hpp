@@ -11,7 +11,7 @@ namespace odx::search {
 class KdTree {
  public:
   // Whether there are few axes, all regular.
-  static bool suits(const Ruler& ruler);
+  static bool suits(const PointSet& point_set);
 
   // There is at least one point, and no gap. The arguments must outlive this.
   KdTree(Metric metric, const Matrix& rows, const Copies& copies);

@@ -9,7 +9,7 @@
 
 namespace odx::search {
 
-Ruler::Ruler(const Space& of, const Matrix& stored, const Kernels& kernels)
+PointSet::PointSet(const Space& of, const Matrix& stored, const Kernels& kernels)
     : space(&of), rows(&stored) {
   for (const Axis& axis : of.axes) {
     bars.push_back(axis.categorical ? 0 : std::numeric_limits<double>::infinity());

@@ -21,9 +21,9 @@ constexpr size_t rows_a_turn = 4;
 struct Kernels;
 
 // A space and its stored rows, as the exact kernels read them. The vectors are padded with zeros.
-struct Ruler {
+struct PointSet {
   // Both must outlive this.
-  Ruler(const Space& of, const Matrix& stored, const Kernels& kernels);
+  PointSet(const Space& of, const Matrix& stored, const Kernels& kernels);
 
   // Whether an axis is numeric and every stored row has it.
   bool is_regular(size_t axis) const { return !is_missing(irregular[axis]); }
@@ -44,9 +44,9 @@ struct Kernels {
   bool (*has_gap)(const double* cells, size_t count);
   // Writes the exact distance to each of the `rows` of `cells`, and up to a vector past them.
   // `rows` is padded with rows that exist.
-  void (*measure)(const Ruler& ruler, const double* query, const double* cells,
+  void (*measure)(const PointSet& point_set, const double* query, const double* cells,
                   const uint32_t* rows, size_t count, double* distances);
-  void (*attribute)(const Ruler& ruler, const Neighbourhood& found, const double* shares,
+  void (*attribute)(const PointSet& point_set, const Neighbourhood& found, const double* shares,
                     const double* weights, double* deviation, double* contribution);
   // Gives each distance its own place, from 1, and returns whether that is its place by distance
   // and then by point. If not, the order is right to about six digits.

@@ -36,7 +36,7 @@ void finish_sorting(Neighbour* list, size_t count) {
 void Ranker::prefetch(Candidates candidates) const {
   constexpr size_t cells_a_line = 8;
   constexpr size_t cells_that_stay_cached = 1U << 20U;
-  const Matrix& rows = *ruler_.rows;
+  const Matrix& rows = *point_set_.rows;
   const size_t axes = rows.columns();
   if (rows.rows() * axes < cells_that_stay_cached) return;
   const size_t fetched = std::min(axes, 4 * cells_a_line);
@@ -68,7 +68,8 @@ size_t Ranker::measure(const double* query, const Exclusion& exclusion, Candidat
   const size_t count =
       copies_.admit(candidates.points, candidates.count, exclusion, points_.data(), counts_.data());
   std::fill_n(&points_[count], widest_vector, 0);
-  kernels_.measure(ruler_, query, ruler_.rows->data(), points_.data(), count, distances_.data());
+  kernels_.measure(point_set_, query, point_set_.rows->data(), points_.data(), count,
+                   distances_.data());
   return count;
 }
 

@@ -18,8 +18,9 @@ struct Candidates {
 
 class Ranker {
  public:
-  Ranker(const Ruler& ruler, const Kernels& kernels, const Copies& copies, const Reach& reach)
-      : ruler_(ruler), kernels_(kernels), copies_(copies), reach_(reach) {}
+  Ranker(const PointSet& point_set, const Kernels& kernels, const Copies& copies,
+         const Reach& reach)
+      : point_set_(point_set), kernels_(kernels), copies_(copies), reach_(reach) {}
 
   // Starts to load the candidates of a query that will soon be ranked.
   void prefetch(Candidates candidates) const;
@@ -33,7 +34,7 @@ class Ranker {
   size_t sift(const double* query, const Exclusion& exclusion, Candidates candidates);
   size_t count_within_reach(size_t count) const;
 
-  const Ruler& ruler_;
+  const PointSet& point_set_;
   const Kernels& kernels_;
   const Copies& copies_;
   Reach reach_;

@@ -13,16 +13,17 @@ void fill_columns(size_t axes, const float* const* rows, size_t count, Column* c
   }
 }
 
-TileTree::TileTree(const Ruler& ruler, const Kernels& kernels, const Copies& copies,
+TileTree::TileTree(const PointSet& point_set, const Kernels& kernels, const Copies& copies,
                    bool may_rotate, const Context& context)
-    : frame_(ruler, kernels, copies.points(), may_rotate) {
+    : frame_(point_set, kernels, copies.points(), may_rotate) {
   const Positions& points = copies.points();
   const size_t axes = frame_.axes();
   const size_t tiles_a_chunk = 1 + 2048 / axes;
   Array<float> embedded(points.size() * axes);
   parallel_for(context, "indexing", points.size(), tiles_a_chunk * tile_width,
                [&](size_t begin, size_t end, size_t) {
-                 frame_.embed(*ruler.rows, &points[begin], end - begin, &embedded[begin * axes]);
+                 frame_.embed(*point_set.rows, &points[begin], end - begin,
+                              &embedded[begin * axes]);
                });
   splits_ = split_points(frame_.layout(), embedded.data(), points.size(), context);
 

@@ -15,7 +15,7 @@ void fill_columns(size_t axes, const float* const* rows, size_t count, Column* c
 class TileTree {
  public:
   // There is at least one point and one axis.
-  TileTree(const Ruler& ruler, const Kernels& kernels, const Copies& copies, bool may_rotate,
+  TileTree(const PointSet& point_set, const Kernels& kernels, const Copies& copies, bool may_rotate,
            const Context& context);
 
   const Frame& frame() const { return frame_; }

@@ -122,22 +122,22 @@ class NaiveBayes : public Classifier {
       : similarity_(precedents, std::move(measure)), fences_(fences), normal_(normal) {}
 
   void weigh(const Queries& queries, const DecisionRule& decision, const Context& context,
-             const Cast& cast) const override;
+             const ReceivePrediction& receive) const override;
   const Similarity& similarity() const override { return similarity_; }
   size_t k() const override { return precedents_listed; }
   void save(Writer& writer) const override { writer(similarity_.measure(), normal_); }
 
-  static std::unique_ptr<const Classifier> fit(const Lesson& lesson, Context& context) {
-    const Precedents& precedents = lesson.precedents;
-    const bool normal = lesson.options.normal_density;
-    Densities densities(precedents, lesson.fences, normal, context);
-    const Positions sample = lesson.grid.sample(cases_for_importance);
+  static std::unique_ptr<const Classifier> fit(const TrainingCases& training, Context& context) {
+    const Precedents& precedents = training.precedents;
+    const bool normal = training.options.normal_density;
+    Densities densities(precedents, training.fences, normal, context);
+    const Positions sample = training.grid.sample(cases_for_importance);
     std::vector<double> importance(precedents.width());
     parallel_for(context, "weighing columns", importance.size(), 1, [&](size_t j, size_t, size_t) {
       importance[j] = importance_of(precedents, densities, sample, j);
     });
-    auto fitted = std::make_unique<NaiveBayes>(precedents, lesson.fences,
-                                               weighted_measure(lesson, importance), normal);
+    auto fitted = std::make_unique<NaiveBayes>(precedents, training.fences,
+                                               weighted_measure(training, importance), normal);
     fitted->densities_.get([&] { return std::move(densities); });
     return fitted;
   }
@@ -193,42 +193,42 @@ bool NaiveBayes::has_case_under(const Densities& densities, const ClassRange& ra
 }
 
 void NaiveBayes::weigh(const Queries& queries, const DecisionRule& decision, const Context& context,
-                       const Cast& cast) const {
+                       const ReceivePrediction& receive) const {
   const Densities& whole =
       densities_.get([&] { return Densities(precedents(), fences_, normal_, context); });
   const auto& ranges = ranges_.get([&] { return find_ranges(whole, context); });
   const size_t classes = precedents().class_count();
-  struct Desk {
+  struct Scratch {
     std::optional<Densities> reduced;
     std::vector<double> logs, shares, cases;
   };
   const std::vector<double> by_class(classes);
-  std::vector<Desk> desks(worker_count(context, queries.size()),
-                          {{}, by_class, by_class, by_class});
+  std::vector<Scratch> scratches(worker_count(context, queries.size()),
+                                 {{}, by_class, by_class, by_class});
   const double slack = 1e-9 - std::log(decision.floor);
 
-  const auto work = [&](const Positions& left_out, const Positions& party, size_t worker) {
-    Desk& desk = desks[worker];
-    if (!left_out.empty() && !desk.reduced) desk.reduced = whole;
-    if (!left_out.empty()) desk.reduced->leave_out(left_out);
-    const Densities& densities = left_out.empty() ? whole : *desk.reduced;
-    for (const uint32_t query : party) {
+  const auto work = [&](const Positions& left_out, const Positions& group, size_t worker) {
+    Scratch& scratch = scratches[worker];
+    if (!left_out.empty() && !scratch.reduced) scratch.reduced = whole;
+    if (!left_out.empty()) scratch.reduced->leave_out(left_out);
+    const Densities& densities = left_out.empty() ? whole : *scratch.reduced;
+    for (const uint32_t query : group) {
       const double* row = (*queries.values)[query];
       for (size_t c = 0; c < classes; ++c) {
-        desk.cases[c] = densities.class_size(c);
-        desk.logs[c] = desk.cases[c] > 0 ? densities.log_likelihood(c, row) : -HUGE_VAL;
+        scratch.cases[c] = densities.class_size(c);
+        scratch.logs[c] = scratch.cases[c] > 0 ? densities.log_likelihood(c, row) : -HUGE_VAL;
       }
-      if (!to_posteriors(densities, decision, desk.logs, desk.shares)) continue;
+      if (!to_posteriors(densities, decision, scratch.logs, scratch.shares)) continue;
       bool is_remote = decision.floor > 0;
       for (size_t c = 0; c < classes && is_remote; ++c) {
         is_remote = !has_case_under(whole, ranges[c], c, row, queries.exclusions[query],
-                                    desk.logs[c] + slack);
+                                    scratch.logs[c] + slack);
       }
-      cast(query, {desk.shares.data(), desk.cases.data(), is_remote});
+      receive(query, {scratch.shares.data(), scratch.cases.data(), is_remote});
     }
-    if (!left_out.empty()) desk.reduced->restore(left_out, whole);
+    if (!left_out.empty()) scratch.reduced->restore(left_out, whole);
   };
-  for_each_party(precedents(), queries, context, work);
+  for_each_exclusion(precedents(), queries, context, work);
 }
 
 void configure_bayes(Options& options, CaseOptions& read) {

@@ -17,7 +17,7 @@ namespace odx {
 
 // What a classifier says of one row. Each array has one element a class, and is valid during the
 // call that receives it.
-struct Ballot {
+struct Prediction {
   const double* shares = nullptr;  // add up to 1; null if the row has nothing to be compared with
   const double* cases = nullptr;   // behind each share
   bool is_remote = false;          // by the classifier's own rule, no case is like this row
@@ -25,14 +25,14 @@ struct Ballot {
 
 // Called at most once for each row, in any order and from any thread. A row that is passed over
 // counts as one with nothing to be compared with.
-using Cast = std::function<void(size_t query, const Ballot& ballot)>;
+using ReceivePrediction = std::function<void(size_t query, const Prediction& prediction)>;
 
 class Classifier {
  public:
   virtual ~Classifier() = default;
-  // The exclusions of `queries` count in cases, and those cases have no say in the ballot.
+  // The exclusions of `queries` count in cases, and those cases have no say in the prediction.
   virtual void weigh(const Queries& queries, const DecisionRule& decision, const Context& context,
-                     const Cast& cast) const = 0;
+                     const ReceivePrediction& receive) const = 0;
   virtual const Similarity& similarity() const = 0;
   // How many precedents are listed for a row.
   virtual size_t k() const = 0;
@@ -40,7 +40,7 @@ class Classifier {
 };
 
 // What a classifier is fitted to. It may keep a reference to `precedents` and `fences`.
-struct Lesson {
+struct TrainingCases {
   const Precedents& precedents;
   const Fences& fences;
   const Grid& grid;
@@ -57,7 +57,7 @@ struct ClassifierKind {
   bool has_posteriors;  // its shares are meant as probabilities, and take DecisionOptions
   // Reads the classifier's own options. May be null.
   void (*configure)(Options& options, CaseOptions& read);
-  std::unique_ptr<const Classifier> (*fit)(const Lesson& lesson, Context& context);
+  std::unique_ptr<const Classifier> (*fit)(const TrainingCases& training, Context& context);
   std::unique_ptr<const Classifier> (*load)(Reader& reader, const Precedents& precedents,
                                             const Fences& fences);
 };
@@ -75,11 +75,12 @@ constexpr size_t precedents_listed = 5;
 constexpr size_t cases_for_importance = 8192;
 
 // The scaled features, each weighted by its `importance`; or the frozen measure, if there is one.
-CaseMeasure weighted_measure(const Lesson& lesson, const std::vector<double>& importance);
+CaseMeasure weighted_measure(const TrainingCases& training, const std::vector<double>& importance);
 
-// Splits the queries into parties that leave out the same cases, and calls `work` for each.
-void for_each_party(const Precedents& precedents, const Queries& queries, const Context& context,
-                    const std::function<void(const Positions& left_out, const Positions& party,
-                                             size_t worker)>& work);
+// Splits the queries into groups that leave out the same cases, and calls `work` for each.
+void for_each_exclusion(const Precedents& precedents, const Queries& queries,
+                        const Context& context,
+                        const std::function<void(const Positions& left_out, const Positions& group,
+                                                 size_t worker)>& work);
 
 }  // namespace odx

@@ -11,9 +11,9 @@ const std::vector<const ClassifierKind*>& all_classifiers() {
   return kinds;
 }
 
-CaseMeasure weighted_measure(const Lesson& lesson, const std::vector<double>& importance) {
-  if (lesson.frozen != nullptr) return lesson.frozen->similarity().measure();
-  CaseMeasure measure{Metric::euclidean, lesson.precedents.reference().scaling, {}};
+CaseMeasure weighted_measure(const TrainingCases& training, const std::vector<double>& importance) {
+  if (training.frozen != nullptr) return training.frozen->similarity().measure();
+  CaseMeasure measure{Metric::euclidean, training.precedents.reference().scaling, {}};
   const double mean = std::accumulate(importance.begin(), importance.end(), 0.0) /
                       static_cast<double>(importance.size());
   constexpr double rounding_noise = 1e-9;
@@ -24,9 +24,10 @@ CaseMeasure weighted_measure(const Lesson& lesson, const std::vector<double>& im
   return measure;
 }
 
-void for_each_party(const Precedents& precedents, const Queries& queries, const Context& context,
-                    const std::function<void(const Positions& left_out, const Positions& party,
-                                             size_t worker)>& work) {
+void for_each_exclusion(const Precedents& precedents, const Queries& queries,
+                        const Context& context,
+                        const std::function<void(const Positions& left_out, const Positions& group,
+                                                 size_t worker)>& work) {
   const auto shared_patient = [&](uint32_t query) {
     const int32_t patient = queries.exclusions[query].patient;
     return precedents.visits(patient) > 1 ? patient : -1;
@@ -40,14 +41,14 @@ void for_each_party(const Precedents& precedents, const Queries& queries, const 
   parallel_for(context, "classifying", order.size(), 1024,
                [&](size_t at, size_t to, size_t worker) {
                  Positions left_out;
-                 Positions party;
+                 Positions group;
                  while (at < to) {
                    const int32_t patient = shared_patient(order[at]);
                    precedents.excluded(queries.exclusions[order[at]], left_out);
-                   party.assign(1, order[at++]);
+                   group.assign(1, order[at++]);
                    while (patient >= 0 && at < to && shared_patient(order[at]) == patient)
-                     party.push_back(order[at++]);
-                   work(left_out, party, worker);
+                     group.push_back(order[at++]);
+                   work(left_out, group, worker);
                  }
                });
 }

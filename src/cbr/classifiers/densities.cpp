@@ -47,15 +47,15 @@ Densities::Densities(const Precedents& precedents, const Fences& fences, bool no
   const std::vector<Positions> members = precedents.cases_by_class();
   parallel_for(context, "estimating densities", width_, 1, [&](size_t j, size_t, size_t) {
     if (precedents.scale(j).categorical) {
-      infer_categorical(j);
+      estimate_categorical(j);
     } else {
-      infer_numeric(j, members);
+      estimate_numeric(j, members);
     }
     for (size_t c = 0; c < members.size(); ++c) update(c, j);
   });
 }
 
-void Densities::infer_categorical(size_t feature) {
+void Densities::estimate_categorical(size_t feature) {
   const size_t all = precedents_->class_count();
   for (size_t i = 0; i < precedents_->size(); ++i) {
     add_cell(precedents_->classes()[i], feature, precedents_->values()[i][feature], 1);
@@ -66,7 +66,7 @@ void Densities::infer_categorical(size_t feature) {
   }
 }
 
-void Densities::infer_numeric(size_t feature, const std::vector<Positions>& members) {
+void Densities::estimate_numeric(size_t feature, const std::vector<Positions>& members) {
   const Matrix& values = precedents_->values();
   Overall& overall = overall_[feature];
   overall.median = precedents_->scale(feature).median;

@@ -58,8 +58,8 @@ class Densities {
     return estimates_[outcome * width_ + feature];
   }
   size_t count_place(size_t outcome, size_t feature, double code) const;
-  void infer_numeric(size_t feature, const std::vector<Positions>& members);
-  void infer_categorical(size_t feature);
+  void estimate_numeric(size_t feature, const std::vector<Positions>& members);
+  void estimate_categorical(size_t feature);
   void add_cell(size_t outcome, size_t feature, double value, double times);
   void update(size_t outcome, size_t feature);
 

@@ -12,12 +12,12 @@ class NearestCases : public Classifier {
       : similarity_(precedents, std::move(measure)) {}
 
   void weigh(const Queries& queries, const DecisionRule& /*decision*/, const Context& context,
-             const Cast& cast) const override {
+             const ReceivePrediction& receive) const override {
     std::vector<Vote> votes(worker_count(context, queries.size()), Vote(similarity_, context));
     const auto visit = [&](size_t query, const Neighbourhood& found, size_t worker) {
-      Ballot ballot = votes[worker].count(found, queries.exclusions[query], rule_);
-      ballot.is_remote = found.size > 0 && is_too_far(found[0].distance, ballot);
-      cast(query, ballot);
+      Prediction prediction = votes[worker].count(found, queries.exclusions[query], rule_);
+      prediction.is_remote = found.size > 0 && is_too_far(found[0].distance, prediction);
+      receive(query, prediction);
     };
     similarity_.search(queries, {Reach::Kind::rows, rule_.k}, context, visit);
   }
@@ -25,7 +25,7 @@ class NearestCases : public Classifier {
   size_t k() const override { return rule_.k; }
   void save(Writer& writer) const override { writer(similarity_.measure(), rule_, too_far_); }
 
-  static std::unique_ptr<const Classifier> fit(const Lesson& lesson, Context& context);
+  static std::unique_ptr<const Classifier> fit(const TrainingCases& training, Context& context);
   static std::unique_ptr<const Classifier> load(Reader& reader, const Precedents& precedents,
                                                 const Fences& /*fences*/) {
     CaseMeasure measure;
@@ -38,9 +38,9 @@ class NearestCases : public Classifier {
 
  private:
   // Too far for every class that has a vote.
-  bool is_too_far(double distance, const Ballot& ballot) const {
+  bool is_too_far(double distance, const Prediction& prediction) const {
     for (size_t c = 0; c < too_far_.size(); ++c) {
-      if (ballot.cases[c] > 0 && distance <= too_far_[c]) return false;
+      if (prediction.cases[c] > 0 && distance <= too_far_[c]) return false;
     }
     return true;
   }
@@ -70,33 +70,35 @@ void NearestCases::set_limits(const Positions& sample, const Context& context) {
   }
 }
 
-CaseMeasure choose_measure(const Lesson& lesson, Context& context) {
-  if (lesson.frozen != nullptr) return lesson.frozen->similarity().measure();
-  const CaseOptions& options = lesson.options;
+CaseMeasure choose_measure(const TrainingCases& training, Context& context) {
+  if (training.frozen != nullptr) return training.frozen->similarity().measure();
+  const CaseOptions& options = training.options;
   if (!options.has_weights) {
     if (std::optional<CaseMeasure> learned =
-            learn_measure(lesson, cases_to_learn_from(lesson), context))
+            learn_measure(training, cases_to_learn_from(training), context))
       return std::move(*learned);
   }
-  return {options.metric.value_or(Metric::euclidean), lesson.precedents.reference().scaling, {}};
+  return {options.metric.value_or(Metric::euclidean), training.precedents.reference().scaling, {}};
 }
 
-std::unique_ptr<const Classifier> NearestCases::fit(const Lesson& lesson, Context& context) {
-  const size_t cases = lesson.precedents.size();
-  const std::optional<size_t> k = lesson.options.k;
+std::unique_ptr<const Classifier> NearestCases::fit(const TrainingCases& training,
+                                                    Context& context) {
+  const size_t cases = training.precedents.size();
+  const std::optional<size_t> k = training.options.k;
   if (k && *k > cases) {
     fail(Fault::option, "k = ", *k, " needs at least ", *k,
          " cases with an outcome, but there are ", cases);
   }
-  auto fitted = std::make_unique<NearestCases>(lesson.precedents, choose_measure(lesson, context));
-  const auto* frozen = static_cast<const NearestCases*>(lesson.frozen);
-  if (lesson.keeps_tuning && (k || 2 * frozen->rule_.k <= cases)) {
+  auto fitted =
+      std::make_unique<NearestCases>(training.precedents, choose_measure(training, context));
+  const auto* frozen = static_cast<const NearestCases*>(training.frozen);
+  if (training.keeps_tuning && (k || 2 * frozen->rule_.k <= cases)) {
     fitted->rule_ = frozen->rule_;
   } else {
-    fitted->rule_ = choose_vote_rule(lesson, fitted->similarity_, context);
+    fitted->rule_ = choose_vote_rule(training, fitted->similarity_, context);
   }
   constexpr size_t cases_for_limits = 2048;
-  fitted->set_limits(lesson.grid.sample(cases_for_limits), context);
+  fitted->set_limits(training.grid.sample(cases_for_limits), context);
   return fitted;
 }
 

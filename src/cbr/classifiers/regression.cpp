@@ -174,14 +174,14 @@ class IndicatorRegression : public Classifier {
       : similarity_(precedents, std::move(measure)) {}
 
   void weigh(const Queries& queries, const DecisionRule& decision, const Context& context,
-             const Cast& cast) const override;
+             const ReceivePrediction& receive) const override;
   const Similarity& similarity() const override { return similarity_; }
   size_t k() const override { return precedents_listed; }
   void save(Writer& writer) const override {
     writer(similarity_.measure(), fit_, dropped_, most_leverage_);
   }
 
-  static std::unique_ptr<const Classifier> fit(const Lesson& lesson, Context& context);
+  static std::unique_ptr<const Classifier> fit(const TrainingCases& training, Context& context);
   static std::unique_ptr<const Classifier> load(Reader& reader, const Precedents& precedents,
                                                 const Fences& /*fences*/) {
     CaseMeasure measure;
@@ -204,11 +204,12 @@ class IndicatorRegression : public Classifier {
   double most_leverage_ = 0;
 };
 
-std::unique_ptr<const Classifier> IndicatorRegression::fit(const Lesson& lesson, Context& context) {
-  const Precedents& precedents = lesson.precedents;
+std::unique_ptr<const Classifier> IndicatorRegression::fit(const TrainingCases& training,
+                                                           Context& context) {
+  const Precedents& precedents = training.precedents;
   const Positions all = all_positions(precedents.size());
   LeastSquares fit = fit_indicators(precedents, all, context);
-  const Positions kept = uninfluential(precedents, lesson.fences, fit, context);
+  const Positions kept = uninfluential(precedents, training.fences, fit, context);
   Positions dropped;
   std::set_difference(all.begin(), all.end(), kept.begin(), kept.end(),
                       std::back_inserter(dropped));
@@ -218,11 +219,11 @@ std::unique_ptr<const Classifier> IndicatorRegression::fit(const Lesson& lesson,
                         " whose Cook's distance is above 1."));
   }
   Positions sample;
-  for (const uint32_t i : lesson.grid.sample(cases_for_importance)) {
-    if (!lesson.fences.has_gross_cell(precedents, i)) sample.push_back(i);
+  for (const uint32_t i : training.grid.sample(cases_for_importance)) {
+    if (!training.fences.has_gross_cell(precedents, i)) sample.push_back(i);
   }
   auto fitted = std::make_unique<IndicatorRegression>(
-      precedents, weighted_measure(lesson, importance_of(precedents, fit, sample)));
+      precedents, weighted_measure(training, importance_of(precedents, fit, sample)));
 
   // The root of a leverage is a distance; h / (1 - h) is what a case would have as a new row.
   std::vector<double> distances(kept.size());
@@ -237,34 +238,34 @@ std::unique_ptr<const Classifier> IndicatorRegression::fit(const Lesson& lesson,
 }
 
 void IndicatorRegression::weigh(const Queries& queries, const DecisionRule& /*decision*/,
-                                const Context& context, const Cast& cast) const {
+                                const Context& context, const ReceivePrediction& receive) const {
   const Precedents& precedents = similarity_.precedents();
   std::vector<double> sizes(precedents.class_sizes().begin(), precedents.class_sizes().end());
   for (const uint32_t i : dropped_) --sizes[precedents.classes()[i]];
-  struct Desk {
+  struct Scratch {
     ReducedFit fit;
     Positions left_out;
     std::vector<double> shares, cases;
   };
-  std::vector<Desk> desks(worker_count(context, queries.size()),
-                          {{precedents, fit_}, {}, sizes, sizes});
-  const auto work = [&](const Positions& left_out, const Positions& party, size_t worker) {
-    Desk& desk = desks[worker];
-    desk.left_out.clear();
-    desk.cases = sizes;
+  std::vector<Scratch> scratches(worker_count(context, queries.size()),
+                                 {{precedents, fit_}, {}, sizes, sizes});
+  const auto work = [&](const Positions& left_out, const Positions& group, size_t worker) {
+    Scratch& scratch = scratches[worker];
+    scratch.left_out.clear();
+    scratch.cases = sizes;
     for (const uint32_t i : left_out) {
       if (is_dropped(i)) continue;
-      desk.left_out.push_back(i);
-      --desk.cases[precedents.classes()[i]];
+      scratch.left_out.push_back(i);
+      --scratch.cases[precedents.classes()[i]];
     }
-    desk.fit.leave_out(desk.left_out);
-    for (const uint32_t query : party) {
-      const double leverage = desk.fit.predict((*queries.values)[query], desk.shares);
-      if (!to_shares(desk.cases, desk.shares)) continue;
-      cast(query, {desk.shares.data(), desk.cases.data(), !(leverage <= most_leverage_)});
+    scratch.fit.leave_out(scratch.left_out);
+    for (const uint32_t query : group) {
+      const double leverage = scratch.fit.predict((*queries.values)[query], scratch.shares);
+      if (!to_shares(scratch.cases, scratch.shares)) continue;
+      receive(query, {scratch.shares.data(), scratch.cases.data(), !(leverage <= most_leverage_)});
     }
   };
-  for_each_party(precedents, queries, context, work);
+  for_each_exclusion(precedents, queries, context, work);
 }
 
 }  // namespace

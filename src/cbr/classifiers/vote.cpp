@@ -9,11 +9,12 @@ namespace odx {
 Vote::Vote(const Similarity& similarity, const Context& context)
     : space_(&similarity.index(context).space()),
       falloff_(similarity.measure().falloff),
-      teller_(similarity, context),
+      counter_(similarity, context),
       shares_(similarity.precedents().class_count()),
       cases_(shares_.size()) {}
 
-Ballot Vote::count(const Neighbourhood& found, const Exclusion& exclusion, const VoteRule& rule) {
+Prediction Vote::count(const Neighbourhood& found, const Exclusion& exclusion,
+                       const VoteRule& rule) {
   if (found.size == 0) return {};
   std::fill(shares_.begin(), shares_.end(), 0);
   std::fill(cases_.begin(), cases_.end(), 0);
@@ -25,7 +26,7 @@ Ballot Vote::count(const Neighbourhood& found, const Exclusion& exclusion, const
   for (size_t i = 0; i < found.size && places_[i] > 0; ++i) {
     double say = places_[i] / found[i].count;
     if (is_weighted) say *= std::exp(decay * (found[0].distance - found[i].distance));
-    for (const ClassCount& tally : teller_.tell(found[i], exclusion)) {
+    for (const ClassCount& tally : counter_.count(found[i], exclusion)) {
       shares_[tally.outcome] += say * tally.count;
       cases_[tally.outcome] += tally.count;
     }

@@ -26,19 +26,20 @@ class Vote {
  public:
   Vote(const Similarity& similarity, const Context& context);
   // Valid until the next call. `found` may reach beyond the rule's k.
-  Ballot count(const Neighbourhood& found, const Exclusion& exclusion, const VoteRule& rule);
+  Prediction count(const Neighbourhood& found, const Exclusion& exclusion, const VoteRule& rule);
 
  private:
   const Space* space_;
   double falloff_;
-  Teller teller_;
+  OutcomeCounter counter_;
   std::vector<double> places_;
   std::vector<double> shares_;
   std::vector<double> cases_;
 };
 
 // The rule that serves best on cases that `similarity` did not learn from, or the user's k. Adds
-// those cases' trials to the lesson's.
-VoteRule choose_vote_rule(const Lesson& lesson, const Similarity& similarity, Context& context);
+// those cases' trials to `training`.
+VoteRule choose_vote_rule(const TrainingCases& training, const Similarity& similarity,
+                          Context& context);
 
 }  // namespace odx

@@ -13,11 +13,11 @@ constexpr size_t most_trials = 4096;
 constexpr size_t enough_trials = 1500;
 constexpr size_t folds = 4;
 
-std::vector<VoteRule> rules_to_try(const Lesson& lesson, const Similarity& similarity) {
-  if (lesson.options.k) return {{*lesson.options.k, 0}};
+std::vector<VoteRule> rules_to_try(const TrainingCases& training, const Similarity& similarity) {
+  if (training.options.k) return {{*training.options.k, 0}};
   std::vector<VoteRule> rules{{1, 0}};
   for (const size_t k : {3, 5, 7, 11, 15, 21, 31, 45}) {
-    if (2 * k > lesson.precedents.size()) break;
+    if (2 * k > training.precedents.size()) break;
     rules.push_back({k, 0});
     if (similarity.measure().falloff == 0) continue;
     for (const double sharpness : {0.5, 1.0, 2.0}) rules.push_back({k, sharpness});
@@ -25,14 +25,14 @@ std::vector<VoteRule> rules_to_try(const Lesson& lesson, const Similarity& simil
   return rules;
 }
 
-class Audition {
+class CrossValidation {
  public:
-  explicit Audition(std::vector<VoteRule> rules) : rules_(std::move(rules)) {}
+  explicit CrossValidation(std::vector<VoteRule> rules) : rules_(std::move(rules)) {}
 
   size_t size() const { return attempts_.size() / rules_.size(); }
 
   // Each of the cases leaves itself out.
-  void hear(const Similarity& similarity, const Positions& cases, const Context& context) {
+  void try_on(const Similarity& similarity, const Positions& cases, const Context& context) {
     const Precedents& precedents = similarity.precedents();
     const Queries queries = Queries::of_training(precedents.reference(), cases);
     std::vector<Vote> votes(worker_count(context, cases.size()), Vote(similarity, context));
@@ -68,16 +68,16 @@ class Audition {
     double brier = 0;
     Trial trial{0, 0};
   };
-  static Attempt mark(const Ballot& ballot, size_t classes, size_t truth) {
-    if (ballot.shares == nullptr) return {};
-    const double most = *std::max_element(ballot.shares, ballot.shares + classes);
-    double brier = 1 - 2 * ballot.shares[truth];
+  static Attempt mark(const Prediction& prediction, size_t classes, size_t truth) {
+    if (prediction.shares == nullptr) return {};
+    const double most = *std::max_element(prediction.shares, prediction.shares + classes);
+    double brier = 1 - 2 * prediction.shares[truth];
     double leaders = 0;
     for (size_t c = 0; c < classes; ++c) {
-      brier += ballot.shares[c] * ballot.shares[c];
-      leaders += are_tied(ballot.shares[c], most) ? 1 : 0;
+      brier += prediction.shares[c] * prediction.shares[c];
+      leaders += are_tied(prediction.shares[c], most) ? 1 : 0;
     }
-    return {brier, {most, are_tied(ballot.shares[truth], most) ? 1 / leaders : 0}};
+    return {brier, {most, are_tied(prediction.shares[truth], most) ? 1 / leaders : 0}};
   }
 
   std::vector<VoteRule> rules_;
@@ -96,35 +96,37 @@ Positions folds_of(const Precedents& precedents, const Positions& cases) {
   return fold_of;
 }
 
-void hear_by_folds(const Lesson& lesson, const Positions& learned_from, Audition& audition,
-                   Context& context) {
-  const Positions fold_of = folds_of(lesson.precedents, learned_from);
-  for (size_t fold = 0; fold < folds && audition.size() < enough_trials; ++fold) {
+void try_by_folds(const TrainingCases& training, const Positions& learned_from,
+                  CrossValidation& validation, Context& context) {
+  const Positions fold_of = folds_of(training.precedents, learned_from);
+  for (size_t fold = 0; fold < folds && validation.size() < enough_trials; ++fold) {
     Positions held_out;
     Positions others;
     for (size_t i = 0; i < learned_from.size(); ++i) {
       (fold_of[i] == fold ? held_out : others).push_back(learned_from[i]);
     }
     if (held_out.empty()) continue;
-    if (auto measure = learn_measure(lesson, others, context)) {
-      audition.hear(Similarity(lesson.precedents, std::move(*measure)), held_out, context);
+    if (auto measure = learn_measure(training, others, context)) {
+      validation.try_on(Similarity(training.precedents, std::move(*measure)), held_out, context);
     }
   }
 }
 
 }  // namespace
 
-VoteRule choose_vote_rule(const Lesson& lesson, const Similarity& similarity, Context& context) {
-  Audition audition(rules_to_try(lesson, similarity));
-  if (similarity.measure().falloff > 0 && lesson.frozen == nullptr) {
-    const Positions learned_from = cases_to_learn_from(lesson);
-    Positions others = lesson.grid.sample(learned_from.size() + most_trials);
+VoteRule choose_vote_rule(const TrainingCases& training, const Similarity& similarity,
+                          Context& context) {
+  CrossValidation validation(rules_to_try(training, similarity));
+  if (similarity.measure().falloff > 0 && training.frozen == nullptr) {
+    const Positions learned_from = cases_to_learn_from(training);
+    Positions others = training.grid.sample(learned_from.size() + most_trials);
     others.erase(others.begin(), others.begin() + static_cast<ptrdiff_t>(learned_from.size()));
-    audition.hear(similarity, others, context);
-    hear_by_folds(lesson, learned_from, audition, context);
+    validation.try_on(similarity, others, context);
+    try_by_folds(training, learned_from, validation, context);
   }
-  if (audition.size() == 0) audition.hear(similarity, lesson.grid.sample(most_trials), context);
-  return audition.choose(lesson.trials);
+  if (validation.size() == 0)
+    validation.try_on(similarity, training.grid.sample(most_trials), context);
+  return validation.choose(training.trials);
 }
 
 }  // namespace odx

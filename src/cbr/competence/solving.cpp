@@ -14,17 +14,18 @@
 namespace odx {
 namespace {
 
-// In a larger pile of copies, patients are not told apart: a few visits make no odds there, and the
+// In a larger set of copies, patients are not told apart: a few visits make no odds there, and the
 // pairs would be past counting.
-constexpr size_t largest_pile_told_apart = 200;
+constexpr size_t most_copies_told_apart = 200;
 
 // By case: the patient whose other visits it leaves out, or -1.
-std::vector<int32_t> returning_patients(const Precedents& precedents, const Piles& piles) {
+std::vector<int32_t> returning_patients(const Precedents& precedents,
+                                        const Duplicates& duplicates) {
   std::vector<int32_t> patients(precedents.size(), -1);
   for (size_t i = 0; i < patients.size(); ++i) {
     const int32_t patient = precedents.reference().patient(i);
     if (precedents.visits(patient) > 1 &&
-        piles.sizes[piles.earliest[i]] <= largest_pile_told_apart) {
+        duplicates.sizes[duplicates.earliest[i]] <= most_copies_told_apart) {
       patients[i] = patient;
     }
   }
@@ -33,18 +34,19 @@ std::vector<int32_t> returning_patients(const Precedents& precedents, const Pile
 
 // Fills in node_of and sizes, and returns each node's earliest case. A case with a patient has a
 // node to itself.
-Positions form_nodes(const Precedents& precedents, const Piles& piles,
+Positions form_nodes(const Precedents& precedents, const Duplicates& duplicates,
                      const std::vector<int32_t>& patients, Solving& solving) {
   Positions firsts;
   RowSlots slots(precedents.size());
   for (size_t i = 0; i < precedents.size(); ++i) {
     const uint32_t outcome = precedents.classes()[i];
     const auto is_copy = [&](int32_t other) {
-      return piles.earliest[other] == piles.earliest[i] && precedents.classes()[other] == outcome;
+      return duplicates.earliest[other] == duplicates.earliest[i] &&
+             precedents.classes()[other] == outcome;
     };
     const size_t first =
         patients[i] < 0
-            ? slots.find_or_add(mix(piles.earliest[i], outcome * 0x100000001U), i, is_copy)
+            ? slots.find_or_add(mix(duplicates.earliest[i], outcome * 0x100000001U), i, is_copy)
             : i;
     if (first == i) {
       firsts.push_back(i);
@@ -129,7 +131,8 @@ std::vector<double> kth_distances(const Similarity& similarity, const Positions&
 double affordable_radius(const Similarity& similarity, const Positions& sample, double radius,
                          size_t most, const Context& context) {
   const Precedents& precedents = similarity.precedents();
-  const std::vector<int32_t> patients = returning_patients(precedents, similarity.piles(context));
+  const std::vector<int32_t> patients =
+      returning_patients(precedents, similarity.duplicates(context));
   std::vector<std::vector<double>> near(sample.size());
   const auto visit = [&](size_t query, const Neighbourhood& found, size_t) {
     for (size_t i = 0; i < found.size && near[query].size() < 64 * most; ++i) {
@@ -153,9 +156,9 @@ double affordable_radius(const Similarity& similarity, const Positions& sample, 
 Solving Solving::of(const Similarity& similarity, double radius, const Context& context) {
   const Precedents& precedents = similarity.precedents();
   Solving solving;
-  const Piles& piles = similarity.piles(context);
-  const std::vector<int32_t> patients = returning_patients(precedents, piles);
-  const Positions firsts = form_nodes(precedents, piles, patients, solving);
+  const Duplicates& duplicates = similarity.duplicates(context);
+  const std::vector<int32_t> patients = returning_patients(precedents, duplicates);
+  const Positions firsts = form_nodes(precedents, duplicates, patients, solving);
   const Index& cases = similarity.index(context);
   const Index index(cases.space(), cases.points().take(firsts), take(patients, firsts));
   const Positions outcomes = take(precedents.classes(), firsts);

@@ -35,7 +35,7 @@ struct LogFactor {
 };
 
 // What is learned of one feature. Its axis is a chain of pieces, one between each two knots.
-struct Shape {
+struct AxisShape {
   uint32_t feature = 0;
   std::vector<int32_t> positions;  // of the sampled cases on the grid
   int32_t middle = 0;              // the median's position
@@ -57,13 +57,13 @@ struct Shape {
 
 // Before learning, an axis lies halfway between the feature's normal scores, which even out its
 // values, and the asinh of its scaled values, which keeps an empty stretch wide.
-Shape start_shape(const Lesson& lesson, uint32_t feature, const Positions& sample) {
-  const Grid& grid = lesson.grid;
-  const FeatureScale& scale = lesson.precedents.scale(feature);
-  Shape shape;
+AxisShape start_shape(const TrainingCases& training, uint32_t feature, const Positions& sample) {
+  const Grid& grid = training.grid;
+  const FeatureScale& scale = training.precedents.scale(feature);
+  AxisShape shape;
   shape.feature = feature;
   for (const uint32_t i : sample) {
-    shape.positions.push_back(grid.position(feature, lesson.precedents.values()[i][feature]));
+    shape.positions.push_back(grid.position(feature, training.precedents.values()[i][feature]));
   }
   if (scale.categorical) return shape;
   const std::vector<double>& knots = grid.knots[feature];
@@ -72,7 +72,7 @@ Shape start_shape(const Lesson& lesson, uint32_t feature, const Positions& sampl
     const double low = (knots[b - 1] - scale.median) / scale.spread;
     const double high = (knots[b] - scale.median) / scale.spread;
     const double blended = (scores[b] - scores[b - 1] + std::asinh(high) - std::asinh(low)) / 2;
-    const double length = lesson.options.has_scale ? high - low : blended;
+    const double length = training.options.has_scale ? high - low : blended;
     shape.pieces.push_back(static_cast<float>(std::clamp(length, 1e-9, 1e6)));
   }
   shape.stretches.resize(shape.pieces.size());
@@ -82,7 +82,7 @@ Shape start_shape(const Lesson& lesson, uint32_t feature, const Positions& sampl
   return shape;
 }
 
-bool varies(const Shape& shape) {
+bool varies(const AxisShape& shape) {
   int32_t seen = Grid::absent;
   for (const int32_t position : shape.positions) {
     if (position == Grid::absent) continue;
@@ -92,7 +92,7 @@ bool varies(const Shape& shape) {
   return false;
 }
 
-void lay_out(Shape& shape, SoftAxis& axis) {
+void lay_out(AxisShape& shape, SoftAxis& axis) {
   const float weight = portable_exp(shape.weight.value);
   axis.cost = weight * shape.cost * portable_exp(shape.gap.value);
   axis.cost_slope = 0;
@@ -111,7 +111,7 @@ void lay_out(Shape& shape, SoftAxis& axis) {
   std::fill(axis.coordinate_slopes.begin(), axis.coordinate_slopes.end(), 0);
 }
 
-SoftAxis start_axis(const Shape& shape, size_t padded_size) {
+SoftAxis start_axis(const AxisShape& shape, size_t padded_size) {
   SoftAxis axis;
   axis.categorical = shape.pieces.empty();
   axis.coordinates.resize(padded_size);
@@ -125,7 +125,7 @@ SoftAxis start_axis(const Shape& shape, size_t padded_size) {
 }
 
 // Carries the slopes in the coordinates back to the factors: a piece lifts all that lies above it.
-void gather_slopes(const SoftAxis& axis, float scale, Shape& shape) {
+void gather_slopes(const SoftAxis& axis, float scale, AxisShape& shape) {
   const float by_cost = scale * axis.cost_slope * axis.cost;
   shape.weight.slope = by_cost;
   if (axis.categorical) return;
@@ -150,7 +150,7 @@ void gather_slopes(const SoftAxis& axis, float scale, Shape& shape) {
 
 // Priors hold the weights small and together, and each axis smooth and near to its first shape.
 // They decide on a small table, and give way on a large one.
-void add_priors(float mean_weight, Shape& shape) {
+void add_priors(float mean_weight, AxisShape& shape) {
   shape.weight.slope += weight_prior * (shape.weight.value - mean_weight);
   shape.weight.slope += size_prior * portable_exp(shape.weight.value);
   shape.gap.slope += shape.gap.value;
@@ -164,13 +164,13 @@ void add_priors(float mean_weight, Shape& shape) {
   }
 }
 
-void descend(size_t step, bool keeps_shapes, std::vector<Shape>& shapes) {
+void descend(size_t step, bool keeps_shapes, std::vector<AxisShape>& shapes) {
   float mean_weight = 0;
-  for (const Shape& shape : shapes) mean_weight += shape.weight.value;
+  for (const AxisShape& shape : shapes) mean_weight += shape.weight.value;
   mean_weight /= static_cast<float>(shapes.size());
   const float rate = first_rate * (1 - static_cast<float>(step) / learning_steps);
   const float warmth = std::max(0.05F, 1 / static_cast<float>(step + 1));
-  for (Shape& shape : shapes) {
+  for (AxisShape& shape : shapes) {
     add_priors(mean_weight, shape);
     shape.weight.descend(rate, warmth);
     if (!shape.pieces.empty()) shape.gap.descend(rate, warmth);
@@ -213,16 +213,16 @@ double mean_square_difference(const SoftAxis& axis, size_t size) {
 }
 
 // In units in which the mean weight is 1.
-CaseMeasure measure_of(const Lesson& lesson, Metric metric, const std::vector<Shape>& shapes,
-                       const std::vector<SoftAxis>& axes) {
-  CaseMeasure measure{metric, lesson.precedents.reference().scaling, {}};
-  std::vector<double> weights(lesson.precedents.width());
+CaseMeasure measure_of(const TrainingCases& training, Metric metric,
+                       const std::vector<AxisShape>& shapes, const std::vector<SoftAxis>& axes) {
+  CaseMeasure measure{metric, training.precedents.reference().scaling, {}};
+  std::vector<double> weights(training.precedents.width());
   double total = 0;
   for (size_t a = 0; a < axes.size(); ++a) {
-    const FeatureScale& scale = lesson.precedents.scale(shapes[a].feature);
+    const FeatureScale& scale = training.precedents.scale(shapes[a].feature);
     const double straight =
         portable_exp(shapes[a].weight.value) * scale.unit / (scale.categorical ? 1 : scale.spread);
-    weights[shapes[a].feature] = lesson.options.has_scale
+    weights[shapes[a].feature] = training.options.has_scale
                                      ? straight
                                      : mean_square_difference(axes[a], shapes[a].positions.size());
     total += weights[shapes[a].feature];
@@ -230,15 +230,15 @@ CaseMeasure measure_of(const Lesson& lesson, Metric metric, const std::vector<Sh
   const double mean = total / static_cast<double>(weights.size());
   for (size_t j = 0; j < weights.size(); ++j)
     measure.scaling.features[j].weight = weights[j] / mean;
-  const double unit = 1 / (lesson.options.has_scale ? mean : std::sqrt(mean));
+  const double unit = 1 / (training.options.has_scale ? mean : std::sqrt(mean));
   measure.falloff = unit;
-  if (lesson.options.has_scale) return measure;
+  if (training.options.has_scale) return measure;
 
   for (size_t a = 0; a < axes.size(); ++a) {
     Warp warp;
     warp.feature = shapes[a].feature;
     (axes[a].categorical ? warp.mismatch : warp.gap) = unit * axes[a].cost;
-    warp.knots = lesson.grid.knots[warp.feature];
+    warp.knots = training.grid.knots[warp.feature];
     for (size_t b = 0; b < warp.knots.size(); ++b) {
       warp.heights.push_back(unit * (shapes[a].heights[b] - axes[a].fill));
     }
@@ -249,43 +249,43 @@ CaseMeasure measure_of(const Lesson& lesson, Metric metric, const std::vector<Sh
 
 }  // namespace
 
-Positions cases_to_learn_from(const Lesson& lesson) {
-  if (lesson.precedents.size() < fewest_cases_to_learn) return {};
-  return lesson.grid.sample(std::clamp(most_cells_to_learn / lesson.precedents.width(), size_t{500},
-                                       most_cases_to_learn));
+Positions cases_to_learn_from(const TrainingCases& training) {
+  if (training.precedents.size() < fewest_cases_to_learn) return {};
+  return training.grid.sample(std::clamp(most_cells_to_learn / training.precedents.width(),
+                                         size_t{500}, most_cases_to_learn));
 }
 
-std::optional<CaseMeasure> learn_measure(const Lesson& lesson, const Positions& sample,
+std::optional<CaseMeasure> learn_measure(const TrainingCases& training, const Positions& sample,
                                          Context& context) {
-  const Precedents& precedents = lesson.precedents;
+  const Precedents& precedents = training.precedents;
   const Positions outcomes = take(precedents.classes(), sample);
   if (std::adjacent_find(outcomes.begin(), outcomes.end(), std::not_equal_to<>()) ==
       outcomes.end()) {
     return std::nullopt;
   }
-  const Metric metric = lesson.options.metric.value_or(Metric::manhattan);
+  const Metric metric = training.options.metric.value_or(Metric::manhattan);
   SoftNeighbours neighbours = soft_neighbours_of(precedents, sample, metric);
-  std::vector<Shape> shapes;
+  std::vector<AxisShape> shapes;
   std::vector<SoftAxis> axes;
   for (const uint32_t j : precedents.named_order()) {
-    Shape shape = start_shape(lesson, j, sample);
+    AxisShape shape = start_shape(training, j, sample);
     if (!varies(shape)) continue;
     axes.push_back(start_axis(shape, neighbours.padded_size()));
     shapes.push_back(std::move(shape));
   }
   if (shapes.empty()) return std::nullopt;
-  for (Shape& shape : shapes) shape.weight.value = -1;
+  for (AxisShape& shape : shapes) shape.weight.value = -1;
 
   const size_t batch = std::min(cases_a_step, sample.size());
   const float scale = static_cast<float>(sample.size()) / static_cast<float>(batch);
   for (size_t step = 0;; ++step) {
     context.progress("learning weights", static_cast<double>(step) / learning_steps);
     for (size_t a = 0; a < axes.size(); ++a) lay_out(shapes[a], axes[a]);
-    if (step == learning_steps) return measure_of(lesson, metric, shapes, axes);
+    if (step == learning_steps) return measure_of(training, metric, shapes, axes);
     for (size_t i = 0; i < batch; ++i)
       neighbours.learn_from((step * batch + i) % sample.size(), axes);
     for (size_t a = 0; a < axes.size(); ++a) gather_slopes(axes[a], scale, shapes[a]);
-    descend(step, lesson.options.has_scale, shapes);
+    descend(step, training.options.has_scale, shapes);
   }
 }
 

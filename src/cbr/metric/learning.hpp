@@ -9,11 +9,11 @@
 namespace odx {
 
 // The start of the grid's order; none if there are too few cases to learn from.
-Positions cases_to_learn_from(const Lesson& lesson);
+Positions cases_to_learn_from(const TrainingCases& training);
 
 // Nothing if the cases have only one outcome, or do not differ. If the user chose a `scale`, each
 // column keeps that shape and only its weight is learned.
-std::optional<CaseMeasure> learn_measure(const Lesson& lesson, const Positions& sample,
+std::optional<CaseMeasure> learn_measure(const TrainingCases& training, const Positions& sample,
                                          Context& context);
 
 }  // namespace odx

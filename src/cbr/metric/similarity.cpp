@@ -9,26 +9,26 @@
 namespace odx {
 namespace {
 
-Piles find_piles(const Matrix& points, const Positions& classes) {
+Duplicates find_duplicates(const Matrix& points, const Positions& classes) {
   const size_t count = points.rows();
-  Piles piles{earliest_equal_rows(points), Positions(count + 1), Positions(count), {}};
-  for (const uint32_t earliest : piles.earliest) ++piles.sizes[earliest];
+  Duplicates duplicates{earliest_equal_rows(points), Positions(count + 1), Positions(count), {}};
+  for (const uint32_t earliest : duplicates.earliest) ++duplicates.sizes[earliest];
 
   Positions next(count);
-  std::exclusive_scan(piles.sizes.begin(), piles.sizes.end(), next.begin(), 0U);
+  std::exclusive_scan(duplicates.sizes.begin(), duplicates.sizes.end(), next.begin(), 0U);
   Positions outcomes(count);
-  for (size_t i = 0; i < count; ++i) outcomes[next[piles.earliest[i]]++] = classes[i];
+  for (size_t i = 0; i < count; ++i) outcomes[next[duplicates.earliest[i]]++] = classes[i];
   for (size_t i = 0; i < count; ++i) {
     const auto end = outcomes.begin() + next[i];
-    std::sort(end - piles.sizes[i], end);
-    for (auto run = end - piles.sizes[i]; run != end;) {
+    std::sort(end - duplicates.sizes[i], end);
+    for (auto run = end - duplicates.sizes[i]; run != end;) {
       const auto run_end = std::upper_bound(run, end, *run);
-      piles.tallies.push_back({*run, static_cast<uint32_t>(run_end - run)});
+      duplicates.tallies.push_back({*run, static_cast<uint32_t>(run_end - run)});
       run = run_end;
     }
-    piles.start[i + 1] = piles.tallies.size();
+    duplicates.start[i + 1] = duplicates.tallies.size();
   }
-  return piles;
+  return duplicates;
 }
 
 }  // namespace
@@ -41,8 +41,9 @@ const Index& Similarity::index(const Context& context) const {
   });
 }
 
-const Piles& Similarity::piles(const Context& context) const {
-  return piles_.get([&] { return find_piles(index(context).points(), precedents_.classes()); });
+const Duplicates& Similarity::duplicates(const Context& context) const {
+  return duplicates_.get(
+      [&] { return find_duplicates(index(context).points(), precedents_.classes()); });
 }
 
 void Similarity::search(const Queries& queries, const Reach& reach, const Context& context,
@@ -62,14 +63,15 @@ std::vector<std::vector<Neighbour>> Similarity::nearest(const Queries& queries, 
   return lists;
 }
 
-const std::vector<ClassCount>& Teller::tell(const Neighbour& neighbour,
-                                            const Exclusion& exclusion) {
-  const auto first = piles_->tallies.begin();
-  tallies_.assign(first + piles_->start[neighbour.row], first + piles_->start[neighbour.row + 1]);
-  if (neighbour.count == piles_->sizes[neighbour.row]) return tallies_;
+const std::vector<ClassCount>& OutcomeCounter::count(const Neighbour& neighbour,
+                                                     const Exclusion& exclusion) {
+  const auto first = duplicates_->tallies.begin();
+  tallies_.assign(first + duplicates_->start[neighbour.row],
+                  first + duplicates_->start[neighbour.row + 1]);
+  if (neighbour.count == duplicates_->sizes[neighbour.row]) return tallies_;
   precedents_->excluded(exclusion, excluded_);
   for (const uint32_t left_out : excluded_) {
-    if (piles_->earliest[left_out] != neighbour.row) continue;
+    if (duplicates_->earliest[left_out] != neighbour.row) continue;
     for (ClassCount& tally : tallies_) {
       if (tally.outcome == precedents_->classes()[left_out]) --tally.count;
     }

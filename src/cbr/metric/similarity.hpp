@@ -16,8 +16,8 @@ struct ClassCount {
 };
 
 // Cases at one point, which a search gives as one neighbour. Their outcomes are counted beforehand,
-// so that a pile of 50,000 copies costs a query no more than one case does.
-struct Piles {
+// so that a set of 50,000 copies costs a query no more than one case does.
+struct Duplicates {
   Positions earliest;  // by case: the earliest case at its point
   Positions start;     // by such a case, into `tallies`; and the end
   Positions sizes;     // by such a case
@@ -33,7 +33,7 @@ class Similarity {
   const Precedents& precedents() const { return precedents_; }
   const CaseMeasure& measure() const { return measure_; }
   const Index& index(const Context& context) const;
-  const Piles& piles(const Context& context) const;
+  const Duplicates& duplicates(const Context& context) const;
 
   // The exclusions of `queries` count in cases.
   void search(const Queries& queries, const Reach& reach, const Context& context,
@@ -46,21 +46,21 @@ class Similarity {
   const Precedents& precedents_;
   CaseMeasure measure_;
   Lazy<Index> index_;
-  Lazy<Piles> piles_;
+  Lazy<Duplicates> duplicates_;
 };
 
 // Counts the outcomes behind neighbours. For one thread.
-class Teller {
+class OutcomeCounter {
  public:
-  Teller(const Similarity& similarity, const Context& context)
-      : precedents_(&similarity.precedents()), piles_(&similarity.piles(context)) {}
+  OutcomeCounter(const Similarity& similarity, const Context& context)
+      : precedents_(&similarity.precedents()), duplicates_(&similarity.duplicates(context)) {}
 
   // Valid until the next call. A count may be 0.
-  const std::vector<ClassCount>& tell(const Neighbour& neighbour, const Exclusion& exclusion);
+  const std::vector<ClassCount>& count(const Neighbour& neighbour, const Exclusion& exclusion);
 
  private:
   const Precedents* precedents_;
-  const Piles* piles_;
+  const Duplicates* duplicates_;
   std::vector<ClassCount> tallies_;
   Positions excluded_;
 };

@@ -73,13 +73,13 @@ bool are_numbered_alike(const std::vector<LabelCount>& categories, size_t digits
   });
 }
 
-struct Wording {
+struct LabelStyle {
   double words = 0;  // in the mean label
   bool has_digits = false;
   bool is_improvised = false;  // most labels were used only once
 };
 
-Wording wording_of(const std::vector<LabelCount>& categories) {
+LabelStyle style_of(const std::vector<LabelCount>& categories) {
   size_t words = 0;
   size_t with_digits = 0;
   size_t used_once = 0;
@@ -212,17 +212,17 @@ Reason reason_of_labels(const LabelTally& tally, const NameHints& hints) {
   if (hints.identifier) return Reason::identifier;
   if (hints.person || (hints.name && has_many)) return Reason::people;
   if (hints.date && has_many) return Reason::date;
-  const Wording wording = wording_of(tally.categories);
+  const LabelStyle style = style_of(tally.categories);
   if (hints.subject && has_many) {
     // Under "specimen" or "visit", words that many rows share say of what kind it is.
     const bool is_numbered =
-        (wording.has_digits && wording.words < 1.5) || are_numbered_alike(tally.categories, 1);
-    if (hints.patient || is_numbered || wording.is_improvised) return Reason::identifier;
+        (style.has_digits && style.words < 1.5) || are_numbered_alike(tally.categories, 1);
+    if (hints.patient || is_numbered || style.is_improvised) return Reason::identifier;
   }
   // Phrases that recur were picked from a list, as the descriptions of tests are.
-  if (hints.remarks && (has_many || wording.words >= 2) && wording.is_improvised)
+  if (hints.remarks && (has_many || style.words >= 2) && style.is_improvised)
     return Reason::free_text;
-  if (distinct > 50 && wording.words >= 5) return Reason::free_text;
+  if (distinct > 50 && style.words >= 5) return Reason::free_text;
   const bool is_listed = hints.code || hints.kind;
   if (!is_listed && distinct > 20 && are_numbered_alike(tally.categories, 3))
     return Reason::identifier;
@@ -230,8 +230,8 @@ Reason reason_of_labels(const LabelTally& tally, const NameHints& hints) {
   const bool seldom_repeats = (distinct >= 5 && 10 * distinct >= 9 * tally.observed) ||
                               (!hints.code && distinct > 20 && 2 * distinct > tally.observed);
   if (!seldom_repeats && distinct <= limits::categories) return Reason::none;
-  if (wording.words >= 3) return Reason::free_text;
-  return wording.words >= 1.8 && !wording.has_digits ? Reason::people : Reason::identifier;
+  if (style.words >= 3) return Reason::free_text;
+  return style.words >= 1.8 && !style.has_digits ? Reason::people : Reason::identifier;
 }
 
 }  // namespace odx

@@ -11,10 +11,10 @@
 namespace odx {
 namespace {
 
-double common_step(const std::vector<Pile>& piles) {
+double common_step(const std::vector<ValueCount>& piles) {
   constexpr double finest = 1000;  // steps in a unit
   int64_t step = 0;
-  for (const Pile& pile : piles) {
+  for (const ValueCount& pile : piles) {
     const double steps = (pile.value - piles[0].value) * finest;
     if (!(steps < 9e18) || std::abs(steps - std::round(steps)) > 1e-3) return 0;
     step = std::gcd(step, static_cast<int64_t>(std::llround(steps)));
@@ -22,14 +22,14 @@ double common_step(const std::vector<Pile>& piles) {
   return static_cast<double>(step) / finest;
 }
 
-double median_gap(const std::vector<Pile>& piles, size_t begin, size_t end) {
+double median_gap(const std::vector<ValueCount>& piles, size_t begin, size_t end) {
   std::vector<double> gaps;
   for (size_t i = begin + 1; i < end; ++i) gaps.push_back(piles[i].value - piles[i - 1].value);
   return gaps.empty() ? 0 : quantile(gaps, 0.5);
 }
 
 // By medians, which neither a gross error nor the jump between two blocks of ids can move.
-double density_among(const std::vector<Pile>& piles, size_t begin, size_t end) {
+double density_among(const std::vector<ValueCount>& piles, size_t begin, size_t end) {
   std::vector<double> counts;
   for (size_t i = begin; i < end; ++i) counts.push_back(static_cast<double>(piles[i].count));
   return quantile(counts, 0.5) / median_gap(piles, begin, end);
@@ -38,7 +38,7 @@ double density_among(const std::vector<Pile>& piles, size_t begin, size_t end) {
 // How many times denser the densest fifth of the distinct values is than each outer tenth, the
 // lesser ratio first. They are 1 for numbers that were handed out, about 4 for a normal sample, and
 // 1 and 18 for an exponential one.
-std::pair<double, double> tail_ratios(const std::vector<Pile>& piles) {
+std::pair<double, double> tail_ratios(const std::vector<ValueCount>& piles) {
   constexpr size_t parts = 5;
   const size_t size = piles.size();
   if (size < parts) return {1, 1};
@@ -56,8 +56,8 @@ std::pair<double, double> tail_ratios(const std::vector<Pile>& piles) {
 
 }  // namespace
 
-std::vector<Pile> piles_of(const std::vector<double>& sorted) {
-  std::vector<Pile> piles;
+std::vector<ValueCount> value_counts(const std::vector<double>& sorted) {
+  std::vector<ValueCount> piles;
   for (const double value : sorted) {
     if (piles.empty() || piles.back().value != value) piles.push_back({value, 0});
     ++piles.back().count;
@@ -67,7 +67,7 @@ std::vector<Pile> piles_of(const std::vector<double>& sorted) {
 
 Shape::Shape(std::vector<double> values) : count_(static_cast<double>(values.size())) {
   sort_values(values);
-  piles_ = piles_of(values);
+  piles_ = value_counts(values);
   if (!std::isfinite(values.back() - values.front())) return;
   step_ = common_step(piles_);
   usual_gap_ = median_gap(piles_, 0, piles_.size());
@@ -105,7 +105,7 @@ bool Shape::is_numbering() const {
              piles_[distinct() - 1 - tenth].value > 5 * piles_[tenth].value);
   }
   if (thins_out_) return false;
-  const auto is_as_high = [&](const Pile& pile) { return pile.count == piles_[0].count; };
+  const auto is_as_high = [&](const ValueCount& pile) { return pile.count == piles_[0].count; };
   if (std::all_of(piles_.begin(), piles_.end(), is_as_high)) return true;
   // A measurement can be level too, but it has no reason to start at 1, 101 or 20417.
   const double start = piles_[0].value;

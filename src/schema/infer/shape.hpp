@@ -7,12 +7,12 @@
 namespace odx {
 
 // One distinct value, and how many cells hold it.
-struct Pile {
+struct ValueCount {
   double value = 0;
   size_t count = 0;
 };
 // Of ascending values.
-std::vector<Pile> piles_of(const std::vector<double>& sorted);
+std::vector<ValueCount> value_counts(const std::vector<double>& sorted);
 
 // Measurements are draws from a smooth density with a tail: they thin out towards an end, and two
 // of them are about as often equal as one step apart. Numbers that were handed out are spread
@@ -36,7 +36,7 @@ class Shape {
 
  private:
   double count_;
-  std::vector<Pile> piles_;
+  std::vector<ValueCount> piles_;
   double step_ = 0;        // of the grid that the values lie on; 0 if there is none
   double usual_gap_ = 0;   // between distinct values
   double ties_ = 0;        // ordered pairs of equal cells

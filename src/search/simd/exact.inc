@@ -11,15 +11,15 @@ bool has_gap(const double* cells, size_t count) {
 // One vector of a query's axes: Axis::difference for all of them at once.
 class QuerySlice {
  public:
-  ODX_INLINE QuerySlice(const Ruler& ruler, const double* query, size_t first, bool own_rows)
+  ODX_INLINE QuerySlice(const PointSet& point_set, const double* query, size_t first, bool own_rows)
       : first_(first),
-        count_(std::min(double_lanes, ruler.rows->columns() - first)),
+        count_(std::min(double_lanes, point_set.rows->columns() - first)),
         values_(load_first(query + first, count_)),
-        plain_(own_rows && !any_missing(values_ + load<Doubles>(&ruler.irregular[first]))) {
+        plain_(own_rows && !any_missing(values_ + load<Doubles>(&point_set.irregular[first]))) {
     if (plain_) return;
-    bars_ = load<Doubles>(&ruler.bars[first]);
-    const auto gaps = load<Doubles>(&ruler.gaps[first]);
-    const Doubles off = values_ - load<Doubles>(&ruler.fills[first]);
+    bars_ = load<Doubles>(&point_set.bars[first]);
+    const auto gaps = load<Doubles>(&point_set.gaps[first]);
+    const Doubles off = values_ - load<Doubles>(&point_set.fills[first]);
     const Doubles to_gap = root(rounded_product(off, off) + rounded_product(gaps, gaps));
     fallbacks_ = where_observed(bars_ > 0 ? to_gap : gaps, Doubles{});
   }
@@ -65,9 +65,9 @@ ODX_INLINE void add_slice(const QuerySlice& slice, const double* const* rows, si
 }
 
 template <bool squared>
-void measure_some(const Ruler& ruler, const double* query, const double* cells,
+void measure_some(const PointSet& point_set, const double* query, const double* cells,
                   const uint32_t* rows, size_t count, double* distances) {
-  const size_t axes = ruler.rows->columns();
+  const size_t axes = point_set.rows->columns();
   std::array<const double*, measured_together> stored;
   size_t padded = 0;
   for (; padded < count; padded += rows_a_turn) {
@@ -78,7 +78,8 @@ void measure_some(const Ruler& ruler, const double* query, const double* cells,
   bool has_gaps = false;
   size_t slices = 0;
   for (; slices * double_lanes < axes; ++slices) {
-    const QuerySlice slice(ruler, query, slices * double_lanes, cells == ruler.rows->data());
+    const QuerySlice slice(point_set, query, slices * double_lanes,
+                           cells == point_set.rows->data());
     has_gaps |= slice.has_gaps();
     Doubles* into = sums[slices % vectors_of_lanes].data();
     if (!slice.is_plain()) {
@@ -99,19 +100,19 @@ void measure_some(const Ruler& ruler, const double* query, const double* cells,
       for (size_t i = 0; i < padded; ++i) sums[lower][i] += sums[lower + half][i];
     }
   }
-  const double stretch = has_gaps ? ruler.space->stretch(query) : 1;
+  const double stretch = has_gaps ? point_set.space->stretch(query) : 1;
   for (size_t i = 0; i < padded; i += double_lanes) {
     const Doubles totals = fold_each(&sums[0][i]);
     store(distances + i, (squared ? root(totals) : totals) * stretch);
   }
 }
 
-void measure(const Ruler& ruler, const double* query, const double* cells, const uint32_t* rows,
-             size_t count, double* distances) {
+void measure(const PointSet& point_set, const double* query, const double* cells,
+             const uint32_t* rows, size_t count, double* distances) {
   const auto some =
-      ruler.space->metric == Metric::euclidean ? measure_some<true> : measure_some<false>;
+      point_set.space->metric == Metric::euclidean ? measure_some<true> : measure_some<false>;
   for (size_t first = 0; first < count; first += measured_together) {
-    some(ruler, query, cells, rows + first, std::min(measured_together, count - first),
+    some(point_set, query, cells, rows + first, std::min(measured_together, count - first),
          distances + first);
   }
 }
@@ -138,20 +139,20 @@ ODX_INLINE void add_parts(const QuerySlice& slice, const Terms& terms, Doubles& 
 
 // Adds the parts of at most attributed_together neighbours, or writes them if `opens`.
 template <bool squared>
-void attribute_some(const Ruler& ruler, const Neighbourhood& found, const double* shares,
+void attribute_some(const PointSet& point_set, const Neighbourhood& found, const double* shares,
                     const double* weights, bool opens, double* deviation, double* contribution) {
   std::array<const double*, attributed_together> stored;
   std::array<double, attributed_together> factors;
   for (size_t i = 0; i < found.size; ++i) {
-    stored[i] = (*ruler.rows)[found[i].row];
+    stored[i] = (*point_set.rows)[found[i].row];
     // At a distance of 0 the differences are 0, or so small that their squares are.
     if (squared) factors[i] = weights[i] / std::max(found[i].distance, 1e-162);
   }
   const Terms terms = {stored.data(), shares, squared ? factors.data() : weights, found.size};
-  const size_t axes = ruler.rows->columns();
-  const double stretch = has_gap(found.query, axes) ? ruler.space->stretch(found.query) : 1;
+  const size_t axes = point_set.rows->columns();
+  const double stretch = has_gap(found.query, axes) ? point_set.space->stretch(found.query) : 1;
   for (size_t first = 0; first < axes; first += double_lanes) {
-    const QuerySlice slice(ruler, found.query, first, true);
+    const QuerySlice slice(point_set, found.query, first, true);
     Doubles deviations = opens ? Doubles{} : load_first(deviation + first, slice.count());
     Doubles parts{};
     if (slice.is_plain()) {
@@ -167,13 +168,13 @@ void attribute_some(const Ruler& ruler, const Neighbourhood& found, const double
   }
 }
 
-void attribute(const Ruler& ruler, const Neighbourhood& found, const double* shares,
+void attribute(const PointSet& point_set, const Neighbourhood& found, const double* shares,
                const double* weights, double* deviation, double* contribution) {
   const auto some =
-      ruler.space->metric == Metric::euclidean ? attribute_some<true> : attribute_some<false>;
+      point_set.space->metric == Metric::euclidean ? attribute_some<true> : attribute_some<false>;
   for (size_t first = 0; first == 0 || first < found.size; first += attributed_together) {
     const size_t count = std::min(attributed_together, found.size - first);
-    some(ruler, {found.query, found.first + first, count}, shares + first, weights + first,
+    some(point_set, {found.query, found.first + first, count}, shares + first, weights + first,
          first == 0, deviation, contribution);
   }
 }
