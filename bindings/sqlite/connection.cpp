@@ -11,15 +11,15 @@ constexpr size_t most_model_bytes = size_t{1} << 30U;
 
 }  // namespace
 
-Connection::Visit::Visit(Connection& connection) : connection_(connection) {
-  if (connection.depth_ == deepest_call) {
+void Connection::enter() {
+  if (depth_ == deepest_call) {
     throw Error("calls of odx are nested too deeply; does a view read itself through odx?");
   }
-  ++connection.depth_;
+  ++depth_;
 }
 
-Connection::Visit::~Visit() {
-  if (--connection_.depth_ == 0 && !connection_.is_anchored_) connection_.drop_statements();
+void Connection::leave() {
+  if (--depth_ == 0 && !is_anchored_) drop_statements();
 }
 
 // When a statement ends with one of these codes, SQLite rolls back the caller's whole transaction.
@@ -29,9 +29,9 @@ int Connection::harmless(int code) const {
   return rolls_back && sqlite3_get_autocommit(db_) == 0 ? SQLITE_ERROR : code;
 }
 
-void Connection::release_anchor() {
-  is_anchored_ = false;
-  if (depth_ == 0) drop_statements();
+void Connection::set_anchored(bool is_anchored) {
+  is_anchored_ = is_anchored;
+  if (depth_ == 0 && !is_anchored_) drop_statements();
 }
 
 void Connection::drop_statements() {
@@ -48,7 +48,7 @@ Core Connection::core() {
 // Any statement fails once the connection is interrupted; sqlite3_is_interrupted needs 3.41.
 void Connection::poll() {
   if (!poll_) poll_.emplace(db_, "SELECT 1");
-  const ResetOnExit reset(*poll_);
+  const OnExit reset([&] { poll_->reset(); });
   poll_->step();
 }
 
@@ -60,13 +60,11 @@ std::optional<int64_t> Connection::stamp_of(std::string_view name) {
   if (stamp_query_->is_running()) throw Error("odx_store must be a table, not a view");
 
   std::optional<int64_t> stamp;
-  try {
-    const ResetOnExit reset(*stamp_query_);
+  // The store is gone if it was dropped, or its making was rolled back.
+  unless_refused([&] {
+    const OnExit reset([&] { stamp_query_->reset(); });
     if (stamp_query_->bind(1, Cell::of_text(name)).step()) stamp = (*stamp_query_)[0].integer;
-  } catch (const Error& error) {
-    // The store is gone if it was dropped, or its making was rolled back.
-    if (error.code() != SQLITE_ERROR) throw;
-  }
+  });
   // A new table in main may hide an attached one, whose own statements would not notice.
   if (stamp_query_->is_stale()) {
     stamp_query_.reset();
@@ -75,33 +73,14 @@ std::optional<int64_t> Connection::stamp_of(std::string_view name) {
   return stamp;
 }
 
-std::shared_ptr<LoadedModel> Connection::load(std::string_view name) {
-  StoredBytes stored(db_, name);
-  Core loader = core();
-  size_t bytes = 0;
-  Owned<odx_model> handle;
-  try {
-    handle = loader.load([&] {
-      const std::string_view piece = stored.next_piece();
-      bytes += piece.size();
-      return piece;
-    });
-  } catch (const Error& error) {
-    throw Error("cannot load the model " + mention(name) + ": " + error.what(), error.code());
-  }
-  auto model = std::make_shared<LoadedModel>(loader, std::move(handle), stored.header().source);
-  model->stamp = stored.stamp();
-  model->bytes = bytes;
-  return model;
-}
-
 // The stamp is read at every call: no counter of SQLite's tells of a rollback.
 std::shared_ptr<LoadedModel> Connection::model(std::string_view name) {
   const std::optional<int64_t> stamp = stamp_of(name);
   const auto known = models_.find(name);
   if (known != models_.end() && known->second->stamp == stamp) return known->second;
   forget(name);
-  auto model = load(name);
+  Core loader = core();
+  auto model = load(db_, loader, name);
   remember(name, model);
   return model;
 }
@@ -137,27 +116,21 @@ std::unique_ptr<SourceReader> Connection::open_reader(const LoadedModel& model,
 
 std::pair<Rows, std::string> Connection::read_row(const LoadedModel& model,
                                                   const RowAddress& address) {
+  std::pair<Rows, std::string> row;
   const auto read = [&](SourceReader& reader) {
-    Rows rows = reader.empty_rows();
-    reader.add_named_row(address.rowid, rows);
-    return std::pair(std::move(rows), reader.source().name.shown());
+    row = {reader.empty_rows(), reader.source().name.shown()};
+    reader.add_named_row(address.rowid, row.first);
   };
   const std::pair<int64_t, std::optional<std::string>> key(model.stamp, address.table);
-  // Taken out while it is in use, and put back only after a success.
-  if (auto kept = readers_.extract(key)) {
-    try {
-      auto row = read(*kept.mapped());
-      if (!kept.mapped()->is_stale()) {
-        readers_.insert(std::move(kept));
-        return row;
-      }
-    } catch (const Error& error) {
-      // The table may have been altered or replaced; a fresh reader will tell.
-      if (error.code() != SQLITE_ERROR) throw;
-    }
+  // Taken out while it is in use, and put back only after a success. Otherwise the table may have
+  // been altered or replaced; a fresh reader will tell.
+  auto kept = readers_.extract(key);
+  if (kept && unless_refused([&] { read(*kept.mapped()); }) && !kept.mapped()->is_stale()) {
+    readers_.insert(std::move(kept));
+    return row;
   }
   auto reader = open_reader(model, address);
-  auto row = read(*reader);
+  read(*reader);
   if (readers_.size() >= most_readers) readers_.clear();
   readers_.emplace(key, std::move(reader));
   return row;

@@ -6,7 +6,6 @@
 #include <optional>
 #include <string>
 
-#include "error.hpp"
 #include "functions/rowid_guard.hpp"
 #include "store/loaded_model.hpp"
 
@@ -39,7 +38,8 @@ class Connection {
   template <class Work, class Report>
   void guard(const Work& work, const Report& report) noexcept {
     try {
-      const Visit visit(*this);
+      enter();
+      const OnExit visit([this] { leave(); });
       work();
     } catch (const Error& error) {
       report(error.what(), harmless(error.code()));
@@ -55,26 +55,19 @@ class Connection {
   // A kept statement would make sqlite3_close fail, and the only word of a close that comes in
   // time is that virtual tables are disconnected. So statements are kept only while the table
   // odx_models is connected, which reports that here.
-  void anchor() { is_anchored_ = true; }
-  void release_anchor();
+  void set_anchored(bool is_anchored);
+
+  // The last options of a one-row function, as given and as the core takes them. Reading them anew
+  // would cost more than scoring the row.
+  std::pair<std::optional<std::string>, std::string> row_options;
 
  private:
-  class Visit {
-   public:
-    explicit Visit(Connection& connection);
-    Visit(const Visit&) = delete;
-    Visit& operator=(const Visit&) = delete;
-    ~Visit();
-
-   private:
-    Connection& connection_;
-  };
-
+  void enter();
+  void leave();
   int harmless(int code) const;
   void poll();
   void drop_statements();
   std::optional<int64_t> stamp_of(std::string_view name);
-  std::shared_ptr<LoadedModel> load(std::string_view name);
   std::unique_ptr<SourceReader> open_reader(const LoadedModel& model, const RowAddress& address);
 
   sqlite3* db_;

@@ -3,8 +3,6 @@
 #include <new>
 #include <utility>
 
-#include "error.hpp"
-
 namespace odx_sql {
 namespace {
 

@@ -10,6 +10,8 @@
 #include <string_view>
 #include <vector>
 
+#include "error.hpp"
+
 namespace odx_sql {
 
 struct Free {

@@ -20,6 +20,18 @@ class Error : public std::runtime_error {
   int code_;
 };
 
+// Whether `work` ended well. A refusal of its input is swallowed; an interrupt or a fault is not.
+template <class Work>
+bool unless_refused(const Work& work) {
+  try {
+    work();
+    return true;
+  } catch (const Error& error) {
+    if (error.code() != SQLITE_ERROR && error.code() != SQLITE_TOOBIG) throw;
+    return false;
+  }
+}
+
 // A user's text in a message: quoted, and cut short between two characters if it is long.
 inline std::string mention(std::string_view text) {
   size_t size = 80;

@@ -2,8 +2,6 @@
 
 #include <new>
 
-#include "error.hpp"
-
 namespace odx_sql {
 namespace {
 

@@ -47,16 +47,16 @@ class Statement {
   std::unique_ptr<sqlite3_stmt, Finalize> handle_;
 };
 
-// Resets a statement that is kept for later, so that it holds no lock meanwhile.
-class ResetOnExit {
+// Acts however its scope is left, as to reset a kept statement so that it holds no lock meanwhile.
+template <class Action>
+class OnExit {
  public:
-  explicit ResetOnExit(Statement& statement) : statement_(statement) {}
-  ResetOnExit(const ResetOnExit&) = delete;
-  ResetOnExit& operator=(const ResetOnExit&) = delete;
-  ~ResetOnExit() { statement_.reset(); }
+  explicit OnExit(Action action) : action_(action) {}
+  OnExit(const OnExit&) = delete;
+  ~OnExit() { action_(); }
 
  private:
-  Statement& statement_;
+  Action action_;
 };
 
 Cell cell_of(sqlite3_value* value);

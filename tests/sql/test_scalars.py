@@ -172,8 +172,10 @@ class BadInput(SqlTest):
         self.refuses('(?=.*row 77)(?=.*"y")', "SELECT odx_fit('n', 'points', ?)", json.dumps(PLAIN))
 
     def test_input_past_a_limit_is_too_big(self):
-        deep = '{"a":' * 100_000
-        self.refuses("nested", "SELECT odx_fit('n', 'points', ?)", deep, code=sqlite3.SQLITE_TOOBIG)
+        for depth in (40, 100_000):
+            deep = '{"a":' * depth + "1" + "}" * depth
+            query = "SELECT odx_fit('n', 'points', ?)"
+            self.refuses("nested", query, deep, code=sqlite3.SQLITE_TOOBIG)
         sparse = json.dumps([{f"c{i}": 1} for i in range(5000)])
         self.refuses(
             "put them in a table",

@@ -137,6 +137,15 @@ class Plans(SqlTest):
         self.refuses('no row has the id "nobody"', query, '{"id": "nobody"}')
         self.refuses("whole number", query, '{"rows": ["a"]}')
 
+    def test_options_mean_the_same_however_json_spells_them(self):
+        query = "SELECT row FROM odx_scores('m', 'july', ?)"
+        for options in (r'{"ro\u0077s": [9, 3]}', '{ "id" : null, "rows" : [ 9.0, 3e0 ] }'):
+            self.assertEqual(self.column(query, options), [9, 3])
+        for rows in ("true", "[[9]]", '{"a": 9}', "9.5", "1e19"):
+            self.refuses("whole number", query, f'{{"rows": {rows}}}')
+        for key in ("", "a.b", 'a"b', "a[0]", "\N{MICRO SIGN}"):
+            self.refuses("is not an option", query, json.dumps({key: 1}))
+
     def test_the_option_id_tells_seven_from_its_padded_form(self):
         query = "SELECT row FROM odx_scores('m', 'july', ?)"
         self.assertEqual(

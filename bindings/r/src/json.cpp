@@ -12,10 +12,7 @@ using Json = nlohmann::json;
 
 // R writes 5 for a count, and means the integer.
 Json json_number(double value) {
-  constexpr double exact_integers = 9007199254740992.0;
-  if (std::trunc(value) == value && std::fabs(value) <= exact_integers) {
-    return static_cast<int64_t>(value);
-  }
+  if (std::trunc(value) == value && std::fabs(value) < 0x1p63) return static_cast<int64_t>(value);
   return value;
 }
 

@@ -1,6 +1,5 @@
 #include "functions/direct_call.hpp"
 
-#include "error.hpp"
 #include "functions/program.hpp"
 
 namespace odx_sql {

@@ -11,7 +11,7 @@ class Destination {
  public:
   // Takes the option `replace` out of `options`.
   Destination(Connection& connection, std::string_view name, JsonObject& options)
-      : connection_(connection), name_(name), replace_(options.flag("replace").value_or(false)) {
+      : connection_(connection), name_(name), replace_(options.flag("replace")) {
     options.remove("replace");
     if (name.empty()) throw Error("the model's name must not be empty");
     require_writable(connection.db());
@@ -29,17 +29,12 @@ class Destination {
   void write(Owned<odx_model> handle, std::optional<SourceName> source,
              const std::optional<std::vector<std::string>>& notes, sqlite3_context* result) const {
     Core core = connection_.core();
-    auto model = std::make_shared<LoadedModel>(core, std::move(handle), std::move(source));
-    Parts parts(connection_.db());
-    core.save(model->get(), [&](std::string_view bytes) {
-      parts.add(bytes);
-      model->bytes += bytes.size();
-    });
+    sqlite3* db = connection_.db();
+    auto model = std::make_shared<LoadedModel>(db, core, std::move(handle), std::move(source));
     const std::string summary = summary_of(*model, notes);
-    Entry earlier = present();
+    const Entry earlier = present();
     if (base_stamp_ && earlier.stamp != base_stamp_) refuse_lost_update(name_);
-    model->stamp =
-        publish(connection_.db(), name_, {model->source, model->summary}, parts, earlier);
+    publish(db, core, name_, *model, earlier);
     connection_.remember(name_, std::move(model));
     set_json_result(result, summary);
   }
@@ -48,8 +43,9 @@ class Destination {
   Entry present() const {
     Entry entry = Entry::read(connection_.db(), name_);
     if (!entry.stamp || replace_) return entry;
-    const int64_t retained =
-        Header::parse(entry.header, name_).summary.integer("retained").value_or(0);
+    const int64_t retained = Header::parse(connection_.db(), entry.header, name_)
+                                 .summary.integer("retained")
+                                 .value_or(0);
     if (retained == 0) return entry;
     throw Error("the model " + mention(name_) + " holds " + std::to_string(retained) +
                 (retained == 1 ? " retained case" : " retained cases") +
@@ -58,14 +54,12 @@ class Destination {
 
   std::string summary_of(const LoadedModel& model,
                          const std::optional<std::vector<std::string>>& notes) const {
-    JsonObject summary;
-    summary.set("model", json_string(name_));
-    summary.set("source", model.source ? json_string(model.source->shown()) : "null");
-    for (const std::string& key : model.summary.keys()) {
-      if (key != "inputs") summary.set(key, std::string(model.summary.json(key)));
-    }
-    if (notes) summary.set("notes", json_array(*notes));
-    return summary.dump();
+    JsonObject summary = model.summary;
+    const std::string source = model.source ? json_of(model.source->shown()) : "null";
+    summary.members.insert(summary.members.begin(),
+                           {{"model", json_of(name_)}, {"source", source}});
+    if (notes) summary.set("notes", json_of(*notes));
+    return summary.remove("inputs").dump();
   }
 
   Connection& connection_;
@@ -133,8 +127,8 @@ void import_model(Connection& connection, const Arguments& arguments, sqlite3_co
   std::optional<SourceName> source;
   if (const auto table = options.text("source"))
     source = Source::resolve(connection.db(), *table).name;
-  if (const auto others = options.remove("source").keys(); !others.empty()) {
-    throw Error(mention(others.front()) +
+  if (!options.remove("source").members.empty()) {
+    throw Error(mention(options.members[0].first) +
                 " is not an option of odx_import, which takes replace and source");
   }
   const Cell bytes = arguments[1];

@@ -10,13 +10,12 @@ namespace {
 // their place at the fit, and says so, since that number may be another patient's rowid now.
 void number_training_rows(StoredRowids& stored, bool are_training_rows, JsonObject& options) {
   if (options.has("keys")) return;
-  const bool shows_any =
-      options.flag("precedents").value_or(false) || (are_training_rows && !options.has("rows"));
+  const bool shows_any = options.flag("precedents") || (are_training_rows && !options.has("rows"));
   const bool by_rowid = !shows_any || stored.all_hold();
   options.set("keys", by_rowid ? "true" : "false");
   if (!by_rowid && stored.has_table() && !options.has("title")) {
     options.set("title",
-                json_string("Report (training rows are numbered as at the fit, not by rowid)"));
+                json_of("Report (training rows are numbered as at the fit, not by rowid)"));
   }
 }
 
@@ -39,7 +38,7 @@ void report_page(Connection& connection, const Arguments& arguments, sqlite3_con
   if (options.has("rows")) {
     std::vector<int64_t> numbers = options.integers("rows");
     for (int64_t& number : numbers) ++number;
-    options.set("rows", json_array(numbers));
+    options.set("rows", json_of(numbers));
   }
   const auto html =
       core.make<odx_buffer>(odx_report, model->get(), rows.get(), options.dump().c_str());
@@ -49,9 +48,9 @@ void report_page(Connection& connection, const Arguments& arguments, sqlite3_con
 void influence_page(Connection& connection, const Arguments& arguments, sqlite3_context* result) {
   JsonObject options = arguments.options(1);
   Rows rows = Input(connection.db(), arguments.text(0, "the table's name"), {}).all(options);
-  JsonObject page_options;
+  JsonObject page_options(connection.db());
   for (const char* key : {"title", "top", "rows"}) {
-    page_options.set(key, std::string(options.json(key)));
+    page_options.set(key, options.json(key));
     options.remove(key);
   }
   Core core = connection.core();

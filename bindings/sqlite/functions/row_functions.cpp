@@ -1,5 +1,4 @@
 // The scalar functions that answer for one row: odx_score, odx_explain and odx_cbr_classify.
-#include "functions/json_writer.hpp"
 #include "functions/scalars.hpp"
 #include "input/json_rows.hpp"
 
@@ -23,15 +22,18 @@ bool is_short_form(const Arguments& arguments) {
   return arguments.size() == 2 || arguments[1].kind != Cell::Kind::text || is_json(arguments[2]);
 }
 
-std::string row_options(const Arguments& arguments, size_t at) {
+std::string row_options(Connection& connection, const Arguments& arguments, size_t at) {
   if (arguments.size() > at + 1) throw Error("the options must be the last argument");
+  const std::string_view given = arguments.optional_text(at, "the options").value_or("");
+  if (connection.row_options.first == given) return connection.row_options.second;
   JsonObject options = arguments.options(at);
   if (options.has("rows") || options.has("id")) {
     throw Error("the options rows and id are for the table functions; this one takes one row");
   }
   // One row is too few to tell whether a batch has changed.
   if (!options.has("changed")) options.set("changed", "[]");
-  return options.dump();
+  connection.row_options = {std::string(given), options.dump()};
+  return connection.row_options.second;
 }
 
 RowAddress read_address(const Arguments& arguments, const char* name, bool has_short_form) {
@@ -54,10 +56,10 @@ OneRow read_one_row(Connection& connection, Core& core, const Arguments& argumen
     if (rows.size() != 1) {
       throw Error(std::string(name) + " takes one JSON row; the table functions take an array");
     }
-    row.options = row_options(arguments, 2);
+    row.options = row_options(connection, arguments, 2);
   } else {
     const RowAddress address = read_address(arguments, name, has_short_form);
-    row.options = row_options(arguments, address.table ? 3 : 2);
+    row.options = row_options(connection, arguments, address.table ? 3 : 2);
     row.rowid = address.rowid;
     if (!address.table && row.model->source) {
       connection.rowid_guard().check(arguments.model_name(0), *row.model->source, arguments.size());
@@ -69,12 +71,11 @@ OneRow read_one_row(Connection& connection, Core& core, const Arguments& argumen
 }
 
 // Opens an object with the first line of a result, and the table that was read.
-JsonWriter begin_row_json(const OneRow& row, const odx_table* result) {
-  JsonWriter json;
-  json.open('{');
-  json.member("row", row.rowid ? Cell::of_integer(*row.rowid) : Cell());
-  json.members(columns_except(result, {"row"}), 0);
-  json.member("source", row.source ? Cell::of_text(*row.source) : Cell());
+std::string begin_row_json(const OneRow& row, const odx_table* result) {
+  std::string json = "{";
+  add_member(json, "row", row.rowid ? json_of(*row.rowid) : "null");
+  add_line(json, result, 0, {"row"});
+  add_member(json, "source", row.source ? json_of(*row.source) : "null");
   return json;
 }
 
@@ -96,18 +97,14 @@ void explain_row(Connection& connection, const Arguments& arguments, sqlite3_con
                                                  row.options.c_str(), &first);
   const Owned<odx_table> scores(first);
 
-  JsonWriter json = begin_row_json(row, scores.get());
-  json.key("features");
-  json.open('[');
-  const auto columns = columns_except(explanations.get(), {"row", "id"});
+  std::string json = begin_row_json(row, scores.get());
+  add_member(json, "features", "[");
   for (size_t line = 0; line < odx_table_row_count(explanations.get()); ++line) {
-    json.open('{');
-    json.members(columns, line);
-    json.close('}');
+    json += line == 0 ? "{" : ",{";
+    add_line(json, explanations.get(), line, {"row", "id"});
+    json += '}';
   }
-  json.close(']');
-  json.close('}');
-  set_json_result(result, json.finish());
+  set_json_result(result, json += "]}");
 }
 
 void classify_row(Connection& connection, const Arguments& arguments, sqlite3_context* result) {
@@ -115,9 +112,7 @@ void classify_row(Connection& connection, const Arguments& arguments, sqlite3_co
   const OneRow row = read_one_row(connection, core, arguments, "odx_cbr_classify");
   const auto classes = core.make<odx_table>(odx_cbr_classify, row.model->get(), row.table.get(),
                                             row.options.c_str());
-  JsonWriter json = begin_row_json(row, classes.get());
-  json.close('}');
-  set_json_result(result, json.finish());
+  set_json_result(result, begin_row_json(row, classes.get()) + '}');
 }
 
 }  // namespace odx_sql

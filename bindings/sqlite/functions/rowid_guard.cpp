@@ -1,7 +1,5 @@
 #include "functions/rowid_guard.hpp"
 
-#include "error.hpp"
-
 namespace odx_sql {
 namespace {
 

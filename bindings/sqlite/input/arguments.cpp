@@ -1,10 +1,7 @@
 #include "input/arguments.hpp"
 
 #include <charconv>
-#include <cmath>
 #include <unordered_set>
-
-#include "error.hpp"
 
 namespace odx_sql {
 namespace {
@@ -14,17 +11,10 @@ const char* kind_name(const Cell& cell) {
   return cell.kind == Cell::Kind::blob ? "a BLOB" : "a number";
 }
 
-std::optional<int64_t> whole_number(const Cell& cell) {
-  if (cell.kind == Cell::Kind::integer) return cell.integer;
-  const bool is_whole = cell.kind == Cell::Kind::real && cell.real == std::trunc(cell.real);
-  if (!is_whole || cell.real < -0x1p63 || cell.real >= 0x1p63) return std::nullopt;
-  return static_cast<int64_t>(cell.real);
-}
-
 }  // namespace
 
 Arguments::Arguments(sqlite3* db, int count, sqlite3_value** values)
-    : count_(static_cast<size_t>(count)), values_(values) {
+    : db_(db), count_(static_cast<size_t>(count)), values_(values) {
   for (size_t i = 0; i < count_; ++i) {
     if (values[i] == nullptr || sqlite3_value_type(values[i]) != SQLITE_BLOB) continue;
     // It does not compile on a release that has no JSONB.
@@ -58,7 +48,7 @@ std::string_view Arguments::text(size_t i, const char* what) const {
 }
 
 JsonObject Arguments::options(size_t i) const {
-  return parse_options(optional_text(i, "the options"));
+  return JsonObject(db_, optional_text(i, "the options").value_or(""));
 }
 
 int64_t Arguments::rowid(size_t i) const {
@@ -73,12 +63,8 @@ int64_t Arguments::rowid(size_t i) const {
   throw Error("a rowid must be a whole number, not " + mention(given));
 }
 
-JsonObject parse_options(std::optional<std::string_view> text) {
-  return JsonObject::parse(text.value_or(""), "the options");
-}
-
 std::optional<int64_t> integer_of(sqlite3_value* value) {
-  if (sqlite3_value_type(value) != SQLITE_TEXT) return whole_number(cell_of(value));
+  if (sqlite3_value_type(value) != SQLITE_TEXT) return cell_of(value).whole_number();
   // sqlite3_value_numeric_type changes its argument, and crashes on a copy in 3.52 and 3.53.
   std::string_view text = cell_of(value).bytes;
   text.remove_prefix(std::min(text.size(), text.find_first_not_of(" \t\n\r+")));
@@ -94,7 +80,7 @@ std::optional<int64_t> integer_of(sqlite3_value* value) {
 std::optional<int64_t> only_equal_integer(sqlite3_value* value) {
   if (const auto integer = integer_of(value)) return integer;
   if (sqlite3_value_type(value) != SQLITE_TEXT) return std::nullopt;
-  return whole_number(Cell::of_real(sqlite3_value_double(value)));
+  return Cell::of_real(sqlite3_value_double(value)).whole_number();
 }
 
 std::vector<int64_t> chosen_rowids(const JsonObject& options) {

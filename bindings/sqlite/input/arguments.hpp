@@ -28,12 +28,11 @@ class Arguments {
   int64_t rowid(size_t i) const;
 
  private:
+  sqlite3* db_;
   size_t count_;
   sqlite3_value** values_;
   std::map<size_t, std::string> json_;  // of the arguments that are JSONB
 };
-
-JsonObject parse_options(std::optional<std::string_view> text);
 
 // 7 for 7, 7.0 and '7'.
 std::optional<int64_t> integer_of(sqlite3_value* value);

@@ -1,11 +1,9 @@
 #include "input/cells.hpp"
 
-#include <fast_float/fast_float.h>
-
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <cmath>
+#include <deque>
 #include <limits>
 
 namespace odx_sql {
@@ -19,14 +17,6 @@ void append_number(std::string& text, Number number) {
   std::array<char, 32> digits{};
   const char* end = std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr;
   text.append(digits.data(), static_cast<size_t>(end - digits.data()));
-}
-
-void append_real(std::string& text, double real) {
-  if (std::abs(real) < 9e18 && real == std::trunc(real)) {
-    append_number(text, static_cast<int64_t>(real));
-  } else {
-    append_number(text, real);
-  }
 }
 
 // A scan or a recording becomes a short word that still tells it from others. The hash is FNV-1a,
@@ -50,29 +40,25 @@ void append_blob(std::string& text, std::string_view bytes) {
 
 }  // namespace
 
+std::optional<int64_t> Cell::whole_number() const {
+  if (kind == Kind::integer) return integer;
+  const bool is_whole = kind == Kind::real && real == std::trunc(real);
+  if (!is_whole || real < -0x1p63 || real >= 0x1p63) return std::nullopt;
+  return static_cast<int64_t>(real);
+}
+
 void Cell::append_to(std::string& text) const {
-  switch (kind) {
-    case Kind::null:
-      break;
-    case Kind::boolean:
-      text += integer != 0 ? "TRUE" : "FALSE";
-      break;
-    case Kind::integer:
-      append_number(text, integer);
-      break;
-    case Kind::real:
-      append_real(text, real);
-      break;
-    case Kind::text:
-      if (bytes.find('\0') == std::string_view::npos) {
-        text += bytes;
-        break;
-      }
-      // The core would read only as far as the zero byte.
-      [[fallthrough]];
-    case Kind::blob:
-      append_blob(text, bytes);
-      break;
+  // The core would read a text only as far as a zero byte.
+  if (kind == Kind::text && bytes.find('\0') == std::string_view::npos) {
+    text += bytes;
+  } else if (kind == Kind::text || kind == Kind::blob) {
+    append_blob(text, bytes);
+  } else if (const auto whole = whole_number()) {
+    append_number(text, *whole);
+  } else if (kind == Kind::real) {
+    append_number(text, real);
+  } else if (kind == Kind::boolean) {
+    text += integer != 0 ? "TRUE" : "FALSE";
   }
 }
 
@@ -147,28 +133,18 @@ void InputColumn::add_to(Core& core, odx_table* table) const {
 void InputColumn::add_as_text(Core& core, odx_table* table) const {
   // As text, 1.125 could be taken for 1125. A whole number reads the same everywhere.
   std::vector<double> fractions(size(), std::numeric_limits<double>::quiet_NaN());
-  for (size_t row = 0; row < size(); ++row) {
-    const bool is_real = kinds_[row] == Cell::Kind::real;
-    if (is_real && values_[row].real != std::trunc(values_[row].real))
-      fractions[row] = values_[row].real;
-  }
-  const auto is_number = [&](size_t row) {
-    return kinds_[row] != Cell::Kind::text && kinds_[row] != Cell::Kind::null &&
-           std::isnan(fractions[row]);
-  };
-  std::string spelt;
-  for (size_t row = 0; row < size(); ++row) {
-    if (!is_number(row)) continue;
-    (*this)[row].append_to(spelt);
-    spelt += '\0';
-  }
   std::vector<const char*> cells(size(), nullptr);
-  size_t next = 0;
+  std::deque<std::string> spelt;
   for (size_t row = 0; row < size(); ++row) {
-    if (kinds_[row] == Cell::Kind::text) cells[row] = &texts_[values_[row].offset];
-    if (!is_number(row)) continue;
-    cells[row] = &spelt[next];
-    next = spelt.find('\0', next) + 1;
+    if (kinds_[row] == Cell::Kind::text) {
+      cells[row] = &texts_[values_[row].offset];
+    } else if (const Cell cell = (*this)[row];
+               cell.kind == Cell::Kind::real && !cell.whole_number()) {
+      fractions[row] = cell.real;
+    } else if (!cell.is_null()) {
+      cell.append_to(spelt.emplace_back());
+      cells[row] = spelt.back().c_str();
+    }
   }
   core.call(odx_table_add_mixed, table, name_.c_str(), fractions.data(), cells.data());
 }

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -27,6 +28,8 @@ struct Cell {
   static Cell of_blob(std::string_view value) { return {Kind::blob, 0, 0, value}; }
 
   bool is_null() const { return kind == Kind::null; }
+  // 7 for 7 and 7.0; nothing for any other kind of cell, or past the range of an integer.
+  std::optional<int64_t> whole_number() const;
   // Numbers are exact, and the same for 7 and 7.0. A short BLOB is as SQL's quote() gives it.
   void append_to(std::string& text) const;
   // Equal for two cells that the core takes for one id, such as 7, 7.0 and ' 7'. Empty for none.

@@ -6,7 +6,6 @@
 #include <random>
 #include <unordered_set>
 
-#include "error.hpp"
 #include "input/arguments.hpp"
 #include "input/json_rows.hpp"
 
@@ -75,7 +74,7 @@ Rows Input::all(JsonObject& options) {
     const auto found = std::lower_bound(rows.keys.begin(), rows.keys.end(), rowid);
     if (found != rows.keys.end() && *found == rowid) positions.push_back(found - rows.keys.begin());
   }
-  options.set("rows", json_array(positions));
+  options.set("rows", json_of(positions));
   return rows;
 }
 
@@ -128,7 +127,7 @@ Input::Sample Input::sample() {
 std::string json_range(size_t begin, size_t end) {
   std::vector<int64_t> numbers(end - begin);
   std::iota(numbers.begin(), numbers.end(), static_cast<int64_t>(begin));
-  return json_array(numbers);
+  return json_of(numbers);
 }
 
 }  // namespace odx_sql

@@ -1,12 +1,12 @@
 // A JSON object whose members can be read and replaced: options, summaries and stored headers.
+// SQLite parts it, since freeing a tree of nlohmann's allocates, which would end the host's process
+// if memory ran out. Values stay text, so a number reaches the core with all its digits.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <utility>
 #include <vector>
+
+#include "json_writer.hpp"
+#include "statement.hpp"
 
 namespace odx_sql {
 
@@ -14,32 +14,28 @@ namespace odx_sql {
 // type. One value may stand for a list of one.
 class JsonObject {
  public:
-  JsonObject() = default;
-  // Empty text is an empty object. `subject` names the text in messages, as in "the options".
-  static JsonObject parse(std::string_view text, std::string_view subject);
+  // Empty text is an empty object. Messages call the text "the options".
+  explicit JsonObject(sqlite3* db, std::string_view text = "");
 
   bool has(std::string_view key) const { return json(key) != "null"; }
   std::string_view json(std::string_view key) const;
-  std::optional<bool> flag(std::string_view key) const;
+  bool flag(std::string_view key) const;
   std::optional<int64_t> integer(std::string_view key) const;
   std::optional<std::string> text(std::string_view key) const;
   std::vector<int64_t> integers(std::string_view key) const;
-  // Each element that is not a string is given as its JSON.
   std::vector<std::string> texts(std::string_view key) const;
-  std::vector<std::string> keys() const;
 
   // `json` must be valid.
-  JsonObject& set(std::string_view key, std::string json);
+  JsonObject& set(std::string_view key, std::string_view json);
   JsonObject& remove(std::string_view key);
   std::string dump() const;
 
- private:
-  std::vector<std::pair<std::string, std::string>> members_;  // keys, and values as JSON
-};
+  std::vector<std::pair<std::string, std::string>> members;  // keys, and values as JSON
 
-// Bytes that are not UTF-8 become U+FFFD.
-std::string json_string(std::string_view text);
-std::string json_array(const std::vector<std::string>& texts);
-std::string json_array(const std::vector<int64_t>& integers);
+ private:
+  Statement elements(std::string_view key) const;
+
+  sqlite3* db_;
+};
 
 }  // namespace odx_sql

@@ -5,8 +5,6 @@
 #include <nlohmann/json.hpp>
 #include <unordered_map>
 
-#include "error.hpp"
-
 namespace odx_sql {
 namespace {
 

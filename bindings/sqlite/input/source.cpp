@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "error.hpp"
 #include "functions/program.hpp"
 
 namespace odx_sql {
@@ -167,12 +166,18 @@ void SourceReader::add_current(Rows& rows) const {
   add_cells(*scan_, source_.has_rowids() ? (*scan_)[0].integer : place_, rows);
 }
 
+Rows SourceReader::next_rows(size_t most) {
+  Rows rows = empty_rows(most);
+  while (rows.size() < most && next()) add_current(rows);
+  return rows;
+}
+
 bool SourceReader::add_row(int64_t rowid, Rows& rows) {
   if (!lookup_) {
     source_.require_rowids();
     lookup_.emplace(db_, select_ + " WHERE " + column_sql(source_.rowid) + " = ?1");
   }
-  const ResetOnExit reset(*lookup_);
+  const OnExit reset([&] { lookup_->reset(); });
   if (!lookup_->bind(1, Cell::of_integer(rowid)).step()) return false;
   add_cells(*lookup_, rowid, rows);
   return true;
@@ -183,7 +188,7 @@ std::vector<size_t> SourceReader::add_rows(const std::vector<int64_t>& rowids, R
     const std::string rowid = column_sql(source_.rowid);
     range_.emplace(db_, select_ + " WHERE " + rowid + " BETWEEN ?1 AND ?2 ORDER BY " + rowid);
   }
-  const ResetOnExit reset(*range_);
+  const OnExit reset([&] { range_->reset(); });
   range_->bind(1, Cell::of_integer(rowids.front())).bind(2, Cell::of_integer(rowids.back()));
   std::vector<size_t> found;
   for (size_t next = 0; range_->step();) {

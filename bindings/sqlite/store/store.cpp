@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "error.hpp"
-
 namespace odx_sql {
 namespace {
 
@@ -46,49 +44,52 @@ std::string publishing_sql(size_t parts) {
          " stamp = CASE WHEN part > 0 OR stamp = ?3 THEN excluded.stamp END";
 }
 
-class KeepLastInsertRowid {
- public:
-  explicit KeepLastInsertRowid(sqlite3* db) : db_(db), rowid_(sqlite3_last_insert_rowid(db)) {}
-  KeepLastInsertRowid(const KeepLastInsertRowid&) = delete;
-  KeepLastInsertRowid& operator=(const KeepLastInsertRowid&) = delete;
-  ~KeepLastInsertRowid() { sqlite3_set_last_insert_rowid(db_, rowid_); }
+std::vector<std::string> parts_of(sqlite3* db, Core& core, LoadedModel& model) {
+  const size_t part_size =
+      std::clamp<size_t>(sqlite3_limit(db, SQLITE_LIMIT_LENGTH, -1) / 2, 1, largest_part);
+  std::vector<std::string> parts;
+  core.save(model.get(), [&](std::string_view bytes) {
+    model.bytes += bytes.size();
+    while (!bytes.empty()) {
+      if (parts.empty() || parts.back().size() == part_size)
+        parts.emplace_back().reserve(part_size);
+      const std::string_view piece = bytes.substr(0, part_size - parts.back().size());
+      parts.back() += piece;
+      bytes.remove_prefix(piece.size());
+    }
+  });
+  return parts;
+}
 
- private:
-  sqlite3* db_;
-  int64_t rowid_;
-};
+std::string header_of(const LoadedModel& model) {
+  std::string header = "{";
+  add_member(header, "layout", json_of(store_layout));
+  if (model.source) {
+    add_member(header, "schema", json_of(model.source->schema));
+    add_member(header, "table", json_of(model.source->table));
+  }
+  add_member(header, "summary", model.summary.dump());
+  return header + '}';
+}
 
 }  // namespace
 
-Header Header::parse(std::string_view json, std::string_view model) {
-  Header header;
+Header Header::parse(sqlite3* db, std::string_view json, std::string_view model) {
+  Header header{std::nullopt, JsonObject(db)};
   int64_t layout = 0;
-  try {
-    const JsonObject object = JsonObject::parse(json, "the contents");
+  const bool is_read = unless_refused([&] {
+    const JsonObject object(db, json);
     layout = object.integer("layout").value_or(0);
-    if (layout == store_layout) {
-      if (const auto table = object.text("table")) {
-        header.source = SourceName{object.text("schema").value_or("main"), *table};
-      }
-      header.summary = JsonObject::parse(object.json("summary"), "the contents");
-      return header;
+    if (const auto table = object.text("table")) {
+      header.source = SourceName{object.text("schema").value_or("main"), *table};
     }
-  } catch (const Error&) {
-    layout = 0;
-  }
+    header.summary = JsonObject(db, object.json("summary"));
+  });
+  if (is_read && layout == store_layout) return header;
   throw Error("the model " + mention(model) +
               (layout > store_layout
                    ? " was stored by a newer release of odx; upgrade the extension"
                    : " has a damaged header; drop it with odx_drop and fit again"));
-}
-
-std::string Header::dump() const {
-  JsonObject object;
-  object.set("layout", std::to_string(store_layout));
-  if (source) {
-    object.set("schema", json_string(source->schema)).set("table", json_string(source->table));
-  }
-  return object.set("summary", summary.dump()).dump();
 }
 
 Entry Entry::read(sqlite3* db, std::string_view model) {
@@ -103,22 +104,30 @@ Entry Entry::read(sqlite3* db, std::string_view model) {
   return entry;
 }
 
-StoredBytes::StoredBytes(sqlite3* db, std::string_view model)
-    : parts_(query_store(
-          db, "SELECT part, stamp, data FROM main.odx_store WHERE model = ?1 ORDER BY part",
-          model)) {
-  if (!parts_ || !parts_->step() || (*parts_)[0].integer != 0) refuse_unknown_model(db, model);
-  stamp_ = (*parts_)[1].integer;
-  header_ = Header::parse((*parts_)[2].bytes, model);
-}
-
-std::string_view StoredBytes::next_piece() {
-  while (parts_ && parts_->step()) {
-    const std::string_view piece = (*parts_)[2].bytes;
-    if (!piece.empty()) return piece;
+// One statement reads the header and the bytes, so that they belong together.
+std::shared_ptr<LoadedModel> load(sqlite3* db, Core& core, std::string_view name) {
+  auto parts = query_store(
+      db, "SELECT part, stamp, data FROM main.odx_store WHERE model = ?1 ORDER BY part", name);
+  if (!parts || !parts->step() || (*parts)[0].integer != 0) refuse_unknown_model(db, name);
+  const int64_t stamp = (*parts)[1].integer;
+  const Header header = Header::parse(db, (*parts)[2].bytes, name);
+  size_t bytes = 0;
+  const auto next_piece = [&] {
+    while (parts->is_running() && parts->step()) {
+      const std::string_view piece = (*parts)[2].bytes;
+      bytes += piece.size();
+      if (!piece.empty()) return piece;
+    }
+    return std::string_view();
+  };
+  try {
+    auto model = std::make_shared<LoadedModel>(db, core, core.load(next_piece), header.source);
+    model->stamp = stamp;
+    model->bytes = bytes;
+    return model;
+  } catch (const Error& error) {
+    throw Error("cannot load the model " + mention(name) + ": " + error.what(), error.code());
   }
-  parts_.reset();
-  return {};
 }
 
 std::optional<Statement> prepare_stamp_query(sqlite3* db) {
@@ -143,56 +152,41 @@ void require_writable(sqlite3* db) {
       SQLITE_READONLY);
 }
 
-Parts::Parts(sqlite3* db)
-    : part_size_(std::clamp<size_t>(
-          static_cast<size_t>(sqlite3_limit(db, SQLITE_LIMIT_LENGTH, -1)) / 2, 1, largest_part)) {}
-
-void Parts::add(std::string_view bytes) {
-  while (!bytes.empty()) {
-    if (parts_.empty() || parts_.back().size() == part_size_) {
-      parts_.emplace_back().reserve(part_size_);
-    }
-    const std::string_view piece = bytes.substr(0, part_size_ - parts_.back().size());
-    parts_.back() += piece;
-    bytes.remove_prefix(piece.size());
-  }
-}
-
 void refuse_lost_update(std::string_view model) {
   throw Error("the model " + mention(model) +
                   " was changed meanwhile, so nothing was stored; run this again",
               SQLITE_BUSY);
 }
 
-int64_t publish(sqlite3* db, std::string_view model, const Header& header, const Parts& parts,
-                const Entry& earlier) {
-  const KeepLastInsertRowid keep(db);
+void publish(sqlite3* db, Core& core, std::string_view name, LoadedModel& model,
+             const Entry& earlier) {
+  const std::vector<std::string> parts = parts_of(db, core, model);
+  const std::string header = header_of(model);
+  const int64_t last_rowid = sqlite3_last_insert_rowid(db);
+  const OnExit restore([&] { sqlite3_set_last_insert_rowid(db, last_rowid); });
   if (!prepare_stamp_query(db)) Statement(db, create_store).step();
-  int64_t stamp = 0;
-  sqlite3_randomness(sizeof stamp, &stamp);
-  const std::string header_json = header.dump();
+  sqlite3_randomness(sizeof model.stamp, &model.stamp);
 
   // The further parts of a longer, earlier model are emptied by the same statement.
   const auto most_parts = static_cast<int64_t>(sqlite3_limit(db, SQLITE_LIMIT_VARIABLE_NUMBER, -1));
   const auto earlier_parts =
       static_cast<size_t>(std::clamp<int64_t>(earlier.last_part, 0, most_parts));
-  const size_t count = std::max(parts.all().size(), earlier_parts);
+  const size_t count = std::max(parts.size(), earlier_parts);
   Statement insert(db, publishing_sql(count));
-  insert.bind(1, Cell::of_text(model)).bind(2, Cell::of_integer(stamp));
+  insert.bind(1, Cell::of_text(name)).bind(2, Cell::of_integer(model.stamp));
   if (earlier.stamp) insert.bind(3, Cell::of_integer(*earlier.stamp));
-  insert.bind(4, Cell::of_text(header_json));
+  insert.bind(4, Cell::of_text(header));
   for (size_t i = 0; i < count; ++i) {
-    const std::string_view bytes = i < parts.all().size() ? parts.all()[i] : std::string_view();
+    const std::string_view bytes = i < parts.size() ? parts[i] : std::string_view();
     insert.bind(static_cast<int>(i) + 5, Cell::of_blob(bytes));
   }
   try {
     // Under PRAGMA count_changes it gives a row, and commits only at the next step.
     if (insert.step()) insert.step();
   } catch (const Error& error) {
-    if (error.code() != SQLITE_CONSTRAINT || Entry::read(db, model).stamp == earlier.stamp) throw;
-    refuse_lost_update(model);
+    if (error.code() != SQLITE_CONSTRAINT || Entry::read(db, name).stamp == earlier.stamp) throw;
+    refuse_lost_update(name);
   }
-  return stamp;
 }
 
 bool drop(sqlite3* db, std::string_view model) {

@@ -1,13 +1,7 @@
 // Keeps models in the table main.odx_store, whose layout docs/sql.md gives.
 #pragma once
 
-#include <memory>
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "input/json_object.hpp"
-#include "input/source.hpp"
+#include "store/loaded_model.hpp"
 
 namespace odx_sql {
 
@@ -16,8 +10,7 @@ struct Header {
   std::optional<SourceName> source;  // the table or view that it was fitted on
   JsonObject summary;                // as odx_describe gives it
 
-  static Header parse(std::string_view json, std::string_view model);
-  std::string dump() const;
+  static Header parse(sqlite3* db, std::string_view json, std::string_view model);
 };
 
 // The rows that hold one model.
@@ -29,22 +22,8 @@ struct Entry {
   static Entry read(sqlite3* db, std::string_view model);
 };
 
-// One model's header and bytes, read by one statement so that they belong together.
-class StoredBytes {
- public:
-  // Throws if there is no such model.
-  StoredBytes(sqlite3* db, std::string_view model);
-
-  int64_t stamp() const { return stamp_; }
-  const Header& header() const { return header_; }
-  // Empty at the end.
-  std::string_view next_piece();
-
- private:
-  std::optional<Statement> parts_;
-  int64_t stamp_ = 0;
-  Header header_;
-};
+// Throws if there is no such model.
+std::shared_ptr<LoadedModel> load(sqlite3* db, Core& core, std::string_view name);
 
 // Gives the stamp of the model ?1. Nothing if no model was ever stored.
 std::optional<Statement> prepare_stamp_query(sqlite3* db);
@@ -55,22 +34,10 @@ std::vector<std::pair<std::string, std::string>> list_models(sqlite3* db);
 // So that nobody waits for a fit that cannot be stored.
 void require_writable(sqlite3* db);
 
-// Cuts a model's bytes into parts.
-class Parts {
- public:
-  explicit Parts(sqlite3* db);
-  void add(std::string_view bytes);
-  const std::vector<std::string>& all() const { return parts_; }
-
- private:
-  size_t part_size_;
-  std::vector<std::string> parts_;
-};
-
-// Writes a model in one statement, so wholly or not at all, and returns its stamp. Fails if the
-// store no longer holds `earlier` under this name.
-int64_t publish(sqlite3* db, std::string_view model, const Header& header, const Parts& parts,
-                const Entry& earlier);
+// Writes a model in one statement, so wholly or not at all, and sets its stamp and size. Fails if
+// the store no longer holds `earlier` under this name.
+void publish(sqlite3* db, Core& core, std::string_view name, LoadedModel& model,
+             const Entry& earlier);
 
 [[noreturn]] void refuse_lost_update(std::string_view model);
 

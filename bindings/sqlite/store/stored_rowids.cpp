@@ -43,20 +43,26 @@ void StoredRowids::verify(size_t begin, size_t end) {
   }
   Rows rows = reader_->empty_rows(rowids.size());
   const std::vector<size_t> found = reader_->add_rows(rowids, rows);
-  if (found.empty()) return;
-  try {
-    const Identities present(core_, model_->get(), rows.into_table(core_).get());
-    for (size_t i = 0; i < found.size(); ++i) {
-      const size_t position = begin + found[i];
-      if (stored_->fingerprint(position) == present.fingerprint(i))
-        states_[position] = State::holds;
-    }
-  } catch (const Error& error) {
-    // A row that the model cannot read is not the one that it stored, but the others may be.
-    if (error.code() != SQLITE_ERROR && error.code() != SQLITE_TOOBIG) throw;
-    if (found.size() == 1) return;
-    for (const size_t place : found) verify(begin + place, begin + place + 1);
+  std::vector<std::optional<int64_t>> present;
+  add_fingerprints(rows, present);
+  for (size_t i = 0; i < found.size(); ++i) {
+    const size_t position = begin + found[i];
+    if (stored_->fingerprint(position) == present[i]) states_[position] = State::holds;
   }
+}
+
+// A row that the model cannot read has none: it is not one that was stored, but the others may be.
+void StoredRowids::add_fingerprints(const Rows& rows,
+                                    std::vector<std::optional<int64_t>>& fingerprints) {
+  const auto add_all = [&] {
+    const Identities present(core_, model_->get(), Rows(rows).into_table(core_).get());
+    for (size_t row = 0; row < rows.size(); ++row)
+      fingerprints.emplace_back(present.fingerprint(row));
+  };
+  if (rows.size() == 0 || unless_refused(add_all)) return;
+  if (rows.size() == 1) return fingerprints.push_back(std::nullopt);
+  add_fingerprints(rows.part(0, rows.size() / 2), fingerprints);
+  add_fingerprints(rows.part(rows.size() / 2, rows.size()), fingerprints);
 }
 
 // A query for the few flagged rows reads no others, but after many leaps one pass is cheaper.
@@ -89,39 +95,23 @@ bool StoredRowids::has_changed(size_t position) {
 void StoredRowids::count_lost_rows() {
   constexpr size_t part_size = 2048;
   lost_.emplace();
-  try {
+  const bool is_read = unless_refused([&] {
     auto source = model_->source ? Source::find(connection_.db(), *model_->source) : std::nullopt;
     if (!source) return;
     stored_ = &model_->identities(core_);
     for (size_t row = 0; row < model_->fitted_rows; ++row) ++(*lost_)[stored_->fingerprint(row)];
     SourceReader reader(connection_.db(), std::move(*source), model_->inputs);
-    for (size_t size = part_size; size == part_size;) {
-      Rows rows = reader.empty_rows(part_size);
-      while (rows.size() < part_size && reader.next()) reader.add_current(rows);
-      size = rows.size();
-      count_present(rows, 0, size);
+    for (Rows rows; (rows = reader.next_rows(part_size)).size() > 0;) {
+      std::vector<std::optional<int64_t>> present;
+      add_fingerprints(rows, present);
+      for (const std::optional<int64_t>& fingerprint : present) {
+        const auto stored = fingerprint ? lost_->find(*fingerprint) : lost_->end();
+        if (stored != lost_->end()) --stored->second;
+      }
     }
-  } catch (const Error& error) {
-    // A view that no longer runs is as one that was dropped.
-    if (error.code() != SQLITE_ERROR) throw;
-    lost_->clear();
-  }
-}
-
-void StoredRowids::count_present(const Rows& rows, size_t begin, size_t end) {
-  if (begin == end) return;
-  try {
-    const Identities present(core_, model_->get(), rows.part(begin, end).into_table(core_).get());
-    for (size_t row = 0; row < end - begin; ++row) {
-      const auto stored = lost_->find(present.fingerprint(row));
-      if (stored != lost_->end()) --stored->second;
-    }
-  } catch (const Error& error) {
-    if (error.code() != SQLITE_ERROR && error.code() != SQLITE_TOOBIG) throw;
-    if (end - begin == 1) return;
-    count_present(rows, begin, (begin + end) / 2);
-    count_present(rows, (begin + end) / 2, end);
-  }
+  });
+  // A view that no longer runs is as one that was dropped.
+  if (!is_read) lost_->clear();
 }
 
 bool StoredRowids::all_hold() {
@@ -151,7 +141,7 @@ void StoredRowids::turn_rows_into_positions(JsonObject& options) {
     }
     all.insert(all.end(), positions.begin(), positions.end());
   }
-  options.set("rows", json_array(all));
+  options.set("rows", json_of(all));
 }
 
 }  // namespace odx_sql

@@ -35,7 +35,7 @@ class StoredRowids {
   size_t stretch_from(size_t position);
   void verify(size_t begin, size_t end);
   void count_lost_rows();
-  void count_present(const Rows& rows, size_t begin, size_t end);
+  void add_fingerprints(const Rows& rows, std::vector<std::optional<int64_t>>& fingerprints);
 
   Connection& connection_;
   std::shared_ptr<LoadedModel> model_;

@@ -30,7 +30,7 @@ Answer::Answer(Connection& connection, const Verb& verb, const Call& call)
       verb_(verb),
       core_(connection.core()),
       source_(call.source),
-      options_(parse_options(call.options)) {
+      options_(connection.db(), call.options.value_or("")) {
   if (verb.takes_model()) {
     if (!call.model) throw Error(std::string(verb.name) + " needs a model's name, and not NULL");
     model_ = connection.model(*call.model);
@@ -100,7 +100,7 @@ std::unique_ptr<Page> Answer::seek(int64_t rowid) {
   }
   const std::vector<int64_t> positions = stored_->positions_of(rowid);
   if (positions.empty()) return nullptr;
-  return of_training_rows(JsonObject(options_).set("rows", json_array(positions)));
+  return of_training_rows(JsonObject(options_).set("rows", json_of(positions)));
 }
 
 std::unique_ptr<Page> Answer::whole() {
@@ -144,18 +144,18 @@ Owned<odx_table> Answer::run(const odx_table* rows, const JsonObject& options) {
 // same note in any part and alone. It takes a pass over the table, made only if a row needs it.
 Owned<odx_table> Answer::run_on_part(const odx_table* rows, JsonObject options) {
   if (verb_.has_alarms == nullptr || options.has("changed")) return run(rows, options);
-  if (changed_) return run(rows, options.set("changed", json_array(*changed_)));
+  if (changed_) return run(rows, options.set("changed", json_of(*changed_)));
   Owned<odx_table> result = run(rows, options.set("changed", "[]"));
   if (!verb_.has_alarms(result.get())) return result;
   changed_ = changed_columns();
   if (changed_->empty()) return result;
-  return run(rows, options.set("changed", json_array(*changed_)));
+  return run(rows, options.set("changed", json_of(*changed_)));
 }
 
 std::vector<std::string> Answer::changed_columns() {
   Input again(connection_.db(), *source_, model_->inputs);
   const Owned<odx_table> sample = again.sample().rows.into_table(core_);
-  JsonObject options;
+  JsonObject options(connection_.db());
   options.set("threads", std::string(options_.json("threads")));
   const auto problems =
       core_.make<odx_table>(odx_check, model_->get(), sample.get(), options.dump().c_str());

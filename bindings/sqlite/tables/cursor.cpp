@@ -30,8 +30,8 @@ void Cursor::start(const Call& call, Filter filter) {
     } else {
       answer_.emplace(connection_, verb_, call_);
       answer_->add_rowid_tables(*rowid_tables_);
-      const std::string arguments = json_array(
-          {call.model.value_or(""), call.source.value_or(""), call.options.value_or("")});
+      const std::string arguments = json_of(std::vector{
+          call.model.value_or(""), call.source.value_or(""), call.options.value_or("")});
       call_hash_ = std::to_string(std::hash<std::string>()(arguments)) + "/";
     }
   }

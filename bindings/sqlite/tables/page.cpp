@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "functions/json_writer.hpp"
-
 namespace odx_sql {
 
 Page::Page(const Verb& verb, Owned<odx_table> result, std::optional<Origin> origin,
@@ -55,11 +53,9 @@ Cell Page::training_note(size_t line, const Cell& own) const {
 std::string Page::more(size_t line) const {
   std::vector<std::string_view> declared(verb_.columns.size());
   std::transform(verb_.columns.begin(), verb_.columns.end(), declared.begin(), declared_name);
-  JsonWriter json;
-  json.open('{');
-  json.members(columns_except(result(), declared), line);
-  json.close('}');
-  return json.finish();
+  std::string json = "{";
+  add_line(json, result(), line, declared);
+  return json + '}';
 }
 
 std::string Page::identity(size_t line) const {

@@ -7,8 +7,8 @@
 #include <array>
 
 #include "input/arguments.hpp"
-#include "registration.hpp"
 #include "tables/cursor.hpp"
+#include "tables/module.hpp"
 
 namespace odx_sql {
 namespace {
@@ -28,14 +28,17 @@ constexpr size_t most_id_conditions = 8;
 Slot first_slot(const Verb& verb) { return verb.takes_model() ? model_slot : source_slot; }
 
 struct FunctionTable : VirtualTable {
-  FunctionTable(std::shared_ptr<Connection> owner, const Verb& function)
-      : VirtualTable(std::move(owner)), verb(function) {
+  explicit FunctionTable(const Registration<Verb>& registration)
+      : VirtualTable{{}, registration.connection}, verb(*registration.entry) {
     for (const std::string_view column : verb.columns) names.push_back(declared_name(column));
     if (verb.takes_model()) names.emplace_back(slot_columns[model_slot]);
     if (verb.takes_source()) names.emplace_back(slot_columns[source_slot]);
     names.insert(names.end(), {slot_columns[options_slot], "odx_more", "odx_line"});
   }
 
+  // SQLite tells lines apart by it when it joins the runs for the two sides of an OR.
+  static constexpr const char* key = "odx_line";
+  int plan(sqlite3_index_info* info) const;
   std::string declaration() const {
     std::string columns;
     for (size_t i = 0; i < names.size(); ++i) {
@@ -59,32 +62,16 @@ struct FunctionTable : VirtualTable {
   std::vector<std::string_view> names;
 };
 
-struct FunctionCursor : sqlite3_vtab_cursor {
-  explicit FunctionCursor(FunctionTable& owner)
-      : sqlite3_vtab_cursor{}, table(owner), cursor(*owner.connection, owner.verb) {}
+struct FunctionScan : sqlite3_vtab_cursor, Cursor {
+  explicit FunctionScan(const FunctionTable& owner)
+      : sqlite3_vtab_cursor{}, Cursor(*owner.connection, owner.verb), table(owner) {}
 
-  FunctionTable& table;
-  Cursor cursor;
+  void start(unsigned plan, int count, sqlite3_value** values);
+  void read(size_t column, sqlite3_context* result) const;
+
+  const FunctionTable& table;
   std::optional<Call> withheld;
 };
-
-FunctionCursor& function_cursor(sqlite3_vtab_cursor* cursor) {
-  return *static_cast<FunctionCursor*>(cursor);
-}
-
-int connect_function(sqlite3* db, void* data, int /*count*/, const char* const* /*arguments*/,
-                     sqlite3_vtab** result, char** /*error*/) {
-  const auto& registration = *static_cast<Registration<Verb>*>(data);
-  try {
-    auto table = std::make_unique<FunctionTable>(registration.connection, *registration.entry);
-    // SQLite tells lines apart by the key when it joins the runs for the two sides of an OR.
-    const int code = declare_table(db, table->declaration(), "odx_line");
-    if (code == SQLITE_OK) *result = table.release();
-    return code;
-  } catch (const std::bad_alloc&) {
-    return SQLITE_NOMEM;
-  }
-}
 
 // One row costs several times its share of a batch, so a join on `row` should take the
 // function as its outer loop. Finding an id takes the whole result, but only once.
@@ -95,10 +82,9 @@ void estimate(unsigned plan, sqlite3_index_info* info) {
   info->estimatedCost = by_row ? 500 : by_id ? 500'000 : 1'000'000;
 }
 
-int plan_function(sqlite3_vtab* base, sqlite3_index_info* info) {
-  const auto& table = *static_cast<FunctionTable*>(base);
+int FunctionTable::plan(sqlite3_index_info* info) const {
   const auto is_used = [&](std::string_view name) {
-    return ((info->colUsed >> table.column_of(name)) & 1U) != 0;
+    return ((info->colUsed >> column_of(name)) & 1U) != 0;
   };
   unsigned plan = is_used("note") ? 0 : skips_note;
   int count = 0;
@@ -109,7 +95,7 @@ int plan_function(sqlite3_vtab* base, sqlite3_index_info* info) {
     bool is_out_of_reach = false;
     for (int i = 0; i < info->nConstraint; ++i) {
       const auto& constraint = info->aConstraint[i];
-      if (table.slot_of(constraint.iColumn) != slot || constraint.op != SQLITE_INDEX_CONSTRAINT_EQ)
+      if (slot_of(constraint.iColumn) != slot || constraint.op != SQLITE_INDEX_CONSTRAINT_EQ)
         continue;
       if (slot == id_slot && !is_same_name(sqlite3_vtab_collation(info, i), "BINARY")) continue;
       is_out_of_reach |= constraint.usable == 0;
@@ -126,13 +112,13 @@ int plan_function(sqlite3_vtab* base, sqlite3_index_info* info) {
     lacks_argument |= is_used(slot_columns[slot]);
   }
   info->idxNum = static_cast<int>(plan);
-  info->idxStr = const_cast<char*>(table.verb.name);
+  info->idxStr = const_cast<char*>(verb.name);
   estimate(plan, info);
   // As the outer loop of a join on `id`, the function would leave ids to SQLite's own comparison.
   if (lacks_id) info->estimatedRows = 1'000'000'000'000'000;
   // Of an OR, the whole or the branches may be planned without an argument; no such plan may win.
   if (lacks_argument) info->estimatedCost = (info->estimatedCost + 1e6) * 1e4;
-  if ((plan & (1U << first_slot(table.verb))) == 0) info->estimatedCost = 1e30;
+  if ((plan & (1U << first_slot(verb))) == 0) info->estimatedCost = 1e30;
   return SQLITE_OK;
 }
 
@@ -186,98 +172,52 @@ std::optional<Call> call_of_right_join(sqlite3* db, const Verb& verb) {
   return calls.empty() ? std::nullopt : std::optional(calls[0]);
 }
 
-int start_function(sqlite3_vtab_cursor* base, int plan, const char* /*plan_name*/, int count,
-                   sqlite3_value** values) {
-  FunctionCursor& self = function_cursor(base);
+void FunctionScan::start(unsigned plan, int count, sqlite3_value** values) {
   sqlite3_value** const end = values + count;
   std::array<sqlite3_value*, id_slot> slots{};
   for (unsigned slot = 0; slot < id_slot; ++slot) {
-    if ((static_cast<unsigned>(plan) & (1U << slot)) != 0) slots[slot] = *values++;
+    if ((plan & (1U << slot)) != 0) slots[slot] = *values++;
   }
-  return self.table.guard([&] {
-    sqlite3* db = self.table.connection->db();
-    const Arguments arguments(db, row_slot, slots.data());
-    Call call;
-    call.model = arguments.optional_text(model_slot, "the model's name");
-    call.source = arguments.optional_text(source_slot, "the table's name");
-    call.options = arguments.optional_text(options_slot, "the options");
-    if (slots[first_slot(self.table.verb)] == nullptr) {
-      if (!self.withheld) self.withheld = call_of_right_join(db, self.table.verb);
-      call = self.withheld.value_or(call);
+  sqlite3* db = table.connection->db();
+  const Arguments arguments(db, row_slot, slots.data());
+  Call call;
+  call.model = arguments.optional_text(model_slot, "the model's name");
+  call.source = arguments.optional_text(source_slot, "the table's name");
+  call.options = arguments.optional_text(options_slot, "the options");
+  if (slots[first_slot(table.verb)] == nullptr) {
+    if (!withheld) withheld = call_of_right_join(db, table.verb);
+    call = withheld.value_or(call);
+  }
+  call.reads_note = (plan & skips_note) == 0;
+  Filter filter{slots[row_slot], std::nullopt};
+  for (unsigned list = first_id_list; values != end; list <<= 1U) {
+    std::set<std::string> keys;
+    for (const std::string& key : id_keys(*values++, (plan & list) != 0)) {
+      if (!filter.ids || filter.ids->keys.count(key) != 0) keys.insert(key);
     }
-    call.reads_note = (static_cast<unsigned>(plan) & skips_note) == 0;
-    Filter filter{slots[row_slot], std::nullopt};
-    for (unsigned list = first_id_list; values != end; list <<= 1U) {
-      std::set<std::string> keys;
-      for (const std::string& key : id_keys(*values++, (static_cast<unsigned>(plan) & list) != 0)) {
-        if (!filter.ids || filter.ids->keys.count(key) != 0) keys.insert(key);
-      }
-      filter.ids = Match{self.table.column_of("id"), std::move(keys)};
-    }
-    self.cursor.start(call, std::move(filter));
-  });
+    filter.ids = Match{table.column_of("id"), std::move(keys)};
+  }
+  Cursor::start(call, std::move(filter));
 }
 
-void set_hidden_result(const Cursor& cursor, std::string_view name, sqlite3_context* context) {
-  const Call& call = cursor.call();
+void FunctionScan::read(size_t column, sqlite3_context* result) const {
+  if (column < table.verb.columns.size()) return set_result(result, page().cell(line(), column));
+  const std::string_view name = table.names[column];
   std::optional<std::string> text;
-  if (name == slot_columns[model_slot]) text = call.model;
-  if (name == slot_columns[source_slot]) text = call.source;
-  if (name == slot_columns[options_slot]) text = call.options;
-  if (name == "odx_more") text = cursor.page().more(cursor.line());
-  if (name == "odx_line") text = cursor.identity();
-  set_result(context, text ? Cell::of_text(*text) : Cell());
+  if (name == slot_columns[model_slot]) text = call().model;
+  if (name == slot_columns[source_slot]) text = call().source;
+  if (name == slot_columns[options_slot]) text = call().options;
+  if (name == "odx_more") text = page().more(line());
+  if (name == FunctionTable::key) text = identity();
+  set_result(result, text ? Cell::of_text(*text) : Cell());
 }
-
-int read_function(sqlite3_vtab_cursor* base, sqlite3_context* context, int number) {
-  const FunctionCursor& self = function_cursor(base);
-  const auto column = static_cast<size_t>(number);
-  return self.table.guard([&] {
-    if (column < self.table.verb.columns.size()) {
-      set_result(context, self.cursor.page().cell(self.cursor.line(), column));
-    } else {
-      set_hidden_result(self.cursor, self.table.names[column], context);
-    }
-  });
-}
-
-constexpr sqlite3_module make_function_module() {
-  sqlite3_module module{};
-  module.xConnect = connect_function;
-  module.xBestIndex = plan_function;
-  module.xDisconnect = [](sqlite3_vtab* table) {
-    delete static_cast<FunctionTable*>(table);
-    return SQLITE_OK;
-  };
-  module.xOpen = [](sqlite3_vtab* base, sqlite3_vtab_cursor** cursor) {
-    auto& table = *static_cast<FunctionTable*>(base);
-    return table.guard([&] { *cursor = new FunctionCursor(table); });
-  };
-  module.xClose = [](sqlite3_vtab_cursor* cursor) {
-    delete &function_cursor(cursor);
-    return SQLITE_OK;
-  };
-  module.xFilter = start_function;
-  module.xNext = [](sqlite3_vtab_cursor* base) {
-    FunctionCursor& self = function_cursor(base);
-    return self.table.guard([&] { self.cursor.advance(); });
-  };
-  module.xEof = [](sqlite3_vtab_cursor* base) {
-    return function_cursor(base).cursor.at_end() ? 1 : 0;
-  };
-  module.xColumn = read_function;
-  return module;
-}
-
-constexpr sqlite3_module function_module = make_function_module();
 
 }  // namespace
 
 int register_table_functions(const std::shared_ptr<Connection>& connection) {
   for (const Verb& verb : verbs()) {
-    const int code = sqlite3_create_module_v2(connection->db(), verb.name, &function_module,
-                                              new Registration<Verb>{connection, &verb},
-                                              Registration<Verb>::destroy);
+    const int code =
+        register_table<FunctionTable, FunctionScan, Verb>(verb.name, {connection, &verb});
     if (code != SQLITE_OK) return code;
   }
   return SQLITE_OK;
