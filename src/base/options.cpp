@@ -2,83 +2,21 @@
 
 #include <algorithm>
 #include <cmath>
-#include <nlohmann/json.hpp>
+#include <stdexcept>
 
 #include "base/error.hpp"
+#include "base/json.hpp"
 #include "base/limits.hpp"
 
 namespace odx {
 
 using Json = nlohmann::json;
 
-struct Options::State {
-  Json values = Json::object();
-  std::string parent;  // the option that holds these, if any
-  std::vector<std::string> asked;
-
-  const Json* find(std::string_view key) const {
-    const auto found = values.find(key);
-    return found == values.end() || found->is_null() ? nullptr : &*found;
-  }
-
-  [[noreturn]] void refuse(std::string_view key, const Json& value, std::string_view wanted) const {
-    constexpr size_t longest_shown = 60;
-    std::string shown = value.dump(-1, ' ', true);
-    if (shown.size() > longest_shown) shown = shown.substr(0, longest_shown) + "...";
-    const std::string place = parent.empty() ? "" : concat(in_quotes(parent), " for ");
-    fail(Fault::option, "the option ", place, in_quotes(key), " must be ", wanted, ", not ", shown);
-  }
-
-  // `convert` gives nothing for a value that it does not accept.
-  template <class Convert>
-  auto list(std::string_view key, std::string_view wanted, const Convert& convert) {
-    std::optional<std::vector<typename decltype(convert(values))::value_type>> converted;
-    if (parent.empty()) asked.emplace_back(key);
-    const Json* value = find(key);
-    if (value == nullptr) return converted;
-    if (value->is_object()) refuse(key, *value, wanted);
-    converted.emplace();
-    for (const Json& element : *value) {  // A scalar iterates as itself.
-      auto one = convert(element);
-      if (!one) refuse(key, element, wanted);
-      converted->push_back(std::move(*one));
-    }
-    return converted;
-  }
-
-  template <class Convert>
-  auto one(std::string_view key, std::string_view wanted, const Convert& convert) {
-    const auto converted = list(key, wanted, convert);
-    if (converted && converted->size() != 1) refuse(key, *find(key), wanted);
-    return converted ? decltype(convert(values))(converted->front()) : std::nullopt;
-  }
-};
-
 namespace {
 
-std::optional<int64_t> json_integer(const Json& value) {
-  if (value.is_number_integer() && !value.is_number_unsigned()) return value.get<int64_t>();
-  if (!value.is_number()) return std::nullopt;
-  const auto real = value.get<double>();
-  if (real != std::floor(real)) return std::nullopt;
-  if (std::abs(real) >= 0x1p63) return real > 0 ? INT64_MAX : INT64_MIN;
-  return value.get<int64_t>();
-}
-
-std::optional<std::string> json_text(const Json& value) {
-  return value.is_string() ? std::optional(value.get<std::string>()) : std::nullopt;
-}
-
-auto json_number_in(const Interval& interval) {
-  return [&interval](const Json& value) -> std::optional<double> {
-    if (!value.is_number()) return std::nullopt;
-    const auto real = value.get<double>();
-    return real >= interval.low && real <= interval.high ? std::optional(real) : std::nullopt;
-  };
-}
-
 // Builds the document as the library does, but refuses deep nesting, and a key given twice, of
-// which the library would keep the last.
+// which the library would keep the last. Its own parser would also hold a half-built value outside
+// a Document.
 class StrictJsonBuilder : public nlohmann::json_sax<Json> {
  public:
   explicit StrictJsonBuilder(Json& root) : next_(&root) {}
@@ -130,26 +68,100 @@ class StrictJsonBuilder : public nlohmann::json_sax<Json> {
   std::vector<Json*> open_;
 };
 
-// The library's destructor allocates to take a filled container apart, and would end the process if
-// that failed. Emptying from the leaves up allocates nothing.
-void dismantle(Json& value) {
-  if (!value.is_structured()) return;
-  for (Json& element : value) dismantle(element);
-  value.clear();
+void parse_into(Json& value, std::string_view json) {
+  StrictJsonBuilder builder(value);
+  Json::sax_parse(json, &builder);
+}
+
+}  // namespace
+
+struct Options::State {
+  Document<Json> given;
+  Document<Json> defaults;  // of the options that have been read, or as they were stored
+  const char* verb = nullptr;
+  std::initializer_list<Option> declared;
+  std::string parent;  // the option that holds these, if any
+  std::vector<std::string> asked;
+
+  const Json* find(std::string_view key) const {
+    const auto found = given.root.find(key);
+    return found == given.root.end() || found->is_null() ? nullptr : &*found;
+  }
+
+  const Json* read(std::string_view key) {
+    if (parent.empty()) asked.emplace_back(key);
+    const Json* value = find(key);
+    if (verb == nullptr) return value;
+    const auto* option = std::find_if(declared.begin(), declared.end(),
+                                      [&](const Option& other) { return other.name == key; });
+    if (option == declared.end()) throw std::logic_error(concat(verb, " does not declare ", key));
+    if (value != nullptr || option->fallback == nullptr) return value;
+    Json& fallback = defaults.root[option->name];
+    if (fallback.is_null()) parse_into(fallback, option->fallback);
+    return &fallback;
+  }
+
+  [[noreturn]] void refuse(std::string_view key, const Json& value, std::string_view wanted) const {
+    constexpr size_t longest_shown = 60;
+    std::string shown = value.dump(-1, ' ', true);
+    if (shown.size() > longest_shown) shown = shown.substr(0, longest_shown) + "...";
+    const std::string place = parent.empty() ? "" : concat(in_quotes(parent), " for ");
+    fail(Fault::option, "the option ", place, in_quotes(key), " must be ", wanted, ", not ", shown);
+  }
+
+  // `convert` gives nothing for a value that it does not accept.
+  template <class Convert>
+  auto list(std::string_view key, std::string_view wanted, const Convert& convert) {
+    std::optional<std::vector<typename decltype(convert(given.root))::value_type>> converted;
+    const Json* value = read(key);
+    if (value == nullptr) return converted;
+    if (value->is_object()) refuse(key, *value, wanted);
+    converted.emplace();
+    for (const Json& element : *value) {  // A scalar iterates as itself.
+      auto one = convert(element);
+      if (!one) refuse(key, element, wanted);
+      converted->push_back(std::move(*one));
+    }
+    return converted;
+  }
+
+  template <class Convert>
+  auto one(std::string_view key, std::string_view wanted, const Convert& convert) {
+    const auto converted = list(key, wanted, convert);
+    if (converted && converted->size() != 1) refuse(key, *read(key), wanted);
+    return converted ? decltype(convert(given.root))(converted->front()) : std::nullopt;
+  }
+};
+
+namespace {
+
+std::optional<int64_t> json_integer(const Json& value) {
+  if (value.is_number_integer() && !value.is_number_unsigned()) return value.get<int64_t>();
+  if (!value.is_number()) return std::nullopt;
+  const auto real = value.get<double>();
+  if (real != std::floor(real)) return std::nullopt;
+  if (std::abs(real) >= 0x1p63) return real > 0 ? INT64_MAX : INT64_MIN;
+  return value.get<int64_t>();
+}
+
+std::optional<std::string> json_text(const Json& value) {
+  return value.is_string() ? std::optional(value.get<std::string>()) : std::nullopt;
+}
+
+auto json_number_in(const Interval& interval) {
+  return [&interval](const Json& value) -> std::optional<double> {
+    if (!value.is_number()) return std::nullopt;
+    const auto real = value.get<double>();
+    return real >= interval.low && real <= interval.high ? std::optional(real) : std::nullopt;
+  };
 }
 
 }  // namespace
 
 Options::Options(std::unique_ptr<State> state) : state_(std::move(state)) {}
 Options::Options(Options&&) noexcept = default;
-Options& Options::operator=(Options&& other) noexcept {
-  state_.swap(other.state_);
-  return *this;
-}
-// NOLINTNEXTLINE(bugprone-exception-escape): the iterators throw only when misused.
-Options::~Options() {
-  if (state_) dismantle(state_->values);
-}
+Options& Options::operator=(Options&&) noexcept = default;
+Options::~Options() = default;
 
 Options Options::parse(std::string_view json) {
   Options options(std::make_unique<State>());
@@ -157,12 +169,29 @@ Options Options::parse(std::string_view json) {
   if (json.size() > limits::option_bytes) {
     fail(Fault::limit, "the options are longer than the limit of ", limits::option_bytes, " bytes");
   }
-  StrictJsonBuilder builder(options.state_->values);
-  Json::sax_parse(json, &builder);
-  if (!options.state_->values.is_object()) {
+  parse_into(options.state_->given.root, json);
+  if (!options.state_->given.root.is_object()) {
     fail(Fault::option, R"(the options must be a JSON object, such as {"id": "patient"})");
   }
   return options;
+}
+
+Options Options::restore(std::string_view resolved) {
+  Options options(std::make_unique<State>());
+  Json& given = options.state_->given.root;
+  parse_into(given, resolved);
+  if (!given.is_object()) fail(Fault::model, "the model is damaged: its options are no object");
+  const auto stored = given.find("defaults");
+  if (stored != given.end() && stored->is_object()) {
+    stored->swap(options.state_->defaults.root);
+    given.erase(stored);
+  }
+  return options;
+}
+
+void Options::declare(const char* verb, std::initializer_list<Option> declared) {
+  state_->verb = verb;
+  state_->declared = declared;
 }
 
 bool Options::flag(std::string_view key) {
@@ -232,13 +261,19 @@ std::optional<std::vector<std::string>> Options::labels(std::string_view key) {
 }
 
 std::optional<Options> Options::object(std::string_view key) {
-  state_->asked.emplace_back(key);
-  const Json* value = state_->find(key);
+  const Json* value = state_->read(key);
   if (value == nullptr || (value->is_array() && value->empty())) return std::nullopt;
   if (!value->is_object()) state_->refuse(key, *value, R"(given by name, as in {"name": value})");
   Options inner = parse(value->dump());
   inner.state_->parent = key;
   return inner;
+}
+
+size_t Options::usual(std::string_view name, size_t today) {
+  Json& kept = state_->defaults.root[std::string(name)];
+  if (kept.is_null()) kept = today;
+  if (json_integer(kept) < 1) state_->refuse(name, kept, "a whole number that is 1 or more");
+  return kept.get<size_t>();
 }
 
 void Options::threads(Context& context) {
@@ -247,7 +282,7 @@ void Options::threads(Context& context) {
 
 std::vector<std::string> Options::keys() const {
   std::vector<std::string> names;
-  for (auto item = state_->values.cbegin(); item != state_->values.cend(); ++item) {
+  for (auto item = state_->given.root.cbegin(); item != state_->given.root.cend(); ++item) {
     if (!item->is_null()) names.push_back(item.key());
   }
   return names;
@@ -255,13 +290,9 @@ std::vector<std::string> Options::keys() const {
 
 bool Options::has(std::string_view key) const { return state_->find(key) != nullptr; }
 
-bool Options::was_read(std::string_view key) const {
-  return std::find(state_->asked.begin(), state_->asked.end(), key) != state_->asked.end();
-}
-
 void Options::finish(std::string_view subject) const {
   for (const std::string& key : keys()) {
-    if (was_read(key)) continue;
+    if (std::count(state_->asked.begin(), state_->asked.end(), key) > 0) continue;
     std::vector<std::string> valid = state_->asked;
     std::sort(valid.begin(), valid.end());
     valid.erase(std::unique(valid.begin(), valid.end()), valid.end());
@@ -271,13 +302,14 @@ void Options::finish(std::string_view subject) const {
   }
 }
 
-std::string Options::canonical() const {
-  std::string members;
+std::string Options::resolved() const {
+  Document<Json> all;
+  // By way of text, since a copy that fails halfway is not a Document's to take apart.
+  parse_into(all.root["defaults"], state_->defaults.root.dump());
   for (const std::string& key : keys()) {
-    if (key == "threads") continue;
-    members += concat(members.empty() ? "" : ",", json_string(key), ":", state_->find(key)->dump());
+    if (key != "threads") parse_into(all.root[key], state_->find(key)->dump());
   }
-  return concat("{", members, "}");
+  return all.root.dump();
 }
 
 std::string json_string(std::string_view text) {

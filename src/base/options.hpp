@@ -1,9 +1,10 @@
-// The options of one call. Each part of the core reads the keys that it knows; finish() then
-// refuses any other key and lists those that were asked for. A JSON null counts as absent, and one
-// value may stand for a list of one.
+// The options of one call. A verb declares their names and defaults, and each part of the core
+// reads those that it knows; finish() then refuses any other key and lists those that were read. A
+// JSON null counts as absent, and one value may stand for a list of one.
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <memory>
 #include <optional>
 #include <string>
@@ -24,15 +25,26 @@ constexpr Interval open_share{1e-300, 1 - 1e-16, "a number above 0 and below 1"}
 constexpr Interval closed_share{0, 1, "a number from 0 to 1"};
 constexpr Interval non_negative{0, 1e100, "a number that is 0 or more"};
 
+struct Option {
+  const char* name;
+  const char* fallback = nullptr;  // as JSON; null if there is none, or the data decide
+};
+
 class Options {
  public:
   // Empty text means no options.
   static Options parse(std::string_view json);
+  // Reads what resolved() wrote. Its defaults hold, whatever is declared today.
+  static Options restore(std::string_view resolved);
   Options(Options&&) noexcept;
   Options& operator=(Options&&) noexcept;
   ~Options();
 
-  bool flag(std::string_view key);  // false if absent
+  // Both must outlive the options. Reading a key that is not declared is a bug, and throws.
+  void declare(const char* verb, std::initializer_list<Option> declared);
+
+  // Each reader gives the value that was given, or else the default.
+  bool flag(std::string_view key);
   std::optional<int64_t> integer(std::string_view key, int64_t low, int64_t high);
   // A whole number from 1; one past `limit` is a Fault::limit.
   std::optional<size_t> count(std::string_view key, size_t limit);
@@ -48,16 +60,19 @@ class Options {
   // An object whose keys are the user's own, such as column names.
   std::optional<Options> object(std::string_view key);
 
+  // A count that a method uses where the user gives none. It is resolved with the defaults.
+  size_t usual(std::string_view name, size_t today);
   // Reads `threads` into the context.
   void threads(Context& context);
 
   std::vector<std::string> keys() const;
+  // Whether the user gave it.
   bool has(std::string_view key) const;
-  bool was_read(std::string_view key) const;
   // `subject` completes "... is not an option of", as in `odx_score`.
   void finish(std::string_view subject) const;
-  // As JSON with sorted keys, and without `threads`, which changes no result.
-  std::string canonical() const;
+  // A JSON object with sorted keys: what was given, and under "defaults" the default of each option
+  // that was read. It leaves out `threads`, which changes no result.
+  std::string resolved() const;
 
  private:
   struct State;

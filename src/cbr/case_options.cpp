@@ -77,7 +77,7 @@ CaseOptions CaseOptions::read(Options& options) {
   std::vector<std::string> names;
   for (const ClassifierKind* kind : all_classifiers()) names.emplace_back(kind->name);
   CaseOptions read;
-  read.kind = all_classifiers()[options.choice("classifier", names).value_or(0)];
+  read.kind = all_classifiers()[options.choice("classifier", names).value()];
   read.radius = read_radius(options);
   read.has_weights = options.has("weights");
   read.has_scale = options.has("scale");

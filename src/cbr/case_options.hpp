@@ -21,7 +21,7 @@ struct DecisionOptions {
   bool ignores_priors = false;  // the rule `ml`
   ByLabel priors;
   ByLabel thresholds;
-  double floor = 0.25;
+  double floor = 0;
 
   // Replaces what `options` gives.
   void read(Options& options);

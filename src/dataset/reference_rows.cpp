@@ -101,9 +101,8 @@ bool Sufficiency::is_thin(const double* row, const Scaling& scaling) const {
          has.measured < least_.measured;
 }
 
-std::optional<Metric> read_metric(Options& options) {
-  const auto chosen = options.choice("metric", {"euclidean", "manhattan"});
-  return chosen ? std::optional(static_cast<Metric>(*chosen)) : std::nullopt;
+Metric read_metric(Options& options) {
+  return static_cast<Metric>(options.choice("metric", {"euclidean", "manhattan"}).value());
 }
 
 }  // namespace odx

@@ -70,6 +70,6 @@ class Sufficiency {
   Weights least_;
 };
 
-std::optional<Metric> read_metric(Options& options);
+Metric read_metric(Options& options);
 
 }  // namespace odx

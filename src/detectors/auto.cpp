@@ -175,12 +175,12 @@ class Automatic : public Detector {
   ViewCalibration cell_calibration_;
 };
 
-Fitter configure_auto(Options& options) {
-  // In a case base, k is the classifier's.
-  const auto given_k = options.was_read("k") ? std::nullopt : options.count("k", limits::k);
-  const Metric metric = read_metric(options).value_or(Metric::euclidean);
+Fitter configure_auto(Options& options, bool classifier_takes_k) {
+  const size_t usual_k = options.usual("usual_k", 8);
+  const auto given_k = classifier_takes_k ? std::nullopt : options.count("k", limits::k);
+  const Metric metric = read_metric(options);
   return [=](const ReferenceRows& reference, const Context& context, const Receive& receive) {
-    const size_t preferred = std::clamp<size_t>(reference.size() / 4, 1, 8);
+    const size_t preferred = std::clamp<size_t>(reference.size() / 4, 1, usual_k);
     const size_t k = settle_k(given_k, preferred, reference.size());
     const Positions sample = canonical_sample(
         *reference.values, std::max(calibration_rows, CoreView::sample_size(k)), context);

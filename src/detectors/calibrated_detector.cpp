@@ -52,24 +52,23 @@ class Deviations {
 
 }  // namespace
 
-DetectorOptions DetectorOptions::read(Options& options, bool case_base) {
+DetectorOptions DetectorOptions::read(Options& options, bool case_base, bool classifier_takes_k) {
   const auto methods = all_methods();
   std::vector<std::string> names;
   names.reserve(methods.size());
   for (const Method* method : methods) names.emplace_back(method->name);
 
   DetectorOptions read;
-  read.method = methods[options.choice("method", names).value_or(0)];
-  read.fitter = read.method->configure(options);
+  read.method = methods[options.choice("method", names).value()];
+  read.fitter = read.method->configure(options, classifier_takes_k);
   if (read.method->uses_scale || case_base) {
     read.scale = static_cast<ScaleKind>(
-        options.choice("scale", {"robust", "standard", "minmax", "none"}).value_or(0));
+        options.choice("scale", {"robust", "standard", "minmax", "none"}).value());
   }
   if (read.method->uses_alpha || !options.has("radius")) {
-    const auto alpha = options.number("alpha", open_share);
-    read.alpha = alpha.value_or(read.alpha);
+    read.alpha = options.number("alpha", open_share).value();
     read.contamination = options.number("contamination", open_share);
-    if (alpha && read.contamination) {
+    if (options.has("alpha") && read.contamination) {
       fail(Fault::option, R"(give "alpha" or "contamination", not both)");
     }
   }

@@ -16,11 +16,11 @@ struct DetectorOptions {
   const Method* method = nullptr;
   Fitter fitter;
   ScaleKind scale = ScaleKind::robust;
-  double alpha = 0.01;
+  double alpha = missing_real;
   std::optional<double> contamination;
 
   // A case base measures distances, and so takes a scale, under every method.
-  static DetectorOptions read(Options& options, bool case_base);
+  static DetectorOptions read(Options& options, bool case_base, bool classifier_takes_k);
 };
 
 struct Verdict {

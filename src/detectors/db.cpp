@@ -37,10 +37,11 @@ class DistanceBased : public NeighbourDetector {
   double radius_;  // missing: the distance at which the p-value is alpha
 };
 
-Fitter configure_db(Options& options) {
+Fitter configure_db(Options& options, bool /*classifier_takes_k*/) {
+  const size_t usual_k = options.usual("usual_k", 5);
   const std::optional<size_t> k = options.integer("k", 0, limits::k);
   const double radius = options.number("radius", non_negative).value_or(missing_real);
-  const Metric metric = read_metric(options).value_or(Metric::euclidean);
+  const Metric metric = read_metric(options);
   return [=](const ReferenceRows& reference, const Context& context, const Receive& receive) {
     const size_t rows = reference.size();
     if (k > rows - 2) {
@@ -48,7 +49,7 @@ Fitter configure_db(Options& options) {
            " rows under method \"db\", but the table has ", rows, "; choose a smaller k");
     }
     auto detector = std::make_unique<DistanceBased>(
-        reference, metric, k.value_or(std::min<size_t>(5, rows - 2)), radius, context);
+        reference, metric, k.value_or(std::min(usual_k, rows - 2)), radius, context);
     detector->run(nullptr, Detail::parts, context, receive);
     return detector;
   };

@@ -60,12 +60,11 @@ struct Method {
   const char* name;
   bool uses_scale;
   bool uses_alpha;  // even when given a radius
-  // Reads the method's own options.
-  Fitter (*configure)(Options& options);
+  // Reads the method's own options. `classifier_takes_k` in a case base that votes.
+  Fitter (*configure)(Options& options, bool classifier_takes_k);
   std::unique_ptr<Detector> (*load)(Reader& reader, const ReferenceRows& reference);
 };
 
-// The default first.
 std::vector<const Method*> all_methods();
 
 }  // namespace odx

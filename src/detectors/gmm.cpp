@@ -67,7 +67,7 @@ class Gmm : public Detector {
   ViewCalibration calibration_;
 };
 
-Fitter configure_gmm(Options& /*options*/) {
+Fitter configure_gmm(Options& /*options*/, bool /*classifier_takes_k*/) {
   return [](const ReferenceRows& reference, const Context& context, const Receive& receive) {
     const Positions sample = canonical_sample(*reference.values, CellView::sample_size, context);
     auto gmm = std::make_unique<Gmm>(reference, sample, context);

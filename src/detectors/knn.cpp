@@ -31,14 +31,15 @@ class Knn : public NeighbourDetector {
   Aggregate aggregate_;
 };
 
-Fitter configure_knn(Options& options) {
+Fitter configure_knn(Options& options, bool /*classifier_takes_k*/) {
+  const size_t usual_k = options.usual("usual_k", 5);
   const auto k = options.count("k", limits::k);
-  const auto aggregate = static_cast<Aggregate>(
-      options.choice("aggregate", {"mean", "largest", "median"}).value_or(0));
-  const Metric metric = read_metric(options).value_or(Metric::euclidean);
+  const auto aggregate =
+      static_cast<Aggregate>(options.choice("aggregate", {"mean", "largest", "median"}).value());
+  const Metric metric = read_metric(options);
   return [=](const ReferenceRows& reference, const Context& context, const Receive& receive) {
-    auto knn = std::make_unique<Knn>(reference, metric, settle_k(k, 5, reference.size()), aggregate,
-                                     context);
+    auto knn = std::make_unique<Knn>(reference, metric, settle_k(k, usual_k, reference.size()),
+                                     aggregate, context);
     knn->run(nullptr, Detail::parts, context, receive);
     return knn;
   };

@@ -136,11 +136,13 @@ void Lof::fit(const Context& context, const Receive& receive) {
   });
 }
 
-Fitter configure_lof(Options& options) {
+Fitter configure_lof(Options& options, bool /*classifier_takes_k*/) {
+  const size_t usual_k = options.usual("usual_k", 20);
   const auto k = options.count("k", limits::k);
-  const Metric metric = read_metric(options).value_or(Metric::euclidean);
+  const Metric metric = read_metric(options);
   return [=](const ReferenceRows& reference, const Context& context, const Receive& receive) {
-    auto lof = std::make_unique<Lof>(reference, metric, settle_k(k, 20, reference.size()), context);
+    auto lof =
+        std::make_unique<Lof>(reference, metric, settle_k(k, usual_k, reference.size()), context);
     lof->fit(context, receive);
     return lof;
   };

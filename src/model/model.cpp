@@ -128,19 +128,9 @@ bool has_cells(const Schema& schema, const double* row) {
   return false;
 }
 
-FitOptions FitOptions::read(Options& options) {
-  FitOptions read;
-  read.columns = SchemaOptions::read(options);
-  if (read.columns.outcome) read.cases = CaseOptions::read(options);
-  read.detection = DetectorOptions::read(options, read.cases.has_value());
-  options.finish(concat("odx_fit with method ", in_quotes(read.detection.method->name),
-                        read.cases ? " and this classifier" : " and no outcome"));
-  read.json = options.canonical();
-  return read;
-}
-
 FitOptions Model::fit_options() const {
-  Options stored = Options::parse(options);
+  Options stored = Options::restore(options);
+  stored.declare("odx_fit", declared_fit_options);
   FitOptions read = FitOptions::read(stored);
   if (read.cases.has_value() != schema.outcome.has_value()) {
     fail(Fault::model, "the model is damaged: its options do not agree with its columns");
@@ -149,6 +139,7 @@ FitOptions Model::fit_options() const {
 }
 
 Model fit(const Table& table, Options& options, Context& context) {
+  options.declare("odx_fit", declared_fit_options);
   options.threads(context);
   const FitOptions read = FitOptions::read(options);
   return build(read_training_table(table, read.columns, context), read, nullptr, nullptr, context);

@@ -8,19 +8,9 @@
 #include "base/lazy.hpp"
 #include "cbr/case_base.hpp"
 #include "dataset/lookup.hpp"
-#include "detectors/calibrated_detector.hpp"
+#include "model/fit_options.hpp"
 
 namespace odx {
-
-struct FitOptions {
-  SchemaOptions columns;
-  std::optional<CaseOptions> cases;
-  DetectorOptions detection;
-  std::string json;  // in canonical form
-
-  // Refuses the keys that nothing reads.
-  static FitOptions read(Options& options);
-};
 
 // The rows that are judged against each other: all of them, unless there is `by`.
 struct Group {
@@ -29,7 +19,7 @@ struct Group {
 };
 
 struct Model {
-  std::string options;  // of the fit, as JSON
+  std::string options;  // of the fit, as Options::resolved gives them
   std::vector<std::string> notes;
   size_t retained = 0;  // cases added since the fit
   Schema schema;

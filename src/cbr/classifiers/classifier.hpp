@@ -66,7 +66,6 @@ extern const ClassifierKind distance_classifier;
 extern const ClassifierKind bayes_classifier;
 extern const ClassifierKind regression_classifier;
 
-// The default first.
 const std::vector<const ClassifierKind*>& all_classifiers();
 
 // ---- For classifiers that fit a formula to all the cases ----

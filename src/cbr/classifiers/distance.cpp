@@ -104,7 +104,8 @@ std::unique_ptr<const Classifier> NearestCases::fit(const TrainingCases& trainin
 
 void configure_distance(Options& options, CaseOptions& read) {
   read.k = options.count("k", limits::k);
-  read.metric = read_metric(options);
+  const Metric metric = read_metric(options);
+  if (options.has("metric")) read.metric = metric;
 }
 
 }  // namespace

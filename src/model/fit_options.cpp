@@ -1,0 +1,20 @@
+#include "model/fit_options.hpp"
+
+#include "base/error.hpp"
+#include "cbr/classifiers/classifier.hpp"
+
+namespace odx {
+
+FitOptions FitOptions::read(Options& options) {
+  FitOptions read;
+  read.columns = SchemaOptions::read(options);
+  if (read.columns.outcome) read.cases = CaseOptions::read(options);
+  read.detection = DetectorOptions::read(options, read.cases.has_value(),
+                                         read.cases && read.cases->kind->is_vote);
+  options.finish(concat("odx_fit with method ", in_quotes(read.detection.method->name),
+                        read.cases ? " and this classifier" : " and no outcome"));
+  read.json = options.resolved();
+  return read;
+}
+
+}  // namespace odx

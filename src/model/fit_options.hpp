@@ -1,0 +1,50 @@
+// The options of a fit. A model keeps them, and is refitted under them.
+#pragma once
+
+#include "cbr/case_options.hpp"
+#include "detectors/calibrated_detector.hpp"
+
+namespace odx {
+
+// Which of these a fit accepts depends on its method and classifier.
+inline constexpr std::initializer_list<Option> declared_fit_options{
+    // The columns
+    {"features"},
+    {"id"},
+    {"by"},
+    {"outcome"},
+    {"effect"},
+    {"types"},
+    {"weights"},
+    {"missing"},
+    {"decimal"},
+    // The detector. A case base takes `k`, `metric` and `scale` only if they are given.
+    {"method", R"("auto")"},
+    {"k"},
+    {"aggregate", R"("mean")"},
+    {"metric", R"("euclidean")"},
+    {"radius"},
+    {"scale", R"("robust")"},
+    {"alpha", "0.01"},
+    {"contamination"},
+    // The case base
+    {"classifier", R"("distance")"},
+    {"drop_outliers", "false"},
+    {"density", R"("robust")"},
+    {"rule", R"("map")"},
+    {"priors"},
+    {"thresholds"},
+    {"floor", "0.25"},
+    {"threads"}};
+
+struct FitOptions {
+  SchemaOptions columns;
+  std::optional<CaseOptions> cases;
+  DetectorOptions detection;
+  std::string json;  // as resolved
+
+  // Refuses the keys that nothing reads.
+  static FitOptions read(Options& options);
+};
+
+}  // namespace odx
