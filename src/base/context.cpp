@@ -83,10 +83,8 @@ void for_each_job(const Context& context, const char* stage, const std::vector<s
       small_cells += cells[job];
     }
   }
-  parallel_for(context, stage, small.size(), small.size() * cells_a_chunk / (small_cells + 1),
-               [&](size_t begin, size_t end, size_t) {
-                 for (size_t i = begin; i < end; ++i) work(small[i], single_threaded());
-               });
+  parallel_each(context, stage, small.size(), small.size() * cells_a_chunk / (small_cells + 1),
+                [&](size_t i, size_t) { work(small[i], single_threaded()); });
 }
 
 }  // namespace odx

@@ -37,6 +37,15 @@ Context sparing_memory(const Context& context, size_t chunks);
 void parallel_for(const Context& context, const char* stage, size_t count, size_t grain,
                   const std::function<void(size_t begin, size_t end, size_t worker)>& work);
 
+// The same, with work(i, worker) for each i of a chunk.
+template <class Work>
+void parallel_each(const Context& context, const char* stage, size_t count, size_t grain,
+                   const Work& work) {
+  parallel_for(context, stage, count, grain, [&work](size_t begin, size_t end, size_t worker) {
+    for (size_t i = begin; i < end; ++i) work(i, worker);
+  });
+}
+
 // Calls work(job, its context) for jobs that each go through so many `cells`. A large job has all
 // the threads in its turn. Small ones run side by side, each on one thread and with no progress.
 void for_each_job(const Context& context, const char* stage, const std::vector<size_t>& cells,

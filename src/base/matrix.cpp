@@ -1,15 +1,8 @@
 #include "base/matrix.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 namespace odx {
-
-Positions all_positions(size_t count) {
-  Positions positions(count);
-  std::iota(positions.begin(), positions.end(), 0U);
-  return positions;
-}
 
 Matrix Matrix::take(const Positions& rows) const {
   Matrix taken(rows.size(), columns_);

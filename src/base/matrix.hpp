@@ -9,6 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/ranges.hpp"
+
 namespace odx {
 
 constexpr double missing_real = std::numeric_limits<double>::quiet_NaN();
@@ -40,10 +42,6 @@ struct UnsetAllocator : std::allocator<T> {
 // A vector whose elements are unset until written, unless a fill value is given.
 template <class T>
 using Array = std::vector<T, UnsetAllocator<T>>;
-
-// Positions of rows in a table or matrix.
-using Positions = std::vector<uint32_t>;
-Positions all_positions(size_t count);
 
 class Matrix {
  public:
@@ -77,14 +75,5 @@ class Matrix {
   size_t columns_ = 0;
   Array<double> cells_;
 };
-
-// The elements of `values` at `positions`.
-template <class Values>
-Values take(const Values& values, const Positions& positions) {
-  Values taken;
-  taken.reserve(positions.size());
-  for (const uint32_t position : positions) taken.push_back(values[position]);
-  return taken;
-}
 
 }  // namespace odx

@@ -118,4 +118,27 @@ void sort_values(std::vector<double>& values) {
   sort_range(values.data(), values.data() + values.size(), patience);
 }
 
+std::vector<ValueCount> value_counts(std::vector<double> values) {
+  if (!std::is_sorted(values.begin(), values.end())) sort_values(values);
+  std::vector<ValueCount> counts;
+  for (const double value : values) {
+    if (counts.empty() || counts.back().value != value) counts.push_back({value, 0});
+    ++counts.back().count;
+  }
+  return counts;
+}
+
+double median_gap(const std::vector<ValueCount>& counts, size_t begin, size_t end) {
+  std::vector<double> gaps;
+  for (size_t i = begin + 1; i < end; ++i) gaps.push_back(counts[i].value - counts[i - 1].value);
+  return gaps.empty() ? 0 : quantile(gaps, 0.5);
+}
+
+std::optional<double> flag_step(const std::vector<double>& values) {
+  const auto other = std::adjacent_find(values.begin(), values.end(), std::not_equal_to<>());
+  if (other == values.end()) return 0;
+  if (any_of(values, [other](double x) { return x != other[0] && x != other[1]; })) return {};
+  return std::abs(other[1] - other[0]);
+}
+
 }  // namespace odx

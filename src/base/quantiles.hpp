@@ -1,7 +1,9 @@
-// Quantiles by linear interpolation between order statistics (R's type 7), and sorting.
+// Quantiles by linear interpolation between order statistics (R's type 7), sorting, and
+// distinct values.
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <vector>
 
 namespace odx {
@@ -26,5 +28,19 @@ inline size_t count_below(const std::vector<double>& sorted, double value) {
 
 // Ascending, and several times as fast as std::sort. None may be NaN.
 void sort_values(std::vector<double>& values);
+
+struct ValueCount {
+  double value = 0;
+  size_t count = 0;
+};
+
+// The distinct values, ascending.
+std::vector<ValueCount> value_counts(std::vector<double> values);
+
+// The median difference between neighbours among the distinct values [begin, end); 0 with none.
+double median_gap(const std::vector<ValueCount>& counts, size_t begin, size_t end);
+
+// The difference between the values, if there are no more than two distinct ones.
+std::optional<double> flag_step(const std::vector<double>& values);
 
 }  // namespace odx

@@ -14,12 +14,10 @@ bool are_equal_rows(const double* a, const double* b, size_t width) {
 Positions earliest_equal_rows(const Matrix& rows, const Context& context) {
   const size_t count = rows.rows();
   Array<uint32_t> hashes(count);
-  parallel_for(context, "indexing", count, 1 + (size_t{1} << 17U) / (rows.columns() + 1),
-               [&](size_t begin, size_t end, size_t) {
-                 for (size_t row = begin; row < end; ++row) {
-                   hashes[row] = static_cast<uint32_t>(hash_cells(rows[row], rows.columns()));
-                 }
-               });
+  const size_t grain = 1 + (size_t{1} << 17U) / (rows.columns() + 1);
+  parallel_each(context, "indexing", count, grain, [&](size_t row, size_t) {
+    hashes[row] = static_cast<uint32_t>(hash_cells(rows[row], rows.columns()));
+  });
   constexpr size_t lookahead = 16;
   RowSlots slots(count);
   Positions firsts(count);

@@ -2,7 +2,7 @@
 // those that can be spared.
 #include <algorithm>
 #include <map>
-#include <numeric>
+#include <set>
 
 #include "cbr/case_base.hpp"
 
@@ -17,14 +17,11 @@ constexpr size_t most_blanked_cases = 1024;
 // The heaviest features among those that four cases in five have.
 Positions features_to_blank(const Precedents& precedents, const std::vector<double>& stakes) {
   constexpr double least_share = 0.03;
-  const double total = std::accumulate(stakes.begin(), stakes.end(), 0.0);
-  Positions features;
-  for (const uint32_t j : precedents.named_order()) {
-    if (stakes[j] > least_share * total &&
-        5 * precedents.values().observed(j).size() >= 4 * precedents.size()) {
-      features.push_back(j);
-    }
-  }
+  const double total = sum_of(stakes);
+  Positions features = filtered(precedents.named_order(), [&](uint32_t j) {
+    return stakes[j] > least_share * total &&
+           5 * precedents.values().observed(j).size() >= 4 * precedents.size();
+  });
   std::stable_sort(features.begin(), features.end(),
                    [&](uint32_t a, uint32_t b) { return stakes[a] > stakes[b]; });
   features.resize(std::min(features.size(), most_blanked_features));
@@ -63,40 +60,24 @@ Positions recognised_cases(const Precedents& precedents, const Positions& cases,
   return recognised;
 }
 
-// The classes that are proposed for most of the cases of another.
-Positions mistaken_for(const Precedents& precedents, const Positions& cases,
-                       const std::vector<Decision>& decisions) {
-  std::vector<size_t> tried(precedents.class_count());
-  std::map<std::pair<uint32_t, uint32_t>, size_t> mistakes;  // by proposed and true class
-  for (size_t i = 0; i < cases.size(); ++i) {
-    const uint32_t truth = precedents.classes()[cases[i]];
-    const int32_t best = decisions[i].best;
-    ++tried[truth];
-    if (best != missing_code && best != static_cast<int32_t>(truth)) ++mistakes[{best, truth}];
-  }
-  Positions classes;
-  for (const auto& [pair, count] : mistakes) {
-    if (2 * count > tried[pair.second]) classes.push_back(pair.first);
-  }
-  classes.erase(std::unique(classes.begin(), classes.end()), classes.end());
-  return classes;
-}
+// By true class, how often each class was proposed, or missing_code.
+using Proposals = std::vector<std::map<int32_t, size_t>>;
 
-// Whether every class is among `cases`, and nine in ten of each are still proposed rightly.
-bool stay_recognised(const Precedents& precedents, const Positions& cases,
-                     const std::vector<Decision>& decisions) {
-  std::vector<size_t> tried(precedents.class_count());
-  std::vector<size_t> right(precedents.class_count());
-  for (size_t i = 0; i < cases.size(); ++i) {
-    const uint32_t truth = precedents.classes()[cases[i]];
-    ++tried[truth];
-    right[truth] += decisions[i].best == static_cast<int32_t>(truth) ? 1 : 0;
+// Whether nine in ten of every class are still proposed rightly. Adds to `mistaken_for` the classes
+// that are proposed for most of the cases of another.
+bool stay_recognised(const Precedents& precedents, Proposals proposals,
+                     std::set<uint32_t>& mistaken_for) {
+  bool stay = true;
+  for (int32_t truth = 0; static_cast<size_t>(truth) < proposals.size(); ++truth) {
+    size_t tried = 0;
+    for (const auto& [best, count] : proposals[truth]) tried += count;
+    for (const auto& [best, count] : proposals[truth]) {
+      if (best != missing_code && best != truth && 2 * count > tried) mistaken_for.insert(best);
+    }
+    const bool is_untried = tried == 0 && precedents.class_sizes()[truth] > 0;
+    stay = stay && !is_untried && 10 * proposals[truth][truth] >= 9 * tried;
   }
-  for (size_t c = 0; c < tried.size(); ++c) {
-    const bool is_untried = tried[c] == 0 && precedents.class_sizes()[c] > 0;
-    if (is_untried || 10 * right[c] < 9 * tried[c]) return false;
-  }
-  return true;
+  return stay;
 }
 
 }  // namespace
@@ -113,17 +94,17 @@ void CaseBase::try_gaps(const Grid& grid, DecisionRule rule, const Context& cont
     const Positions recognised = recognised_cases(precedents_, cases, whole.rows, j);
     if (recognised.empty()) continue;
     Matrix values = precedents_.values().take(recognised);
-    Queries blanked;
-    for (size_t i = 0; i < recognised.size(); ++i) {
-      values[i][j] = missing_real;
-      blanked.exclusions.push_back(reference.self(recognised[i]));
-    }
+    for (size_t i = 0; i < recognised.size(); ++i) values[i][j] = missing_real;
+    Queries blanked = Queries::of_training(reference, recognised);
     blanked.values = std::make_shared<const Matrix>(std::move(values));
     const Decisions decisions = propose_among_cases(blanked, rule, false, context);
-    for (const uint32_t c : mistaken_for(precedents_, recognised, decisions.rows)) {
-      blind_spots_.push_back({j, c});
+    Proposals proposals(precedents_.class_count());
+    for (size_t i = 0; i < recognised.size(); ++i) {
+      ++proposals[precedents_.classes()[recognised[i]]][decisions.rows[i].best];
     }
-    if (stay_recognised(precedents_, recognised, decisions.rows)) spare_features_.push_back(j);
+    std::set<uint32_t> mistaken_for;
+    if (stay_recognised(precedents_, proposals, mistaken_for)) spare_features_.push_back(j);
+    for (const uint32_t c : mistaken_for) blind_spots_.push_back({j, c});
   }
 }
 

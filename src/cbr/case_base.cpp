@@ -5,7 +5,6 @@
 
 #include "base/error.hpp"
 #include "base/limits.hpp"
-#include "base/quantiles.hpp"
 #include "table/numbers.hpp"
 
 namespace odx {
@@ -26,13 +25,11 @@ void check_for_measurement(const Cases& cases, const Precedents& precedents, Con
   constexpr size_t seldom = 5;
   const Categories& outcomes = cases.schema.outcomes;
   const size_t count = outcomes.labels.size();
-  const size_t numbers =
-      std::count_if(outcomes.labels.begin(), outcomes.labels.end(),
-                    [](const std::string& label) { return parse_number(label).is_number(); });
+  const size_t numbers = count_if(
+      outcomes.labels, [](const std::string& label) { return parse_number(label).is_number(); });
   if (numbers <= most_grades || 10 * numbers < 9 * count) return;
   const std::vector<size_t>& sizes = precedents.class_sizes();
-  const size_t rare =
-      std::count_if(sizes.begin(), sizes.end(), [](size_t size) { return size < seldom; });
+  const size_t rare = count_if(sizes, [](size_t size) { return size < seldom; });
   const std::string advice = concat(
       in_quotes(cases.schema.outcome.value_or("")), " looks like a measurement: each of its ",
       count, " different numbers is taken as a class of its own. Group them into ranges (in R, ",
@@ -107,7 +104,9 @@ std::shared_ptr<const CaseBase> CaseBase::fit(const Cases& cases, const CaseOpti
        frozen != nullptr ? frozen->classifier_.get() : nullptr, keeps_tuning, trials},
       context);
   base->stakes_ = base->similarity().measure().stakes();
-  base->set_least_weight();
+  base->least_weight_ = least_weight(mapped(all_positions(precedents.size()), [&](uint32_t i) {
+    return base->observed_weight(precedents.values()[i]);
+  }));
   if (keeps_tuning) {
     base->keep_tuning(*frozen, pruning, context);
     return base;
@@ -137,14 +136,6 @@ void CaseBase::keep_tuning(const CaseBase& frozen, const Pruning* pruning, const
   confidence_ = Confidence(try_cases(earlier_cases(before, sample, pruning->kept, precedents_),
                                      take(before.classes(), sample), context),
                            kind_->has_posteriors);
-}
-
-void CaseBase::set_least_weight() {
-  std::vector<double> observed(precedents_.size());
-  for (size_t i = 0; i < observed.size(); ++i) {
-    observed[i] = observed_weight(precedents_.values()[i]);
-  }
-  least_weight_ = quantile(observed, 0.5) / 2 * (1 - tie_tolerance);
 }
 
 std::vector<Trial> CaseBase::try_cases(const Queries& queries, const Positions& truths,
@@ -185,7 +176,7 @@ std::shared_ptr<const CaseBase> CaseBase::load(Reader& reader, const Cases& case
   };
   reader.require(base->kind_ != nullptr && scaling.suits(cases.schema.features) && !rows.empty() &&
                  classes <= limits::classes && base->class_ranks_.size() == classes &&
-                 std::all_of(rows.begin(), rows.end(), has_outcome) &&
+                 all_of(rows, has_outcome) &&
                  std::adjacent_find(rows.begin(), rows.end(), std::greater_equal<>()) ==
                      rows.end());
   for (const uint32_t j : base->spare_features_) reader.require(j < cases.schema.features.size());
@@ -201,11 +192,7 @@ std::shared_ptr<const CaseBase> CaseBase::load(Reader& reader, const Cases& case
 }
 
 std::vector<double> CaseBase::weights() const {
-  std::vector<double> weights;
-  for (const FeatureScale& scale : similarity().measure().scaling.features) {
-    weights.push_back(scale.weight);
-  }
-  return weights;
+  return mapped(similarity().measure().scaling.features, &FeatureScale::weight);
 }
 
 std::vector<std::vector<Neighbour>> CaseBase::retrieve(const Queries& queries, size_t k,

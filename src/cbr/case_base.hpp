@@ -81,7 +81,6 @@ class CaseBase {
                   std::vector<Decision>& decisions, const Context& context) const;
   void settle(const double* row, Decision& decision) const;
   double observed_weight(const double* row) const;
-  void set_least_weight();
   void try_gaps(const Grid& grid, DecisionRule rule, const Context& context);
   bool is_thin(const double* row) const;
   std::vector<Trial> try_cases(const Queries& queries, const Positions& truths,

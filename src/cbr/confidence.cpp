@@ -46,7 +46,7 @@ std::vector<TrialBin> rising_bins(const std::vector<Trial>& sorted, double least
 
 // Whether some bin's successes are more than three standard errors from what the shares promise.
 bool refute_shares(const std::vector<TrialBin>& bins) {
-  return std::any_of(bins.begin(), bins.end(), [](const TrialBin& bin) {
+  return any_of(bins, [](const TrialBin& bin) {
     const double variance = bin.shares * (1 - bin.mean_share());
     return std::abs(bin.right - bin.shares) > 3 * std::sqrt(std::max(variance, 0.0)) + 1;
   });
@@ -81,9 +81,8 @@ double Confidence::operator()(double share) const {
 
 bool Confidence::is_sound() const {
   const auto is_share = [](double value) { return value >= 0 && value <= 1; };
-  return shares_.size() == chances_.size() &&
-         std::all_of(shares_.begin(), shares_.end(), is_share) &&
-         std::all_of(chances_.begin(), chances_.end(), is_share) &&
+  return shares_.size() == chances_.size() && all_of(shares_, is_share) &&
+         all_of(chances_, is_share) &&
          std::adjacent_find(shares_.begin(), shares_.end(), std::greater_equal<>()) ==
              shares_.end();
 }

@@ -60,19 +60,16 @@ Decisions CaseBase::propose_among_cases(const Queries& queries, const DecisionRu
     std::copy_n(prediction.cases, classes, decisions.cases[query]);
   });
   break_ties(queries, leaders, decisions.rows, context);
-  parallel_for(context, "classifying", queries.size(), 8192, [&](size_t from, size_t to, size_t) {
-    for (size_t i = from; i < to; ++i) settle((*queries.values)[i], decisions.rows[i]);
-  });
+  parallel_each(context, "classifying", queries.size(), 8192,
+                [&](size_t i, size_t) { settle((*queries.values)[i], decisions.rows[i]); });
   return decisions;
 }
 
 // Among tied classes, the one with the nearest case leads; among those, the one of the first rank.
 void CaseBase::break_ties(const Queries& queries, const std::vector<Positions>& leaders,
                           std::vector<Decision>& decisions, const Context& context) const {
-  Positions tied;
-  for (uint32_t i = 0; i < leaders.size(); ++i) {
-    if (!leaders[i].empty()) tied.push_back(i);
-  }
+  const Positions tied =
+      positions_where(leaders.size(), [&](uint32_t i) { return !leaders[i].empty(); });
   if (tied.empty()) return;
   const Queries asked = queries.take(tied);
   std::vector<OutcomeCounter> counters(worker_count(context, tied.size()),
@@ -86,9 +83,7 @@ void CaseBase::break_ties(const Queries& queries, const std::vector<Positions>& 
       if (nearest.empty()) distance = neighbour.distance;
       if (!are_tied(distance, neighbour.distance)) break;
       for (const ClassCount& tally : counters[worker].count(neighbour, asked.exclusions[query])) {
-        if (tally.count > 0 && std::count(classes.begin(), classes.end(), tally.outcome) > 0) {
-          nearest.push_back(tally.outcome);
-        }
+        if (tally.count > 0 && contains(classes, tally.outcome)) nearest.push_back(tally.outcome);
       }
     }
     const Positions& left = nearest.empty() ? classes : nearest;
@@ -134,7 +129,7 @@ bool CaseBase::is_thin(const double* row) const {
   const double observed = observed_weight(row);
   if (observed >= least_weight_) return false;
   constexpr double nearly_all = 0.95;
-  return std::none_of(spare_features_.begin(), spare_features_.end(), [&](uint32_t j) {
+  return !any_of(spare_features_, [&](uint32_t j) {
     return is_missing(row[j]) && observed >= nearly_all * (2 * least_weight_ - stakes_[j]);
   });
 }

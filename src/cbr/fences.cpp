@@ -91,10 +91,7 @@ Fences::Fences(const Precedents& precedents, const Context& context)
       values[all].push_back(value);
     }
     // A constant column has no scale by which a value could be far out.
-    if (std::equal(values[all].begin(), values[all].end(), values[all].rbegin()) &&
-        std::is_sorted(values[all].begin(), values[all].end())) {
-      return;
-    }
+    if (flag_step(values[all]) == 0) return;
     const double spread = precedents.scale(j).spread;
     const Tails whole = tails_of(std::move(values[all]), spread);
     for (size_t c = 0; c <= all; ++c) {

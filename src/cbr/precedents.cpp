@@ -1,7 +1,6 @@
 #include "cbr/precedents.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "base/error.hpp"
 
@@ -26,10 +25,9 @@ Positions outliers_of_class(const Precedents& precedents, const Positions& membe
     if (error.fault() != Fault::data && error.fault() != Fault::option) throw;
     return {};
   }
-  Positions outliers;
-  for (size_t i = 0; i < members.size(); ++i) {
-    if (detector->training_verdict(i).outlier) outliers.push_back(members[i]);
-  }
+  Positions outliers = take(members, positions_where(members.size(), [&](uint32_t i) {
+                              return detector->training_verdict(i).outlier;
+                            }));
   if (2 * outliers.size() >= members.size()) outliers.clear();
   return outliers;
 }
@@ -58,16 +56,7 @@ Precedents::Precedents(const Cases& cases, Positions rows, Scaling scaling)
             [&](uint32_t a, uint32_t b) { return features[a].name < features[b].name; });
 
   if (reference_.patients.empty()) return;
-  patient_start_.assign(cases.rows.size() + 2, 0);
-  for (const int32_t patient : reference_.patients) {
-    if (patient >= 0) ++patient_start_[patient + 2];
-  }
-  std::partial_sum(patient_start_.begin(), patient_start_.end(), patient_start_.begin());
-  cases_of_patients_.resize(patient_start_.back());
-  for (uint32_t i = 0; i < size(); ++i) {
-    if (reference_.patient(i) >= 0)
-      cases_of_patients_[patient_start_[reference_.patient(i) + 1]++] = i;
-  }
+  by_patient_ = PositionLists::by_key(cases.rows.size(), reference_.patients);
 }
 
 std::vector<Positions> Precedents::cases_by_class() const {
@@ -87,16 +76,14 @@ Queries Precedents::among_cases(const Queries& queries) const {
 void Precedents::excluded(const Exclusion& exclusion, Positions& cases) const {
   cases.clear();
   if (visits(exclusion.patient) > 0) {
-    cases.assign(cases_of_patients_.begin() + patient_start_[exclusion.patient],
-                 cases_of_patients_.begin() + patient_start_[exclusion.patient + 1]);
+    cases.assign(by_patient_[exclusion.patient].begin(), by_patient_[exclusion.patient].end());
   } else if (exclusion.row >= 0) {
     cases.push_back(exclusion.row);
   }
 }
 
 size_t Precedents::visits(int32_t patient) const {
-  if (patient < 0 || cases_of_patients_.empty()) return 0;
-  return patient_start_[patient + 1] - patient_start_[patient];
+  return patient < 0 || reference_.patients.empty() ? 0 : by_patient_[patient].size();
 }
 
 Positions labelled_rows(const Cases& cases, Context& context) {
@@ -138,10 +125,8 @@ Positions without_outliers(const Cases& cases, const Precedents& precedents,
       dropped[i] = true;
     }
   }
-  Positions kept;
-  for (size_t i = 0; i < precedents.size(); ++i) {
-    if (!dropped[i]) kept.push_back(precedents.rows()[i]);
-  }
+  Positions kept = take(precedents.rows(),
+                        positions_where(dropped.size(), [&](uint32_t i) { return !dropped[i]; }));
   context.note(concat("drop_outliers set apart ", counted(precedents.size() - kept.size(), "case"),
                       " as unusual for their own outcome."));
   return kept;

@@ -53,8 +53,7 @@ class Precedents {
   std::vector<size_t> class_sizes_;
   std::vector<size_t> category_counts_;
   Positions named_order_;
-  Positions cases_of_patients_;  // the cases of one patient after another
-  Positions patient_start_;      // into `cases_of_patients_`
+  PositionLists by_patient_;
 };
 
 // The rows that have an outcome and some data. A note counts the others.

@@ -27,10 +27,8 @@ std::string first_few(std::vector<std::string> pieces) {
   return joined_by(pieces, "; ");
 }
 
-std::string code_list(const Sentinels& sentinels, std::string_view separator) {
-  std::vector<std::string> codes;
-  for (const double code : sentinels.codes) codes.push_back(exact_text(code));
-  return joined_by(codes, separator);
+std::string code_list(const std::vector<double>& codes, std::string_view separator) {
+  return joined_by(mapped(codes, exact_text), separator);
 }
 
 std::string own_note(const InferredColumn& inferred, const Source& source) {
@@ -60,107 +58,18 @@ std::string own_note(const InferredColumn& inferred, const Source& source) {
     pieces.push_back(counted(inferred.stray_cells, "stray word") + " read as missing");
   }
   if (inferred.sentinels.count > 0) {
-    pieces.push_back(code_list(inferred.sentinels, " or ") + " may mean missing");
+    pieces.push_back(code_list(inferred.sentinels.codes, " or ") + " may mean missing");
   }
   if (inferred.two_sizes) pieces.emplace_back("may be in two units");
   return joined_by(pieces, "; ");
 }
 
-void note_two_sizes(const std::vector<InferredColumn>& inferred_columns, Schema& schema,
-                    Context& context) {
-  std::vector<std::string> pieces;
-  for (size_t i = 0; i < inferred_columns.size(); ++i) {
-    const std::optional<TwoSizes>& sizes = inferred_columns[i].two_sizes;
-    if (!sizes) continue;
-    pieces.push_back(concat(in_quotes(schema.sources[i].name), " has ",
-                            counted(sizes->count, "value"), " about ",
-                            rounded_text(sizes->factor, 2), " times the others"));
-  }
-  if (pieces.empty()) return;
-  note_openly(concat(first_few(pieces), ", with a wide gap between. If they are in other units, ",
-                     "convert them: so many alike may not be flagged."),
-              schema, context);
-}
-
-void note_sentinels(const std::vector<InferredColumn>& inferred_columns, Schema& schema,
-                    Context& context) {
-  std::vector<std::string> piles;
-  std::vector<std::string> entries;
-  for (size_t i = 0; i < inferred_columns.size(); ++i) {
-    const Sentinels& sentinels = inferred_columns[i].sentinels;
-    if (sentinels.count == 0) continue;
-    const Source& source = schema.sources[i];
-    piles.push_back(concat(in_quotes(source.name), " has ", counted(sentinels.count, "value"),
-                           " of ", code_list(sentinels, " or ")));
-    Sentinels all = sentinels;
-    const std::vector<double>& given = source.rules.missing_numbers;
-    all.codes.insert(all.codes.begin(), given.begin(), given.end());
-    entries.push_back(concat(json_string(source.name), ": [", code_list(all, ", "), "]"));
-  }
-  if (piles.empty()) return;
-  note_openly(concat(first_few(piles), ", apart from the other values. If they mean \"not ",
-                     "measured\", fit with the option missing = {", joined_by(entries, ", "), "}."),
-              schema, context);
-}
-
-void note_text_among_numbers(const std::vector<InferredColumn>& inferred_columns, Schema& schema,
-                             Context& context) {
-  std::vector<std::string> limited;
-  std::vector<std::string> counts;
-  std::vector<std::string> quotes;
-  for (size_t i = 0; i < inferred_columns.size(); ++i) {
-    const InferredColumn& inferred = inferred_columns[i];
-    if (inferred.reason != Reason::none) continue;
-    const std::string place = " in " + in_quotes(schema.sources[i].name);
-    if (inferred.limit_cells > 0) limited.push_back(counted(inferred.limit_cells, "cell") + place);
-    if (inferred.stray_cells == 0) continue;
-    counts.push_back(counted(inferred.stray_cells, "cell") + place);
-    quotes.push_back(concat(counts.back(), " (", joined_by(inferred.stray_words, ", "), ")"));
-  }
-  if (!limited.empty()) {
-    note_openly(concat(limits_note, ": ", first_few(limited), "."), schema, context);
-  }
-  if (counts.empty()) return;
-  constexpr std::string_view opening = "Text among numbers counts as missing: ";
-  context.note(concat(opening, first_few(quotes), "."));
-  schema.discreet_notes.push_back(concat(opening, first_few(counts), "."));
-}
-
-void note_doubtful_types(const std::vector<InferredColumn>& inferred_columns, Schema& schema,
-                         Context& context) {
-  std::vector<std::string> factors;
-  std::vector<std::string> mixtures;
-  std::vector<std::string> coded;
-  for (size_t i = 0; i < inferred_columns.size(); ++i) {
-    if (inferred_columns[i].is_factor_of_numbers) factors.push_back(schema.sources[i].name);
-    if (inferred_columns[i].is_coded) coded.push_back(schema.sources[i].name);
-    if (inferred_columns[i].reason == Reason::mixture) mixtures.push_back(schema.sources[i].name);
-  }
-  if (!factors.empty()) {
-    note_openly(
-        concat("A factor is categorical, though its labels are numbers: ", quoted_list(factors),
-               ". If they are measurements, make them numeric in types."),
-        schema, context);
-  }
-  if (!coded.empty()) {
-    note_openly(concat("Numbers are read as the codes of categories in ", quoted_list(coded),
-                       ". If they are measurements, make them numeric in types."),
-                schema, context);
-  }
-  if (!mixtures.empty()) {
-    note_openly(
-        concat("Too much of ", quoted_list(mixtures), " is text, or in other units, to pass ",
-               "over. Correct it, or say in types whether it is numeric or categorical."),
-        schema, context);
-  }
-}
-
 // Two words that differ only in full stops and in what parts them, as "follow-up" and "followup."
 // do, in quotes; "" if there are none. A sign at the end, as in "HER2-", is a real difference.
-std::string near_twins(const Categories& categories) {
+std::string near_twins(const Feature& feature) {
   std::map<std::string, const std::string*> seen;
-  for (const std::string& label : categories.labels) {
-    if (label.size() < 4 || std::any_of(label.begin(), label.end(), is_digit)) continue;
+  for (const std::string& label : feature.categories.labels) {
+    if (label.size() < 4 || any_of(label, is_digit)) continue;
     std::string key = category_key(label);
     const auto is_filler = [](char c) { return c == ' ' || c == '.' || c == '_' || c == '-'; };
     const bool is_signed = key.back() == '-';
@@ -171,39 +80,93 @@ std::string near_twins(const Categories& categories) {
   return "";
 }
 
-void note_near_twins(const std::vector<InferredColumn>& inferred_columns, Schema& schema,
-                     Context& context) {
-  std::vector<std::string> names;
-  std::vector<std::string> quotes;
-  for (size_t i = 0; i < inferred_columns.size(); ++i) {
-    const std::string twins = near_twins(inferred_columns[i].feature.categories);
-    if (twins.empty()) continue;
-    names.push_back(schema.sources[i].name);
-    quotes.push_back(concat(twins, " in ", in_quotes(names.back())));
-  }
-  if (names.empty()) return;
-  constexpr std::string_view opening = "Labels that differ only in punctuation are kept apart";
-  context.note(concat(opening, ": ", first_few(quotes), "."));
-  schema.discreet_notes.push_back(concat(opening, " in ", quoted_list(names), "."));
-}
+// Writes the notes that gather one kind of finding over all the columns.
+struct ColumnNotes {
+  const std::vector<InferredColumn>& columns;
+  Schema& schema;
+  Context& context;
 
-void note_stray_labels(const std::vector<InferredColumn>& inferred_columns, Schema& schema,
-                       Context& context) {
-  std::vector<std::string> names;
-  std::vector<std::string> quotes;
-  for (size_t i = 0; i < inferred_columns.size(); ++i) {
-    const std::vector<std::string> strays = stray_labels(inferred_columns[i].feature);
-    if (strays.empty()) continue;
-    names.push_back(schema.sources[i].name);
-    quotes.push_back(concat(joined_by(strays, ", "), " in ", in_quotes(names.back())));
+  // What `say` gives for each column, where that is not empty.
+  template <class Say>
+  std::vector<std::string> gather(const Say& say) const {
+    std::vector<std::string> pieces;
+    for (size_t i = 0; i < columns.size(); ++i) {
+      std::string piece = say(columns[i], schema.sources[i]);
+      if (!piece.empty()) pieces.push_back(std::move(piece));
+    }
+    return pieces;
   }
-  if (names.empty()) return;
-  constexpr std::string_view opening =
-      "Rare labels look like short or misspelt forms of common ones";
-  constexpr std::string_view advice = ". They are kept apart; correct them if they mean the same.";
-  context.note(concat(opening, ": ", first_few(quotes), advice));
-  schema.discreet_notes.push_back(concat(opening, " in ", quoted_list(names), advice));
-}
+
+  template <class Test>
+  void name_columns(const char* opening, const Test& test, const char* advice) const {
+    const auto names = gather([&](const InferredColumn& column, const Source& source) {
+      return std::invoke(test, column) ? source.name : "";
+    });
+    if (!names.empty()) note_openly(concat(opening, quoted_list(names), advice), schema, context);
+  }
+
+  // The discreet note names the columns, but quotes none of the labels that `find` gives.
+  void quote_labels(const char* opening, std::string (*find)(const Feature&),
+                    const char* advice) const {
+    std::vector<std::string> names;
+    const auto quotes = gather([&](const InferredColumn& column, const Source& source) {
+      const std::string labels = find(column.feature);
+      if (!labels.empty()) names.push_back(source.name);
+      return labels.empty() ? "" : concat(labels, " in ", in_quotes(source.name));
+    });
+    if (names.empty()) return;
+    context.note(concat(opening, ": ", first_few(quotes), advice));
+    schema.discreet_notes.push_back(concat(opening, " in ", quoted_list(names), advice));
+  }
+
+  std::string count_cells(size_t InferredColumn::*cells, bool with_words) const {
+    return first_few(gather([&](const InferredColumn& column, const Source& source) {
+      if (column.reason != Reason::none || column.*cells == 0) return std::string();
+      return concat(counted(column.*cells, "cell"), " in ", in_quotes(source.name),
+                    with_words ? concat(" (", joined_by(column.stray_words, ", "), ")") : "");
+    }));
+  }
+
+  void note_text_among_numbers() const {
+    const std::string limited = count_cells(&InferredColumn::limit_cells, false);
+    if (!limited.empty()) note_openly(concat(limits_note, ": ", limited, "."), schema, context);
+    const std::string strays = count_cells(&InferredColumn::stray_cells, false);
+    if (strays.empty()) return;
+    constexpr std::string_view opening = "Text among numbers counts as missing: ";
+    context.note(concat(opening, count_cells(&InferredColumn::stray_cells, true), "."));
+    schema.discreet_notes.push_back(concat(opening, strays, "."));
+  }
+
+  void note_two_sizes() const {
+    const auto pieces = gather([](const InferredColumn& column, const Source& source) {
+      if (!column.two_sizes) return std::string();
+      return concat(in_quotes(source.name), " has ", counted(column.two_sizes->count, "value"),
+                    " about ", rounded_text(column.two_sizes->factor, 2), " times the others");
+    });
+    if (pieces.empty()) return;
+    note_openly(concat(first_few(pieces), ", with a wide gap between. If they are in other units, ",
+                       "convert them: so many alike may not be flagged."),
+                schema, context);
+  }
+
+  void note_sentinels() const {
+    std::vector<std::string> entries;
+    const auto piles = gather([&](const InferredColumn& column, const Source& source) {
+      const auto& [codes, count] = column.sentinels;
+      if (count == 0) return std::string();
+      std::vector<double> all = source.rules.missing_numbers;
+      all.insert(all.end(), codes.begin(), codes.end());
+      entries.push_back(concat(json_string(source.name), ": [", code_list(all, ", "), "]"));
+      return concat(in_quotes(source.name), " has ", counted(count, "value"), " of ",
+                    code_list(codes, " or "));
+    });
+    if (piles.empty()) return;
+    note_openly(
+        concat(first_few(piles), ", apart from the other values. If they mean \"not ",
+               "measured\", fit with the option missing = {", joined_by(entries, ", "), "}."),
+        schema, context);
+  }
+};
 
 }  // namespace
 
@@ -241,12 +204,23 @@ void note_columns(const std::vector<InferredColumn>& inferred_columns, Schema& s
     note_openly(concat("Set aside: ", list, ". To use a column, name it in features."), schema,
                 context);
   }
-  note_text_among_numbers(inferred_columns, schema, context);
-  note_doubtful_types(inferred_columns, schema, context);
-  note_near_twins(inferred_columns, schema, context);
-  note_stray_labels(inferred_columns, schema, context);
-  note_two_sizes(inferred_columns, schema, context);
-  note_sentinels(inferred_columns, schema, context);
+  const ColumnNotes notes{inferred_columns, schema, context};
+  notes.note_text_among_numbers();
+  const char* make_numeric = ". If they are measurements, make them numeric in types.";
+  notes.name_columns("A factor is categorical, though its labels are numbers: ",
+                     &InferredColumn::is_factor_of_numbers, make_numeric);
+  notes.name_columns("Numbers are read as the codes of categories in ", &InferredColumn::is_coded,
+                     make_numeric);
+  const auto is_mixture = [](const InferredColumn& each) { return each.reason == Reason::mixture; };
+  notes.name_columns("Too much of ", is_mixture,
+                     " is text, or in other units, to pass over. Correct it, or say in types "
+                     "whether it is numeric or categorical.");
+  notes.quote_labels("Labels that differ only in punctuation are kept apart", near_twins, ".");
+  const auto strays = [](const Feature& feature) { return joined_by(stray_labels(feature), ", "); };
+  notes.quote_labels("Rare labels look like short or misspelt forms of common ones", strays,
+                     ". They are kept apart; correct them if they mean the same.");
+  notes.note_two_sizes();
+  notes.note_sentinels();
 }
 
 }  // namespace odx

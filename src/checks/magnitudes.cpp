@@ -1,9 +1,8 @@
 #include "checks/magnitudes.hpp"
 
 #include <algorithm>
-#include <cstring>
-#include <numeric>
 
+#include "base/hash.hpp"
 #include "base/quantiles.hpp"
 #include "schema/schema.hpp"
 
@@ -17,13 +16,9 @@ constexpr double least_unit_factor = 8;
 std::optional<double> emptiest_octave(const std::vector<double>& values) {
   constexpr int bias = 1023;
   std::array<size_t, 2048> counts{};
-  for (const double value : values) {
-    uint64_t bits = 0;
-    std::memcpy(&bits, &value, sizeof bits);
-    ++counts[(bits >> 52U) % counts.size()];
-  }
+  for (const double value : values) ++counts[(cell_bits(value) >> 52U) % counts.size()];
   counts[0] = 0;  // zero is zero in any unit
-  const size_t total = std::accumulate(counts.begin(), counts.end(), size_t{0});
+  const size_t total = sum_of(counts);
   std::optional<double> cut;
   double emptiest = 0.1;
   size_t below = 0;
@@ -46,10 +41,7 @@ struct SizeCluster {
         log_spread(std::log(marks[4] / marks[2])) {}
 
   // Codes and doses have a few levels, which may be any factor apart.
-  bool is_measured() const {
-    std::vector<double> levels = marks;
-    return std::unique(levels.begin(), levels.end()) - levels.begin() >= 5;
-  }
+  bool is_measured() const { return value_counts(marks).size() >= 5; }
 
   size_t count;
   std::vector<double> marks;

@@ -35,14 +35,12 @@ bool zero_could_be_apart(const Numbers& numbers, double high) {
   if (numbers.is_whole && numbers.greatest < 10) return false;
   const double tiny = (high > 0 ? high : numbers.greatest) / 16;
   const double near_zero = numbers.is_whole ? std::max(tiny, 2.0) : tiny;
-  return std::none_of(numbers.values.begin(), numbers.values.end(),
-                      [near_zero](double value) { return value > 0 && value < near_zero; });
+  return !any_of(numbers.values,
+                 [near_zero](double value) { return value > 0 && value < near_zero; });
 }
 
 size_t cells_in(const std::vector<ValueCount>& piles) {
-  size_t cells = 0;
-  for (const ValueCount& pile : piles) cells += pile.count;
-  return cells;
+  return sum_of(mapped(piles, &ValueCount::count));
 }
 
 // Whether the whole numbers between two piles would have had five cells or more, had the counts
@@ -97,7 +95,7 @@ class OtherValues {
     const auto is_fraction = [](const ValueCount& pile) {
       return pile.value != std::floor(pile.value);
     };
-    const size_t fractions = std::count_if(piles_.begin(), piles_.end(), is_fraction);
+    const size_t fractions = count_if(piles_, is_fraction);
     if (piles_.size() >= 10 && 2 * fractions >= piles_.size()) return true;
     const ValueCount& edge = piles_.front();
     const size_t near = std::min<size_t>(3, piles_.size() / 2);
@@ -127,7 +125,7 @@ class OtherValues {
     if (is_step) return 2 * last >= first;
     // Or the values have already fallen to this height at 0, and stop falling.
     return last >= 5 && last + 1 >= first && zeros < 2 * first && piles_.size() < 20 &&
-           std::any_of(piles_.begin(), piles_.end(), towers);
+           any_of(piles_, towers);
   }
 
   std::vector<ValueCount> piles_;
@@ -178,9 +176,7 @@ Sentinels find_sentinels(const Numbers& numbers, double high) {
     for (const ValueCount& pile : take_family({{0, zeros}}, true, sorted)) codes.push_back(pile);
   }
 
-  Sentinels found;
-  found.count = cells_in(codes);
-  for (const ValueCount& pile : codes) found.codes.push_back(pile.value);
+  Sentinels found{mapped(codes, &ValueCount::value), cells_in(codes)};
   std::sort(found.codes.begin(), found.codes.end());
   return found;
 }

@@ -1,7 +1,6 @@
 #include "checks/stray_labels.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "base/error.hpp"
 #include "table/text.hpp"
@@ -18,20 +17,17 @@ bool is_short_for(std::string_view start, std::string_view whole) {
          whole.find_first_not_of("ivx") != std::string_view::npos;
 }
 
-// One letter added, dropped or changed, or two swapped, inside a long word: "type A" and "type B"
-// differ on purpose, and so do "typical" and "atypical".
+// A typo inside a long word: "type A" and "type B" differ on purpose, and so do "typical" and
+// "atypical".
 bool is_misspelling(std::string_view a, std::string_view b) {
+  const Typo typo = typo_between(a, b);
   if (a.size() < b.size()) std::swap(a, b);
   const size_t at = std::mismatch(b.begin(), b.end(), a.begin()).first - b.begin();
-  if (at == a.size() || at == 0 || !is_letter(a[at]) || !is_letter(a[at - 1])) return false;
-  const auto word_end = std::find_if_not(a.begin() + at, a.end(), is_letter);
-  const auto letters = std::find_if_not(std::make_reverse_iterator(word_end), a.rend(), is_letter) -
-                       std::make_reverse_iterator(word_end);
-  a.remove_prefix(at);
-  b.remove_prefix(at);
-  if (a.size() != b.size()) return letters >= 4 && a.substr(1) == b;
-  if (a.substr(1) == b.substr(1)) return letters >= 5;
-  return letters >= 3 && a[0] == b[1] && a[1] == b[0] && a.substr(2) == b.substr(2);
+  if (typo == Typo::none || at == 0 || !is_letter(a[at]) || !is_letter(a[at - 1])) return false;
+  const auto last =
+      std::make_reverse_iterator(std::find_if_not(a.begin() + at, a.end(), is_letter));
+  const auto letters = std::find_if_not(last, a.rend(), is_letter) - last;
+  return letters >= (typo == Typo::swapped ? 3 : typo == Typo::added ? 4 : 5);
 }
 
 bool is_slip_for(std::string_view rare, std::string_view common) {
@@ -47,7 +43,7 @@ std::vector<std::string> stray_labels(const Feature& feature) {
   constexpr size_t most_shown = 3;
   const std::vector<std::string>& labels = feature.categories.labels;
   const std::vector<size_t>& counts = feature.counts;
-  const size_t total = std::accumulate(counts.begin(), counts.end(), size_t{0});
+  const size_t total = sum_of(counts);
   std::vector<std::pair<size_t, std::string>> common;  // at most 20
   for (size_t code = 0; code < counts.size(); ++code) {
     if (20 * counts[code] >= total) common.emplace_back(code, folded(labels[code]));
@@ -55,7 +51,7 @@ std::vector<std::string> stray_labels(const Feature& feature) {
   std::vector<std::string> found;
   for (size_t code = 0; code < counts.size() && found.size() < most_shown; ++code) {
     const std::string& label = labels[code];
-    if (common.empty() || std::any_of(label.begin(), label.end(), is_digit)) continue;
+    if (common.empty() || any_of(label, is_digit)) continue;
     const std::string rare = folded(label);
     const auto meant = std::find_if(common.begin(), common.end(), [&](const auto& other) {
       return 5 * counts[code] <= counts[other.first] && is_slip_for(rare, other.second);

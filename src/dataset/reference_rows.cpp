@@ -81,17 +81,18 @@ Queries Queries::of_training(const ReferenceRows& reference, const Positions& ro
   return queries;
 }
 
+// The slack keeps a row with exactly half from depending on the order of a sum.
+double least_weight(std::vector<double> observed) {
+  return quantile(observed, 0.5) / 2 * (1 - tie_tolerance);
+}
+
 Sufficiency::Sufficiency(const Matrix& training, const Scaling& scaling) {
   // In a complete table, one row stands for all.
   const size_t rows = training.is_complete() ? 1 : training.rows();
   std::vector<Weights> observed(rows);
   for (size_t row = 0; row < rows; ++row) observed[row] = observed_weights(training[row], scaling);
-  // The slack keeps a row with exactly half from depending on the order of a sum.
-  constexpr double half = 0.5 - 1e-12;
-  std::vector<double> weights(rows);
   for (const auto kind : {&Weights::all, &Weights::numeric, &Weights::measured}) {
-    for (size_t row = 0; row < rows; ++row) weights[row] = observed[row].*kind;
-    least_.*kind = half * quantile(weights, 0.5);
+    least_.*kind = least_weight(mapped(observed, kind));
   }
 }
 

@@ -47,8 +47,12 @@ struct Queries {
   static Queries of_training(const ReferenceRows& reference, const Positions& rows);
 };
 
-// Tells a row that has too few cells to judge: under half the observed weight of the median
-// training row, over all features, over the numeric ones, or over those that are not two-valued.
+// A row has too few cells to judge if it has less than this: half the median of the training rows'
+// `observed` weights.
+double least_weight(std::vector<double> observed);
+
+// Applies that rule over all features, over the numeric ones, and over those that are not
+// two-valued.
 class Sufficiency {
  public:
   struct Weights {

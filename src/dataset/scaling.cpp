@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "base/columns.hpp"
 #include "base/quantiles.hpp"
@@ -26,18 +25,6 @@ double root_mean_square(const std::vector<double>& deviations, double clip, size
   return clip * std::sqrt(sum / static_cast<double>(divisor));
 }
 
-// The difference between the values, if there are no more than two.
-std::optional<double> flag_step(const std::vector<double>& values) {
-  const double first = values.front();
-  double second = first;
-  for (const double value : values) {
-    if (value == first || value == second) continue;
-    if (second != first) return std::nullopt;
-    second = value;
-  }
-  return std::abs(second - first);
-}
-
 double standard_deviation(std::vector<double> values, double median) {
   double largest = 0;
   for (double& value : values) {
@@ -45,8 +32,7 @@ double standard_deviation(std::vector<double> values, double median) {
     largest = std::max(largest, std::abs(value));
   }
   if (largest == 0) return 0;
-  const double mean =
-      std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+  const double mean = sum_of(values) / static_cast<double>(values.size());
   for (double& value : values) value -= mean;
   return root_mean_square(values, 2 * largest, values.size() - 1);
 }
@@ -114,11 +100,8 @@ double FeatureScale::apply(double value) const {
 Matrix Scaling::apply(const Matrix& values, const Context& context) const {
   Matrix scaled(values.rows(), values.columns());
   const size_t grain = 1 + 200'000 / (features.size() + 1);
-  parallel_for(context, "scaling", values.rows(), grain, [&](size_t begin, size_t end, size_t) {
-    for (size_t row = begin; row < end; ++row) {
-      for (size_t j = 0; j < features.size(); ++j)
-        scaled[row][j] = features[j].apply(values[row][j]);
-    }
+  parallel_each(context, "scaling", values.rows(), grain, [&](size_t i, size_t) {
+    for (size_t j = 0; j < features.size(); ++j) scaled[i][j] = features[j].apply(values[i][j]);
   });
   return scaled;
 }

@@ -24,31 +24,23 @@ double contamination_threshold(std::vector<double> scores, double share) {
   return are_tied(lowest, threshold) ? just_above(lowest) : threshold * (1 - tie_tolerance);
 }
 
-// The training rows' deviations, from which the cutoffs come.
-class Deviations {
- public:
-  explicit Deviations(const ReferenceRows& reference)
-      : by_row_(reference.size(), reference.width()) {}
-
-  void keep(size_t row, const Finding& finding, bool counts) {
-    if (counts) {
-      std::copy_n(finding.deviation, by_row_.columns(), by_row_[row]);
-    } else {
-      std::fill_n(by_row_[row], by_row_.columns(), missing_real);
-    }
+// Only the training rows that can be judged have a say in the cutoffs.
+void keep_deviations(const Finding& finding, bool is_thin, size_t row, Matrix& deviations) {
+  if (is_thin || is_missing(finding.score)) {
+    std::fill_n(deviations[row], deviations.columns(), missing_real);
+  } else {
+    std::copy_n(finding.deviation, deviations.columns(), deviations[row]);
   }
-  Cutoffs cutoffs(const Levels& levels, const Context& context) const {
-    Cutoffs cutoffs(by_row_.columns(), levels.size());
-    for_each_column(by_row_, "cutoffs", context, [&](size_t j, std::vector<double>& deviations) {
-      const auto found = quantiles(deviations, {levels.begin(), levels.end()});
-      std::copy(found.begin(), found.end(), cutoffs[j]);
-    });
-    return cutoffs;
-  }
+}
 
- private:
-  Matrix by_row_;
-};
+// One row a column.
+Matrix column_quantiles(const Matrix& matrix, const Levels& levels, const Context& context) {
+  Matrix all(matrix.columns(), levels.size());
+  for_each_column(matrix, "cutoffs", context, [&](size_t j, std::vector<double>& observed) {
+    std::copy_n(quantiles(observed, {levels.begin(), levels.end()}).begin(), levels.size(), all[j]);
+  });
+  return all;
+}
 
 }  // namespace
 
@@ -102,15 +94,14 @@ void CalibratedDetector::learn(const DetectorOptions& options, const Context& co
   const std::vector<bool> thin_rows = find_thin_rows();
   Array<double> least_scores(rows);  // written, and so given memory, only for thin rows
   {
-    Deviations deviations(reference_);
+    Matrix deviations(rows, reference_.width());
     detector_ = options.fitter(reference_, context, [&](size_t row, const Finding& finding) {
-      const bool thin = thin_rows[row];
       scores_[row] = finding.score;
-      if (thin) least_scores[row] = finding.least_score;
+      if (thin_rows[row]) least_scores[row] = finding.least_score;
       leading_[row] = leading_feature(finding);
-      deviations.keep(row, finding, !thin && !is_missing(finding.score));
+      keep_deviations(finding, thin_rows[row], row, deviations);
     });
-    cutoffs_ = deviations.cutoffs(default_levels, context);
+    cutoffs_ = column_quantiles(deviations, default_levels, context);
   }
 
   std::vector<double> judged;
@@ -156,12 +147,11 @@ std::unique_ptr<const CalibratedDetector> CalibratedDetector::load(
   fields(*detector, reader);
   const size_t rows = detector->reference_.size();
   const auto width = static_cast<int64_t>(features.size());
-  reader.require(rows >= 2 && detector->reference_.scaling.suits(features) &&
-                 detector->scores_.size() == rows && detector->leading_.size() == rows &&
-                 detector->cutoffs_.rows() == features.size() &&
-                 detector->cutoffs_.columns() == 2 &&
-                 std::all_of(detector->leading_.begin(), detector->leading_.end(),
-                             [width](int32_t j) { return j >= missing_code && j < width; }));
+  reader.require(
+      rows >= 2 && detector->reference_.scaling.suits(features) &&
+      detector->scores_.size() == rows && detector->leading_.size() == rows &&
+      detector->cutoffs_.rows() == features.size() && detector->cutoffs_.columns() == 2 &&
+      all_of(detector->leading_, [width](int32_t j) { return j >= missing_code && j < width; }));
   for (const Method* method : all_methods()) {
     if (detector->method_ == method->name)
       detector->detector_ = method->load(reader, detector->reference_);
@@ -220,15 +210,14 @@ Cutoffs CalibratedDetector::cutoffs(const Levels& levels, const Context& context
   for (const auto& [known, cutoffs] : other_cutoffs_) {
     if (known == levels) return cutoffs;
   }
-  Deviations deviations(reference_);
+  Matrix deviations(reference_.size(), reference_.width());
   detector_->assess(Queries::of_training(reference_, all_positions(reference_.size())),
                     Detail::parts, context, [&](size_t row, const Finding& finding) {
-                      const bool thin = is_thin((*reference_.values)[row]);
-                      deviations.keep(row, finding, !thin && !is_missing(finding.score));
+                      keep_deviations(finding, is_thin((*reference_.values)[row]), row, deviations);
                     });
   constexpr size_t most_remembered = 16;
   if (other_cutoffs_.size() == most_remembered) other_cutoffs_.erase(other_cutoffs_.begin());
-  return other_cutoffs_.emplace_back(levels, deviations.cutoffs(levels, context)).second;
+  return other_cutoffs_.emplace_back(levels, column_quantiles(deviations, levels, context)).second;
 }
 
 }  // namespace odx

@@ -15,17 +15,6 @@ class DistanceBased : public NeighbourDetector {
                 const Context& context)
       : NeighbourDetector(reference, metric, context), k_(k), radius_(radius) {}
 
-  void run(const Queries* queries, Detail detail, const Context& context,
-           const Receive& receive) const {
-    each_row(queries, {Reach::Kind::rows, k_ + 1}, detail, context, receive,
-             [&](const Neighbourhood& found, NeighbourParts& parts) -> const Finding& {
-               return parts.find(found, k_ + 1, Aggregate::largest);
-             });
-  }
-  void assess(const Queries& queries, Detail detail, const Context& context,
-              const Receive& receive) const override {
-    run(&queries, detail, context, receive);
-  }
   void save(Writer& writer) const override { writer(metric(), k_, radius_); }
   size_t listed_neighbours() const override { return std::max<size_t>(k_, 1); }
   std::optional<double> threshold() const override {
@@ -33,6 +22,11 @@ class DistanceBased : public NeighbourDetector {
   }
 
  private:
+  Reach reach() const override { return {Reach::Kind::rows, k_ + 1}; }
+  const Finding& find(const Neighbourhood& found, NeighbourParts& parts) const override {
+    return parts.find(found, k_ + 1, Aggregate::largest);
+  }
+
   size_t k_;
   double radius_;  // missing: the distance at which the p-value is alpha
 };
@@ -50,7 +44,7 @@ Fitter configure_db(Options& options, bool /*classifier_takes_k*/) {
     }
     auto detector = std::make_unique<DistanceBased>(
         reference, metric, k.value_or(std::min(usual_k, rows - 2)), radius, context);
-    detector->run(nullptr, Detail::parts, context, receive);
+    detector->assess_training(context, receive);
     return detector;
   };
 }

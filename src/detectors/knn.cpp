@@ -12,21 +12,15 @@ class Knn : public NeighbourDetector {
       const Context& context)
       : NeighbourDetector(reference, metric, context), k_(k), aggregate_(aggregate) {}
 
-  void run(const Queries* queries, Detail detail, const Context& context,
-           const Receive& receive) const {
-    each_row(queries, {Reach::Kind::rows, k_}, detail, context, receive,
-             [&](const Neighbourhood& found, NeighbourParts& parts) -> const Finding& {
-               return parts.find(found, k_, aggregate_);
-             });
-  }
-  void assess(const Queries& queries, Detail detail, const Context& context,
-              const Receive& receive) const override {
-    run(&queries, detail, context, receive);
-  }
   void save(Writer& writer) const override { writer(metric(), k_, aggregate_); }
   size_t listed_neighbours() const override { return k_; }
 
  private:
+  Reach reach() const override { return {Reach::Kind::rows, k_}; }
+  const Finding& find(const Neighbourhood& found, NeighbourParts& parts) const override {
+    return parts.find(found, k_, aggregate_);
+  }
+
   size_t k_;
   Aggregate aggregate_;
 };
@@ -40,7 +34,7 @@ Fitter configure_knn(Options& options, bool /*classifier_takes_k*/) {
   return [=](const ReferenceRows& reference, const Context& context, const Receive& receive) {
     auto knn = std::make_unique<Knn>(reference, metric, settle_k(k, usual_k, reference.size()),
                                      aggregate, context);
-    knn->run(nullptr, Detail::parts, context, receive);
+    knn->assess_training(context, receive);
     return knn;
   };
 }

@@ -34,13 +34,6 @@ class Lof : public NeighbourDetector {
     if (reader.version() >= 2) reader(counts_rows_);
     reader.require(reach_.size() == reference_.size() && sparseness_.size() == reach_.size());
   }
-  void assess(const Queries& queries, Detail detail, const Context& context,
-              const Receive& receive) const override {
-    each_row(&queries, neighbourhood(), detail, context, receive,
-             [&](const Neighbourhood& found, NeighbourParts& parts) -> const Finding& {
-               return factor(found, parts);
-             });
-  }
   void save(Writer& writer) const override {
     writer(metric(), k_, reach_, sparseness_, counts_rows_);
   }
@@ -50,7 +43,7 @@ class Lof : public NeighbourDetector {
   }
 
  private:
-  Reach neighbourhood() const {
+  Reach reach() const override {
     return {counts_rows_ ? Reach::Kind::rows : Reach::Kind::points, k_};
   }
   bool has_few_points() const;
@@ -59,7 +52,7 @@ class Lof : public NeighbourDetector {
     return mean_over(found,
                      [&](const Neighbour& n) { return std::max(n.distance, reach_[n.row]); });
   }
-  const Finding& factor(const Neighbourhood& found, NeighbourParts& parts) const {
+  const Finding& find(const Neighbourhood& found, NeighbourParts& parts) const override {
     const double own = sparseness(found);
     // Only where all rows are equal is there no density to compare with.
     const double ratio = mean_over(found, [&](const Neighbour& n) {
@@ -90,9 +83,8 @@ void Lof::level_among_equals(Array<double>& figures) const {
 
 bool Lof::has_few_points() const {
   const Positions firsts = earliest_equal_rows(index_.points());
-  size_t points = 0;
-  for (size_t row = 0; row < firsts.size(); ++row) points += firsts[row] == row ? 1 : 0;
-  return points <= 2 * k_;
+  return count_if(all_positions(firsts.size()), [&](uint32_t i) { return firsts[i] == i; }) <=
+         2 * k_;
 }
 
 // With m copies spread evenly up to the next point, the k-th of them is k / m of the way there.
@@ -110,7 +102,7 @@ void Lof::fit(const Context& context, const Receive& receive) {
   std::vector<std::vector<Neighbour>> kept(rows);
   reach_.resize(rows);
   counts_rows_ = has_few_points();
-  index_.search_self(neighbourhood(), context, [&](size_t row, const Neighbourhood& found, size_t) {
+  index_.search_self(reach(), context, [&](size_t row, const Neighbourhood& found, size_t) {
     kept[row].assign(found.begin(), found.end());
     reach_[row] = kept[row].empty() ? 0 : kept[row].back().distance;
   });
@@ -118,10 +110,8 @@ void Lof::fit(const Context& context, const Receive& receive) {
   level_among_equals(reach_);
 
   const auto each_kept = [&](const auto& use) {
-    parallel_for(context, "densities", rows, 2048, [&](size_t begin, size_t end, size_t worker) {
-      for (size_t row = begin; row < end; ++row) {
-        use(row, Neighbourhood{index_.points()[row], kept[row].data(), kept[row].size()}, worker);
-      }
+    parallel_each(context, "densities", rows, 2048, [&](size_t row, size_t worker) {
+      use(row, Neighbourhood{index_.points()[row], kept[row].data(), kept[row].size()}, worker);
     });
   };
   sparseness_.resize(rows);
@@ -132,7 +122,7 @@ void Lof::fit(const Context& context, const Receive& receive) {
 
   auto workers = parts_for_workers(reference_, index_, rows, context);
   each_kept([&](size_t row, const Neighbourhood& found, size_t worker) {
-    receive(row, factor(found, workers[worker]));
+    receive(row, find(found, workers[worker]));
   });
 }
 

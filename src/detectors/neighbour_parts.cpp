@@ -146,6 +146,25 @@ std::vector<NeighbourParts> parts_for_workers(const ReferenceRows& reference, co
   return {worker_count(context, queries), NeighbourParts(reference, index)};
 }
 
+void NeighbourDetector::assess(const Queries& queries, Detail detail, const Context& context,
+                               const Receive& receive) const {
+  auto workers = parts_for_workers(reference_, index_, queries.size(), context);
+  const auto visit = [&](size_t row, const Neighbourhood& found, size_t worker) {
+    const Finding& finding = find(found, workers[worker]);
+    if (detail == Detail::expectations) workers[worker].expect(found, queries.exclusions[row]);
+    receive(row, finding);
+  };
+  const Matrix points = reference_.scaling.apply(*queries.values, context);
+  index_.search(points, queries.exclusions, reach(), context, visit);
+}
+
+void NeighbourDetector::assess_training(const Context& context, const Receive& receive) const {
+  auto workers = parts_for_workers(reference_, index_, reference_.size(), context);
+  index_.search_self(reach(), context, [&](size_t row, const Neighbourhood& found, size_t worker) {
+    receive(row, find(found, workers[worker]));
+  });
+}
+
 double least_gap(const Space& space) {
   double flag = 0;
   for (const Axis& axis : space.axes) flag = std::max(flag, axis.gap * (axis.categorical ? 1 : 2));

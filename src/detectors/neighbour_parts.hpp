@@ -55,23 +55,14 @@ class NeighbourDetector : public Detector {
     return {std::move(scores), shape};
   }
 
+  void assess(const Queries& queries, Detail detail, const Context& context,
+              const Receive& receive) const override;
+  // Of each training row, which leaves out itself and its patient's rows.
+  void assess_training(const Context& context, const Receive& receive) const;
+
  protected:
-  // Calls `find(found, parts)` for each query, or with `queries` null for each training row, and
-  // hands on the finding that it returns.
-  template <class Find>
-  void each_row(const Queries* queries, const Reach& reach, Detail detail, const Context& context,
-                const Receive& receive, const Find& find) const {
-    auto workers = parts_for_workers(
-        reference_, index_, queries != nullptr ? queries->size() : reference_.size(), context);
-    const Visit visit = [&](size_t row, const Neighbourhood& found, size_t worker) {
-      const Finding& finding = find(found, workers[worker]);
-      if (detail == Detail::expectations) workers[worker].expect(found, queries->exclusions[row]);
-      receive(row, finding);
-    };
-    if (queries == nullptr) return index_.search_self(reach, context, visit);
-    index_.search(reference_.scaling.apply(*queries->values, context), queries->exclusions, reach,
-                  context, visit);
-  }
+  virtual Reach reach() const = 0;
+  virtual const Finding& find(const Neighbourhood& found, NeighbourParts& parts) const = 0;
 
   const ReferenceRows& reference_;
   Index index_;

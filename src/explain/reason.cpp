@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "explain/explanations.hpp"
+#include "table/dates.hpp"
 
 namespace odx {
 namespace {
@@ -15,25 +16,26 @@ constexpr double mentioned_share = 0.25;
 // With fewer values, fewer than five lie beyond each end of their 95% range.
 constexpr size_t fewest_values_for_range = 200;
 
-class Sentence {
- public:
-  Sentence(const Schema& schema, const Rows& rows, const Explanations& explanations, size_t row,
-           const Wording& wording)
-      : schema_(schema), rows_(rows), explanations_(explanations), row_(row), wording_(wording) {}
+struct Sentence {
+  const Schema& schema;
+  const Rows& rows;
+  const Explanations& explanations;
+  size_t row;
+  const Wording& wording;
 
   // "potassium is 47"
   std::string cell(size_t feature) const {
-    return concat(wording_.names.empty() ? schema_.features[feature].name : wording_.names[feature],
-                  " is ", value_text(schema_, rows_, feature, (*rows_.values)[row_][feature]));
+    return concat(wording.names.empty() ? schema.features[feature].name : wording.names[feature],
+                  " is ", value_text(schema, rows, feature, (*rows.values)[row][feature]));
   }
   // Empty if there is none to give.
   std::string expected(size_t feature) const {
-    const double value = explanations_.expected[row_][feature];
+    const double value = explanations.expected[row][feature];
     const bool withheld =
-        wording_.discreet && !(explanations_.support[row_][feature] >= fewest_patients_shown);
+        wording.discreet && !(explanations.support[row][feature] >= fewest_patients_shown);
     if (is_missing(value) || withheld) return "";
-    std::string text = expected_text(schema_, rows_, feature, value);
-    return text == value_text(schema_, rows_, feature, (*rows_.values)[row_][feature]) ? "" : text;
+    std::string text = expected_text(schema, rows, feature, value);
+    return text == value_text(schema, rows, feature, (*rows.values)[row][feature]) ? "" : text;
   }
   // "potassium is 47 (expected 4.6)"
   std::string brief(size_t feature) const {
@@ -41,16 +43,16 @@ class Sentence {
     return text.empty() ? cell(feature) : concat(cell(feature), " (expected ", text, ")");
   }
   std::string range(size_t feature, const CalibratedDetector& detector) const {
-    const Feature& column = schema_.features[feature];
-    if (detector.reference().scaling.features[feature].is_discrete() || !wording_.ranges) return "";
+    const Feature& column = schema.features[feature];
+    if (detector.reference().scaling.features[feature].is_discrete() || !wording.ranges) return "";
     UsualRange usual{column.low, column.high, 0};
-    if (!schema_.by.empty() || wording_.discreet) usual = detector.usual_range(feature);
-    if (is_missing(usual.low) || (wording_.discreet && usual.count < fewest_values_for_range)) {
+    if (!schema.by.empty() || wording.discreet) usual = detector.usual_range(feature);
+    if (is_missing(usual.low) || (wording.discreet && usual.count < fewest_values_for_range)) {
       return "";
     }
-    const std::string low = expected_text(schema_, rows_, feature, usual.low);
-    const std::string high = expected_text(schema_, rows_, feature, usual.high);
-    return concat("95% of rows", schema_.by.empty() ? "" : " in its group",
+    const std::string low = expected_text(schema, rows, feature, usual.low);
+    const std::string high = expected_text(schema, rows, feature, usual.high);
+    return concat("95% of rows", schema.by.empty() ? "" : " in its group",
                   low == high ? " have " + low : concat(" lie between ", low, " and ", high));
   }
   std::string full(size_t feature, const CalibratedDetector& detector) const {
@@ -58,19 +60,12 @@ class Sentence {
     const std::string usual = range(feature, detector);
     std::string text = cell(feature);
     if (!suggested.empty()) {
-      text += concat("; the other ", schema_.features.size() > 1 ? "values" : "rows", " suggest ",
+      text += concat("; the other ", schema.features.size() > 1 ? "values" : "rows", " suggest ",
                      suggested);
     }
     if (!usual.empty()) text += concat(suggested.empty() ? "; " : ", and ", usual);
     return text;
   }
-
- private:
-  const Schema& schema_;
-  const Rows& rows_;
-  const Explanations& explanations_;
-  size_t row_;
-  const Wording& wording_;
 };
 
 }  // namespace
@@ -105,7 +100,7 @@ std::string reason(const Schema& schema, const Rows& rows, const Explanations& e
   const auto share = [&](size_t rank) {
     return rank < order.size() ? contribution[order[rank]] / verdict.score : 0;
   };
-  const Sentence sentence(schema, rows, explanations, row, wording);
+  const Sentence sentence{schema, rows, explanations, row, wording};
   if (share(0) >= deciding_share || (share(0) >= mentioned_share && share(0) >= 2 * share(1))) {
     const std::string text = sentence.full(order[0], detector);
     return share(1) < mentioned_share ? text : concat(text, "; also ", sentence.brief(order[1]));

@@ -14,7 +14,7 @@ namespace {
 // recurrence, that stays accurate at a high degree.
 void make_polynomials(Term* terms, const Positions& levels, const std::vector<double>& counts) {
   const size_t size = levels.size();
-  const double observed = std::accumulate(counts.begin(), counts.end(), 0.0);
+  const double observed = sum_of(counts);
   Matrix basis(size, size, 1 / std::sqrt(static_cast<double>(size)));
   for (size_t degree = 1; degree < size; ++degree) {
     double* next = basis[degree];

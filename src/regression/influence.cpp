@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/student.hpp"
+#include "base/distributions.hpp"
 
 namespace odx {
 namespace {
@@ -44,7 +44,7 @@ Matrix coefficient_directions(const LeastSquares& fit) {
 // Whether the row has a number so far from all the others that its leverage rounds to 1. Its Cook's
 // distance is then beyond reckoning, not undefined as it is for the only row of a category.
 bool is_wild(const Design& design, const Matrix& values, const Positions& rows, uint32_t row) {
-  return std::any_of(design.terms.begin(), design.terms.end(), [&](const Term& term) {
+  return any_of(design.terms, [&](const Term& term) {
     if (term.category != missing_code) return false;
     double low = HUGE_VAL;
     double high = -HUGE_VAL;
@@ -118,9 +118,7 @@ void Influence::measure(const LeastSquares& fit, const Matrix& values, const Pos
     dffits[row] = factor * std::sqrt(h);
     dfbetas[row] *= factor;
     for (double* coefficient : wanted) coefficient[row] *= factor;
-    cooks_d[row] =
-        e == 0 ? 0
-               : e * e * h * freedom / ((1 - h) * (1 - h) * squares * static_cast<double>(rank));
+    cooks_d[row] = cooks_distance(e, h, squares, rows.size(), rank);
     cooks_cutoff[row] = limits.cooks_d;
     if (decides) {
       if (is_wild(fit.design, values, rows, row)) outlier[row] = 1;

@@ -32,6 +32,13 @@ struct LeastSquares {
   }
 };
 
+// Of a row with residual `e` and leverage `h`, in a fit whose squared residuals sum to `squares`.
+inline double cooks_distance(double e, double h, double squares, size_t rows, size_t rank) {
+  const auto freedom = static_cast<double>(rows - rank);
+  return e == 0 ? 0
+                : e * e * h * freedom / ((1 - h) * (1 - h) * squares * static_cast<double>(rank));
+}
+
 // Two sums, so that neither waits for the other.
 inline double dot_product(const double* a, const double* b, size_t size) {
   double even = 0;

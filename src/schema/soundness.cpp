@@ -14,7 +14,7 @@ bool is_code(double value, size_t labels) {
 
 template <class Codes>
 bool are_codes(const Codes& codes, size_t rows, size_t labels) {
-  return codes.size() == rows && std::all_of(codes.begin(), codes.end(), [labels](int32_t code) {
+  return codes.size() == rows && all_of(codes, [labels](int32_t code) {
            return code == missing_code || is_code(code, labels);
          });
 }
@@ -27,8 +27,8 @@ bool is_sound_feature(const Feature& feature, const Source& source) {
     return feature.counts.size() == labels && is_code(feature.typical, labels);
   const auto is_finite = [](double value) { return std::abs(value) <= limits::magnitude; };
   return feature.landmarks.size() == landmark_shares.size() + 1 &&
-         std::all_of(feature.landmarks.begin(), feature.landmarks.end(), is_finite) &&
-         is_finite(feature.low) && is_finite(feature.typical) && is_finite(feature.high);
+         all_of(feature.landmarks, is_finite) && is_finite(feature.low) &&
+         is_finite(feature.typical) && is_finite(feature.high);
 }
 
 // The features are the numeric and categorical sources, in order, and each other role has its one.
@@ -42,8 +42,7 @@ bool has_sound_sources(const Schema& schema) {
     if (!is_sound_feature(schema.features[j++], source)) return false;
   }
   const auto has = [&](Role role, bool wanted) {
-    return std::count_if(schema.sources.begin(), schema.sources.end(),
-                         [role](const Source& source) { return source.role == role; }) ==
+    return count_if(schema.sources, [role](const Source& source) { return source.role == role; }) ==
            (wanted ? 1 : 0);
   };
   return j > 0 && j == schema.features.size() && has(Role::id, schema.id.has_value()) &&
@@ -57,7 +56,7 @@ bool has_sound_groups(const Schema& schema) {
          schema.group_codes.size() == schema.groups.size() &&
          (!schema.by.empty() || schema.groups.empty()) &&
          std::is_sorted(schema.group_codes.begin(), schema.group_codes.end()) &&
-         std::all_of(schema.groupings.begin(), schema.groupings.end(), has_source);
+         all_of(schema.groupings, has_source);
 }
 
 bool has_sound_values(const Schema& schema, const Matrix& values) {
@@ -66,10 +65,8 @@ bool has_sound_values(const Schema& schema, const Matrix& values) {
   for (size_t i = 0; i < values.rows() * values.columns(); ++i) {
     too_large |= std::abs(cells[i]) > limits::magnitude;
   }
-  Positions categorical;
-  for (uint32_t j = 0; j < values.columns(); ++j) {
-    if (schema.features[j].categorical) categorical.push_back(j);
-  }
+  const Positions categorical =
+      positions_where(values.columns(), [&](uint32_t j) { return schema.features[j].categorical; });
   for (size_t row = 0; row < values.rows() && !categorical.empty(); ++row) {
     for (const uint32_t j : categorical) {
       const double value = values[row][j];
@@ -89,8 +86,7 @@ bool are_sound(const Schema& schema, const Rows& rows) {
     return column ? wanted && column->size() == count : !wanted;
   };
   return rows.values->columns() == width && rows.unseen.size() == width &&
-         std::all_of(rows.unseen.begin(), rows.unseen.end(),
-                     [](const auto& labels) { return labels.empty(); }) &&
+         all_of(rows.unseen, [](const auto& labels) { return labels.empty(); }) &&
          rows.unseen_outcomes.empty() && fits(rows.id, schema.id.has_value()) &&
          fits(rows.effect, schema.effect.has_value()) &&
          (!rows.notes || (fits(rows.notes, true) && rows.notes->has_labels())) &&

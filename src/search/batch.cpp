@@ -1,7 +1,6 @@
 #include "search/batch.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "search/tile_search.hpp"
 
@@ -35,11 +34,10 @@ void for_each_tile(const Job& job, const TileTree& tree, size_t tiles, const Wor
   const size_t cells = tree.node(0).size() * tree.frame().axes();
   const size_t grain = std::clamp<size_t>(std::min(tiles / 32, (size_t{1} << 25U) / cells), 1, 16);
   std::vector<std::unique_ptr<TileWorker>> workers(worker_count(job.context, tiles));
-  parallel_for(job.context, "searching", tiles, grain,
-               [&](size_t begin, size_t end, size_t worker) {
-                 if (!workers[worker]) workers[worker] = std::make_unique<TileWorker>(job, tree);
-                 for (size_t tile = begin; tile < end; ++tile) work(tile, *workers[worker], worker);
-               });
+  parallel_each(job.context, "searching", tiles, grain, [&](size_t tile, size_t worker) {
+    if (!workers[worker]) workers[worker] = std::make_unique<TileWorker>(job, tree);
+    work(tile, *workers[worker], worker);
+  });
 }
 
 // Orders the queries by their leaves, so that those of a tile need much the same points. It does
@@ -64,11 +62,10 @@ Positions order_by_leaf(const Job& job, const TileTree& tree, const Matrix& quer
   const size_t slab = std::max<size_t>(4096, 2 * leaves * tile_width);
   parallel_for(job.context, "searching", chosen.size(), slab,
                [&](size_t begin, size_t end, size_t) {
-                 Positions starts(leaves + 1);
-                 for (size_t i = begin; i < end; ++i) ++starts[leaf_of[i] + 1];
-                 std::partial_sum(starts.begin(), starts.end(), starts.begin());
-                 for (size_t i = begin; i < end; ++i)
-                   ordered[begin + starts[leaf_of[i]]++] = chosen[i];
+                 const PositionLists by_leaf(leaves, [&](const auto& add) {
+                   for (size_t i = begin; i < end; ++i) add(leaf_of[i], chosen[i]);
+                 });
+                 std::copy(by_leaf.all().begin(), by_leaf.all().end(), &ordered[begin]);
                });
   return ordered;
 }

@@ -1,7 +1,6 @@
 #include "search/copies.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "base/row_slots.hpp"
 
@@ -11,39 +10,25 @@ Copies::Copies(const Matrix& rows, const std::vector<int32_t>& patients, const C
     : patients_(patients.empty() ? nullptr : patients.data()),
       rows_(rows.rows()),
       point_of_(earliest_equal_rows(rows, context)) {
-  points_.reserve(rows_);
-  for (uint32_t row = 0; row < rows_; ++row) {
-    if (point_of_[row] == row) points_.push_back(row);
-  }
-  if (points_.size() < rows_) {
-    group_rows();
-  } else {
+  points_ = positions_where(rows_, [&](uint32_t row) { return point_of_[row] == row; });
+  if (points_.size() == rows_) {
     point_of_ = Positions();
+    return;
   }
-}
-
-void Copies::group_rows() {
-  starts_.resize(rows_ + 1);
-  for (const uint32_t point : point_of_) ++starts_[point];
-  // Filling each group from its end turns the ends into starts.
-  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-  grouped_rows_.resize(rows_);
-  for (auto row = static_cast<uint32_t>(rows_); row-- > 0;)
-    grouped_rows_[--starts_[point_of_[row]]] = row;
+  rows_of_ = PositionLists::by_key(rows_, point_of_);
   if (!has_patients()) return;
-  grouped_patients_.reserve(rows_);
-  for (const uint32_t row : grouped_rows_) grouped_patients_.push_back(patients_[row]);
+  grouped_patients_ = take(patients, rows_of_.all());
   for (const uint32_t point : points_) {
-    std::sort(grouped_patients_.begin() + starts_[point],
-              grouped_patients_.begin() + starts_[point + 1]);
+    const auto first = grouped_patients_.begin() + start_of(point);
+    std::sort(first, first + size(point));
   }
 }
 
 uint32_t Copies::count_of_patient(uint32_t point, int32_t by) const {
   if (size(point) == 1) return patients_[point] == by ? 1 : 0;
-  const auto owned = std::equal_range(grouped_patients_.begin() + starts_[point],
-                                      grouped_patients_.begin() + starts_[point + 1], by);
-  return static_cast<uint32_t>(owned.second - owned.first);
+  const auto first = grouped_patients_.begin() + start_of(point);
+  const auto [from, to] = std::equal_range(first, first + size(point), by);
+  return static_cast<uint32_t>(to - from);
 }
 
 size_t Copies::admit(const uint32_t* points, size_t count, const Exclusion& exclusion,
@@ -67,11 +52,10 @@ size_t Copies::admit(const uint32_t* points, size_t count, const Exclusion& excl
   if (by_patient) {
     admit_each(
         [&](uint32_t point) { return size(point) - count_of_patient(point, exclusion.patient); });
-  } else if (starts_.empty()) {
+  } else if (point_of_.empty()) {
     admit_each([](uint32_t) { return 1U; });
   } else {
-    admit_each(
-        [starts = starts_.data()](uint32_t point) { return starts[point + 1] - starts[point]; });
+    admit_each([&](uint32_t point) { return static_cast<uint32_t>(rows_of_[point].size()); });
   }
   return kept;
 }

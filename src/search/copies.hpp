@@ -16,12 +16,10 @@ class Copies {
   Copies(const Matrix& rows, const std::vector<int32_t>& patients, const Context& context);
 
   const Positions& points() const { return points_; }  // ascending
-  uint32_t size(uint32_t point) const {
-    return starts_.empty() ? 1 : starts_[point + 1] - starts_[point];
-  }
+  uint32_t size(uint32_t point) const { return point_of_.empty() ? 1 : rows_of_[point].size(); }
   // The i-th earliest row of a point.
   uint32_t row(uint32_t point, uint32_t i) const {
-    return i == 0 ? point : grouped_rows_[starts_[point] + i];
+    return i == 0 ? point : rows_of_[point].first[i];
   }
 
   bool has_patients() const { return patients_ != nullptr; }
@@ -38,17 +36,17 @@ class Copies {
                uint32_t* rows_left) const;
 
  private:
-  void group_rows();
+  // Where the patients of a point begin.
+  ptrdiff_t start_of(uint32_t point) const { return rows_of_[point].first - rows_of_.all().data(); }
   uint32_t count_of_patient(uint32_t point, int32_t by) const;
 
   const int32_t* patients_;
   size_t rows_;
   Positions points_;
   // These are empty if all the rows differ.
-  Positions point_of_;  // by row
-  Positions starts_;    // by row, and one more
-  Array<uint32_t> grouped_rows_;
-  Array<int32_t> grouped_patients_;  // sorted within each point
+  Positions point_of_;                     // by row
+  PositionLists rows_of_;                  // by point
+  std::vector<int32_t> grouped_patients_;  // as in rows_of_.all(), but sorted within each point
 };
 
 }  // namespace odx::search

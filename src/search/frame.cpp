@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/quantiles.hpp"
+
 namespace odx::search {
 namespace {
 
@@ -19,16 +21,6 @@ double value_at_share(std::vector<double> values, double share) {
       values.begin() + static_cast<ptrdiff_t>(share * static_cast<double>(values.size()));
   std::nth_element(values.begin(), place, values.end());
   return *place;
-}
-
-bool has_two_values(const Matrix& rows, size_t j) {
-  const double first = rows[0][j];
-  double second = first;
-  for (size_t row = 1; row < rows.rows(); ++row) {
-    if (second == first) second = rows[row][j];
-    if (rows[row][j] != first && rows[row][j] != second) return false;
-  }
-  return true;
 }
 
 }  // namespace
@@ -50,7 +42,7 @@ struct Frame::SampleSummary {
     const Matrix few = offsets.take(evenly_spread(all_positions(offsets.rows()), rows_for_median));
     for (size_t j = 0; j < centres.size(); ++j) {
       if (!space.axes[j].categorical) centres[j] = value_at_share(few.observed(j), 0.5);
-      flags[j] = has_two_values(offsets, j) ? 1 : 0;
+      flags[j] = flag_step(offsets.observed(j)) ? 1 : 0;
     }
     for (size_t row = 0; row < offsets.rows(); ++row) centre_row(space, offsets[row]);
   }

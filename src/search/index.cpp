@@ -89,10 +89,9 @@ void Index::State::answer(const Job& job, const Matrix& queries,
   Positions others;
   taken.reserve(queries.rows());
   for (uint32_t query = 0; query < queries.rows(); ++query) {
-    (!kernels.has_gap(queries[query], queries.columns()) || rotated.frame().takes(queries[query])
-         ? taken
-         : others)
-        .push_back(query);
+    const double* row = queries[query];
+    const bool is_taken = !kernels.has_gap(row, queries.columns()) || rotated.frame().takes(row);
+    (is_taken ? taken : others).push_back(query);
   }
   search_tiles(job, rotated, queries, taken, exclusion_of);
   if (!others.empty()) search_tiles(job, tree(job, false), queries, others, exclusion_of);

@@ -95,8 +95,7 @@ struct KdTree::Trees {
 
 bool KdTree::suits(const PointSet& point_set) {
   constexpr size_t most_axes = 3;
-  return point_set.rows->columns() <= most_axes &&
-         std::none_of(point_set.irregular.begin(), point_set.irregular.end(), is_missing);
+  return point_set.rows->columns() <= most_axes && !any_of(point_set.irregular, is_missing);
 }
 
 KdTree::KdTree(Metric metric, const Matrix& rows, const Copies& copies)

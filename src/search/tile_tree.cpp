@@ -34,15 +34,12 @@ TileTree::TileTree(const PointSet& point_set, const Kernels& kernels, const Copi
   narrow_values_.resize(leaves * frame_.layout().pairs);
   points_.resize(leaves);
   patients_.resize(copies.has_patients() ? leaves : 0);
-  parallel_for(context, "indexing", leaves, tiles_a_chunk, [&](size_t begin, size_t end, size_t) {
-    for (size_t leaf = begin; leaf < end; ++leaf) fill_leaf(leaf, embedded.data(), kernels, copies);
-  });
+  parallel_each(context, "indexing", leaves, tiles_a_chunk,
+                [&](size_t leaf, size_t) { fill_leaf(leaf, embedded.data(), kernels, copies); });
   join_boxes();
   narrow_boxes_.resize(splits_.nodes.size() * frame_.layout().pairs);
-  parallel_for(context, "indexing", narrow_boxes_.empty() ? 0 : splits_.nodes.size(),
-               32 * tiles_a_chunk, [&](size_t begin, size_t end, size_t) {
-                 for (size_t node = begin; node < end; ++node) narrow_box(node);
-               });
+  parallel_each(context, "indexing", narrow_boxes_.empty() ? 0 : splits_.nodes.size(),
+                32 * tiles_a_chunk, [&](size_t node, size_t) { narrow_box(node); });
 }
 
 void TileTree::fill_leaf(size_t number, const float* embedded, const Kernels& kernels,

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <optional>
 
+#include "base/error.hpp"
 #include "table/numbers.hpp"
 #include "table/text.hpp"
 
@@ -11,6 +13,17 @@ namespace odx {
 namespace {
 
 constexpr double minutes_a_day = 24 * 60;
+
+// In days since 1970. C++17 has no calendar, and gmtime_r counts leap
+// seconds under some settings of TZ.
+int start_of_month(int year, int month) {
+  // Counting from March puts the leap day last, and gives each five months 153 days.
+  const int y = month > 2 ? year : year - 1;
+  const int m = (month + 9) % 12;
+  return 365 * y + y / 4 - y / 100 + y / 400 + (153 * m + 2) / 5 - 719'468;
+}
+
+std::string two_digits(int64_t number) { return concat(number < 10 ? "0" : "", number); }
 
 std::optional<DatePart> drop_date_number(std::string_view& text) {
   DatePart part;
@@ -69,14 +82,26 @@ DateText day_of_year(const DatePart& a, const DatePart& b, const DatePart& c, in
 }  // namespace
 
 double days_of_date(int year, int month, int day) {
-  constexpr std::array<int, 13> days_before = {0,   31,  59,  90,  120, 151, 181,
-                                               212, 243, 273, 304, 334, 365};
   if (year < 1600 || month < 1 || month > 12 || day < 1) return missing_real;
-  const int leap_day = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0) ? 1 : 0;
-  const auto start_of = [&](int m) { return days_before[m - 1] + (m > 2 ? leap_day : 0); };
-  if (start_of(month) + day > start_of(month + 1)) return missing_real;
-  const auto days_to = [](int y) { return 365 * y + (y - 1) / 4 - (y - 1) / 100 + (y - 1) / 400; };
-  return days_to(year) - days_to(1970) + start_of(month) + day - 1;
+  const int days = start_of_month(year, month) + day - 1;
+  return days < start_of_month(year + month / 12, month % 12 + 1) ? days : missing_real;
+}
+
+std::string date_text(double days) {
+  constexpr int64_t day = 86'400;
+  if (!(days > -300'000 && days < 2'900'000)) return exact_text(days);  // past four-digit years
+  const int64_t seconds = std::llround(days * day);
+  const int64_t time = (seconds % day + day) % day;
+  const auto date = static_cast<int>((seconds - time) / day);
+  int year = 1971 + date / 365;
+  while (start_of_month(year, 1) > date) --year;
+  int month = 12;
+  while (start_of_month(year, month) > date) --month;
+  std::string text =
+      concat(year, "-", two_digits(month), "-", two_digits(date - start_of_month(year, month) + 1));
+  if (time == 0) return text;
+  return concat(text, " ", two_digits(time / 3600), ":", two_digits(time / 60 % 60), ":",
+                two_digits(time % 60));
 }
 
 int DatePart::year(int first_year) const {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "base/matrix.hpp"
@@ -17,6 +18,9 @@ constexpr int posix_first_year = 1969;
 
 // In days since 1970-01-01, or NaN if there is no such date.
 double days_of_date(int year, int month, int day);
+
+// Days since 1970-01-01 as 2024-01-31, with the time of day if there is one.
+std::string date_text(double days);
 
 // A number of up to four digits, or the name of a month.
 struct DatePart {

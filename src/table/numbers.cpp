@@ -13,8 +13,7 @@ namespace {
 constexpr double infinite_number = std::numeric_limits<double>::infinity();
 
 bool drop_any_start(std::string_view& text, std::initializer_list<std::string_view> starts) {
-  return std::any_of(starts.begin(), starts.end(),
-                     [&text](std::string_view start) { return drop_start(text, start); });
+  return any_of(starts, [&text](std::string_view start) { return drop_start(text, start); });
 }
 
 // Takes off a sign, and tells whether it was a minus.
@@ -89,7 +88,7 @@ double read_digits(std::string_view digits, char decimal_mark, std::string_view 
 bool can_be_unit(std::string_view text, bool is_attached) {
   constexpr size_t longest_unit = 16;
   if (text.size() > longest_unit || !is_utf8(text)) return false;
-  const bool has_digit = std::any_of(text.begin(), text.end(), is_digit);
+  const bool has_digit = any_of(text, is_digit);
   if (has_digit && (text[0] == '/' || (is_attached && text.find('/') == std::string_view::npos))) {
     return false;
   }

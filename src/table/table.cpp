@@ -5,11 +5,10 @@
 #include <unordered_map>
 
 #include "base/error.hpp"
+#include "table/dates.hpp"
 
 namespace odx {
 namespace {
-
-std::string two_digits(int64_t number) { return concat(number < 10 ? "0" : "", number); }
 
 // Remembers the new code of each label, in a table as large as the labels only when that pays.
 class Recoding {
@@ -25,10 +24,7 @@ class Recoding {
 };
 
 bool has_no_values(const Column& column) {
-  for (size_t row = 0; row < column.size(); ++row) {
-    if (!column.is_null(row)) return false;
-  }
-  return true;
+  return all_of(all_positions(column.size()), [&](uint32_t row) { return column.is_null(row); });
 }
 
 void append_nulls(Column& column, size_t count) {
@@ -195,9 +191,8 @@ bool Column::is_sound() const {
   if (has_reals()) return reals.size() == size();
   if (type == ColumnType::integer) return integers.size() == size();
   const auto limit = static_cast<int64_t>(has_labels() ? labels.size() : 2);
-  return codes.size() == size() && std::all_of(codes.begin(), codes.end(), [limit](int32_t code) {
-           return code >= missing_code && code < limit;
-         });
+  return codes.size() == size() &&
+         all_of(codes, [limit](int32_t code) { return code >= missing_code && code < limit; });
 }
 
 const Column* Table::find(std::string_view name) const {
@@ -208,32 +203,6 @@ const Column* Table::find(std::string_view name) const {
 
 std::string Table::row_name(size_t row, int64_t first_row) const {
   return concat("row ", keys.empty() ? static_cast<int64_t>(row) + first_row : keys[row]);
-}
-
-std::string date_text(double days) {
-  constexpr int64_t day = 86'400;
-  constexpr int64_t days_from_march_of_year_0 = 719'468;
-  if (!(days > -300'000 && days < 2'900'000)) return exact_text(days);  // past four-digit years
-  const int64_t seconds = std::llround(days * day) + days_from_march_of_year_0 * day;
-  // Counting from March puts the leap day last in each cycle of 400, 100, 4 and 1 years.
-  int64_t rest = seconds / day;
-  int64_t year = rest / 146'097 * 400;
-  rest %= 146'097;
-  const int64_t centuries = std::min<int64_t>(rest / 36'524, 3);
-  rest -= centuries * 36'524;
-  year += centuries * 100 + rest / 1'461 * 4;
-  rest %= 1'461;
-  const int64_t years = std::min<int64_t>(rest / 365, 3);
-  rest -= years * 365;
-  const int64_t month = (5 * rest + 2) / 153;  // each five months have 153 days
-  std::string text =
-      concat(year + years + (month >= 10 ? 1 : 0), "-", two_digits((month + 2) % 12 + 1), "-",
-             two_digits(rest - (153 * month + 2) / 5 + 1));
-  if (const int64_t time = seconds % day; time != 0) {
-    text += concat(" ", two_digits(time / 3600), ":", two_digits(time / 60 % 60), ":",
-                   two_digits(time % 60));
-  }
-  return text;
 }
 
 }  // namespace odx

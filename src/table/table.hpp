@@ -98,7 +98,4 @@ struct Table {
   std::string row_name(size_t row, int64_t first_row) const;
 };
 
-// Days since 1970-01-01 as 2024-01-31, with the time of day if there is one.
-std::string date_text(double days);
-
 }  // namespace odx

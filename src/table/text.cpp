@@ -43,12 +43,10 @@ bool drop_end(std::string_view& text, std::string_view end) {
   return true;
 }
 
-bool is_all_digits(std::string_view text) {
-  return !text.empty() && std::all_of(text.begin(), text.end(), is_digit);
-}
+bool is_all_digits(std::string_view text) { return !text.empty() && all_of(text, is_digit); }
 
 bool is_one_of(std::string_view text, std::initializer_list<std::string_view> words) {
-  return std::any_of(words.begin(), words.end(), [text](std::string_view word) {
+  return any_of(words, [text](std::string_view word) {
     return std::equal(text.begin(), text.end(), word.begin(), word.end(),
                       [](char a, char b) { return lower(a) == b; });
   });
@@ -70,6 +68,17 @@ bool means_missing(std::string_view text) {
   return text == "NA" || text == "na" ||
          is_one_of(text, {"?", "n/a", "n.a.", "null", "nan", "<na>", "\\n", "#n/a", "#div/0!",
                           "#value!", "#ref!", "#num!", "#name?", "#null!"});
+}
+
+Typo typo_between(std::string_view a, std::string_view b) {
+  if (a.size() < b.size()) std::swap(a, b);
+  const size_t at = std::mismatch(b.begin(), b.end(), a.begin()).first - b.begin();
+  if (at == a.size()) return Typo::none;
+  a.remove_prefix(at);
+  b.remove_prefix(at);
+  if (a.size() != b.size()) return a.substr(1) == b ? Typo::added : Typo::none;
+  if (a.substr(1) == b.substr(1)) return Typo::changed;
+  return a[0] == b[1] && a[1] == b[0] && a.substr(2) == b.substr(2) ? Typo::swapped : Typo::none;
 }
 
 // Every label passes here several times, so it takes eight bytes a step.

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/ranges.hpp"
 #include "table/unicode.hpp"
 
 namespace odx {
@@ -34,6 +35,11 @@ bool is_one_of(std::string_view text, std::initializer_list<std::string_view> wo
 std::string_view trimmed(std::string_view text);
 // Of trimmed text: empty, NA, a spreadsheet's #N/A, and their like.
 bool means_missing(std::string_view text);
+
+// One slip of the hand: a letter added or dropped, one changed, or two swapped.
+enum class Typo : uint8_t { none, added, changed, swapped };
+// `none` if the two are equal, or further apart than that.
+Typo typo_between(std::string_view a, std::string_view b);
 
 bool is_all_ascii(std::string_view text);
 bool is_utf8(std::string_view text);

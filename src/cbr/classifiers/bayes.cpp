@@ -40,8 +40,7 @@ ptrdiff_t count_outlier_cases(const std::vector<double>& rising_totals) {
 ClassRange range_of(const Precedents& precedents, const Fences& fences, const Densities& densities,
                     size_t outcome, Positions members) {
   const Matrix& values = precedents.values();
-  const auto is_gross = [&](uint32_t i) { return fences.has_gross_cell(precedents, i); };
-  members.erase(std::remove_if(members.begin(), members.end(), is_gross), members.end());
+  members = filtered(members, [&](uint32_t i) { return !fences.has_gross_cell(precedents, i); });
   ClassRange range;
   std::vector<double> totals(members.size());
   std::vector<double> logs(members.size());
@@ -119,12 +118,10 @@ double importance_of(const Precedents& precedents, const Densities& densities,
 class NaiveBayes : public Classifier {
  public:
   NaiveBayes(const Precedents& precedents, const Fences& fences, CaseMeasure measure, bool normal)
-      : similarity_(precedents, std::move(measure)), fences_(fences), normal_(normal) {}
+      : Classifier(precedents, std::move(measure)), fences_(fences), normal_(normal) {}
 
   void weigh(const Queries& queries, const DecisionRule& decision, const Context& context,
              const ReceivePrediction& receive) const override;
-  const Similarity& similarity() const override { return similarity_; }
-  size_t k() const override { return precedents_listed; }
   void save(Writer& writer) const override { writer(similarity_.measure(), normal_); }
 
   static std::unique_ptr<const Classifier> fit(const TrainingCases& training, Context& context) {
@@ -155,7 +152,6 @@ class NaiveBayes : public Classifier {
   bool has_case_under(const Densities& densities, const ClassRange& range, size_t outcome,
                       const double* row, const Exclusion& exclusion, double limit) const;
 
-  Similarity similarity_;
   const Fences& fences_;
   bool normal_;
   Lazy<Densities> densities_;

@@ -29,14 +29,19 @@ using ReceivePrediction = std::function<void(size_t query, const Prediction& pre
 
 class Classifier {
  public:
+  Classifier(const Precedents& precedents, CaseMeasure measure)
+      : similarity_(precedents, std::move(measure)) {}
   virtual ~Classifier() = default;
   // The exclusions of `queries` count in cases, and those cases have no say in the prediction.
   virtual void weigh(const Queries& queries, const DecisionRule& decision, const Context& context,
                      const ReceivePrediction& receive) const = 0;
-  virtual const Similarity& similarity() const = 0;
+  const Similarity& similarity() const { return similarity_; }
   // How many precedents are listed for a row.
-  virtual size_t k() const = 0;
+  virtual size_t k() const { return 5; }
   virtual void save(Writer& writer) const = 0;
+
+ protected:
+  Similarity similarity_;
 };
 
 // What a classifier is fitted to. It may keep a reference to `precedents` and `fences`.
@@ -70,7 +75,6 @@ const std::vector<const ClassifierKind*>& all_classifiers();
 
 // ---- For classifiers that fit a formula to all the cases ----
 
-constexpr size_t precedents_listed = 5;
 constexpr size_t cases_for_importance = 8192;
 
 // The scaled features, each weighted by its `importance`; or the frozen measure, if there is one.

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <numeric>
 
 #include "cbr/classifiers/classifier.hpp"
 
@@ -14,8 +13,7 @@ const std::vector<const ClassifierKind*>& all_classifiers() {
 CaseMeasure weighted_measure(const TrainingCases& training, const std::vector<double>& importance) {
   if (training.frozen != nullptr) return training.frozen->similarity().measure();
   CaseMeasure measure{Metric::euclidean, training.precedents.reference().scaling, {}};
-  const double mean = std::accumulate(importance.begin(), importance.end(), 0.0) /
-                      static_cast<double>(importance.size());
+  const double mean = sum_of(importance) / static_cast<double>(importance.size());
   constexpr double rounding_noise = 1e-9;
   if (mean <= rounding_noise) return measure;
   for (size_t j = 0; j < importance.size(); ++j) {

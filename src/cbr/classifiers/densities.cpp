@@ -15,12 +15,8 @@ constexpr size_t most_counts = 50'000'000;
 
 // The median step between neighbouring distinct values: what rounding may hide.
 double resolution_of(std::vector<double> values) {
-  sort_values(values);
-  std::vector<double> steps;
-  for (size_t i = 1; i < values.size(); ++i) {
-    if (values[i] > values[i - 1]) steps.push_back(values[i] - values[i - 1]);
-  }
-  return steps.empty() ? 1 : std::min(quantile(steps, 0.5), 2.0);
+  const std::vector<ValueCount> counts = value_counts(std::move(values));
+  return counts.size() < 2 ? 1 : std::min(median_gap(counts, 0, counts.size()), 2.0);
 }
 
 }  // namespace

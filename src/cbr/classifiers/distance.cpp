@@ -8,8 +8,7 @@ namespace {
 
 class NearestCases : public Classifier {
  public:
-  NearestCases(const Precedents& precedents, CaseMeasure measure)
-      : similarity_(precedents, std::move(measure)) {}
+  using Classifier::Classifier;
 
   void weigh(const Queries& queries, const DecisionRule& /*decision*/, const Context& context,
              const ReceivePrediction& receive) const override {
@@ -21,7 +20,6 @@ class NearestCases : public Classifier {
     };
     similarity_.search(queries, {Reach::Kind::rows, rule_.k}, context, visit);
   }
-  const Similarity& similarity() const override { return similarity_; }
   size_t k() const override { return rule_.k; }
   void save(Writer& writer) const override { writer(similarity_.measure(), rule_, too_far_); }
 
@@ -46,7 +44,6 @@ class NearestCases : public Classifier {
   }
   void set_limits(const Positions& sample, const Context& context);
 
-  Similarity similarity_;
   VoteRule rule_;
   std::vector<double> too_far_;  // by class: the distance of the nearest case
 };

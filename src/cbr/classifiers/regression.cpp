@@ -47,12 +47,10 @@ void for_each_basis(const Precedents& precedents, const LeastSquares& fit, const
 Positions uninfluential(const Precedents& precedents, const Fences& fences, const LeastSquares& fit,
                         const Context& context) {
   const Positions all = all_positions(precedents.size());
-  const auto rank = static_cast<double>(fit.rank());
-  std::vector<double> limits;
+  std::vector<double> squares;  // of each indicator's residuals
   for (size_t c = 0; c < precedents.class_count(); ++c) {
-    const double squares = static_cast<double>(precedents.class_sizes()[c]) -
-                           dot_product(fit.effects[c], fit.effects[c], fit.rank());
-    limits.push_back(std::max(squares, 1e-9) * rank / (static_cast<double>(all.size()) - rank));
+    const double explained = dot_product(fit.effects[c], fit.effects[c], fit.rank());
+    squares.push_back(std::max(static_cast<double>(precedents.class_sizes()[c]) - explained, 1e-9));
   }
   std::vector<uint8_t> sways(all.size());
   for_each_basis(precedents, fit, all, context, [&](size_t i, double h, const double* basis) {
@@ -61,17 +59,15 @@ Positions uninfluential(const Precedents& precedents, const Fences& fences, cons
       sways[i] = fences.has_gross_cell(precedents, i) ? 1 : 0;
       return;
     }
-    for (size_t c = 0; c < limits.size(); ++c) {
+    for (size_t c = 0; c < squares.size(); ++c) {
       const double residual = (precedents.classes()[i] == c ? 1 : 0) - fit.fitted(basis, c);
-      if (residual * residual * h > limits[c] * (1 - h) * (1 - h)) sways[i] = 1;
+      if (cooks_distance(residual, h, squares[c], all.size(), fit.rank()) > 1) sways[i] = 1;
     }
   });
   std::vector<size_t> steady(precedents.class_count());
   for (const uint32_t i : all) steady[precedents.classes()[i]] += 1 - sways[i];
-  Positions kept;
-  for (const uint32_t i : all) {
-    if (sways[i] == 0 || steady[precedents.classes()[i]] == 0) kept.push_back(i);
-  }
+  const Positions kept = filtered(
+      all, [&](uint32_t i) { return sways[i] == 0 || steady[precedents.classes()[i]] == 0; });
   return kept.size() > fit.rank() ? kept : all;
 }
 
@@ -170,13 +166,10 @@ bool to_shares(const std::vector<double>& cases, std::vector<double>& fitted) {
 
 class IndicatorRegression : public Classifier {
  public:
-  IndicatorRegression(const Precedents& precedents, CaseMeasure measure)
-      : similarity_(precedents, std::move(measure)) {}
+  using Classifier::Classifier;
 
   void weigh(const Queries& queries, const DecisionRule& decision, const Context& context,
              const ReceivePrediction& receive) const override;
-  const Similarity& similarity() const override { return similarity_; }
-  size_t k() const override { return precedents_listed; }
   void save(Writer& writer) const override {
     writer(similarity_.measure(), fit_, dropped_, most_leverage_);
   }
@@ -196,9 +189,6 @@ class IndicatorRegression : public Classifier {
   }
 
  private:
-  bool is_dropped(uint32_t i) const { return std::count(dropped_.begin(), dropped_.end(), i) > 0; }
-
-  Similarity similarity_;
   LeastSquares fit_;
   Positions dropped_;  // for their Cook's distance
   double most_leverage_ = 0;
@@ -218,10 +208,9 @@ std::unique_ptr<const Classifier> IndicatorRegression::fit(const TrainingCases& 
     context.note(concat("The regression was refitted without ", counted(dropped.size(), "case"),
                         " whose Cook's distance is above 1."));
   }
-  Positions sample;
-  for (const uint32_t i : training.grid.sample(cases_for_importance)) {
-    if (!training.fences.has_gross_cell(precedents, i)) sample.push_back(i);
-  }
+  const Positions sample = filtered(training.grid.sample(cases_for_importance), [&](uint32_t i) {
+    return !training.fences.has_gross_cell(precedents, i);
+  });
   auto fitted = std::make_unique<IndicatorRegression>(
       precedents, weighted_measure(training, importance_of(precedents, fit, sample)));
 
@@ -244,25 +233,20 @@ void IndicatorRegression::weigh(const Queries& queries, const DecisionRule& /*de
   for (const uint32_t i : dropped_) --sizes[precedents.classes()[i]];
   struct Scratch {
     ReducedFit fit;
-    Positions left_out;
     std::vector<double> shares, cases;
   };
   std::vector<Scratch> scratches(worker_count(context, queries.size()),
-                                 {{precedents, fit_}, {}, sizes, sizes});
-  const auto work = [&](const Positions& left_out, const Positions& group, size_t worker) {
-    Scratch& scratch = scratches[worker];
-    scratch.left_out.clear();
-    scratch.cases = sizes;
-    for (const uint32_t i : left_out) {
-      if (is_dropped(i)) continue;
-      scratch.left_out.push_back(i);
-      --scratch.cases[precedents.classes()[i]];
-    }
-    scratch.fit.leave_out(scratch.left_out);
+                                 {{precedents, fit_}, sizes, sizes});
+  const auto work = [&](Positions left_out, const Positions& group, size_t worker) {
+    auto& [fit, shares, cases] = scratches[worker];
+    left_out = filtered(std::move(left_out), [&](uint32_t i) { return !contains(dropped_, i); });
+    cases = sizes;
+    for (const uint32_t i : left_out) --cases[precedents.classes()[i]];
+    fit.leave_out(left_out);
     for (const uint32_t query : group) {
-      const double leverage = scratch.fit.predict((*queries.values)[query], scratch.shares);
-      if (!to_shares(scratch.cases, scratch.shares)) continue;
-      receive(query, {scratch.shares.data(), scratch.cases.data(), !(leverage <= most_leverage_)});
+      const double leverage = fit.predict((*queries.values)[query], shares);
+      if (!to_shares(cases, shares)) continue;
+      receive(query, {shares.data(), cases.data(), !(leverage <= most_leverage_)});
     }
   };
   for_each_exclusion(precedents, queries, context, work);

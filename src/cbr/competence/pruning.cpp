@@ -83,11 +83,7 @@ Positions prune_cases(const Precedents& precedents, const Solving& solving, cons
         [&](uint32_t i) { return pruner.loss(i) <= most && pruner.kind(i) != CaseKind::pivotal; });
     sweep([&](uint32_t i) { return pruner.loss(i) <= most; });
   }
-  Positions kept;
-  for (uint32_t i = 0; i < precedents.size(); ++i) {
-    if (pruner.is_kept(i)) kept.push_back(i);
-  }
-  return kept;
+  return positions_where(precedents.size(), [&](uint32_t i) { return pruner.is_kept(i); });
 }
 
 }  // namespace odx

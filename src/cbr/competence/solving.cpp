@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <numeric>
 #include <utility>
 
 #include "base/error.hpp"
@@ -25,7 +24,7 @@ std::vector<int32_t> returning_patients(const Precedents& precedents,
   for (size_t i = 0; i < patients.size(); ++i) {
     const int32_t patient = precedents.reference().patient(i);
     if (precedents.visits(patient) > 1 &&
-        duplicates.sizes[duplicates.earliest[i]] <= most_copies_told_apart) {
+        duplicates.copies[duplicates.earliest[i]].size() <= most_copies_told_apart) {
       patients[i] = patient;
     }
   }
@@ -78,27 +77,8 @@ double list_solvers(const Index& index, const Positions& outcomes, const Neighbo
   return margin;
 }
 
-NodeLists joined(const std::vector<Positions>& lists) {
-  NodeLists all{{0}, {}};
-  for (const Positions& list : lists) all.start.push_back(all.start.back() + list.size());
-  all.nodes.reserve(all.start.back());
-  for (const Positions& list : lists) all.nodes.insert(all.nodes.end(), list.begin(), list.end());
-  return all;
-}
-
-NodeLists transposed(const NodeLists& lists) {
-  NodeLists turned{std::vector<size_t>(lists.start.size()), Positions(lists.nodes.size())};
-  for (const uint32_t node : lists.nodes) ++turned.start[node + 1];
-  std::partial_sum(turned.start.begin(), turned.start.end(), turned.start.begin());
-  std::vector<size_t> next = turned.start;
-  for (uint32_t node = 0; node + 1 < lists.start.size(); ++node) {
-    for (const uint32_t other : lists[node]) turned.nodes[next[other]++] = node;
-  }
-  return turned;
-}
-
 // Whether `wider` holds all of `narrower`. What the last list lacked, this one often lacks too.
-bool holds_all(NodeLists::List wider, NodeLists::List narrower, uint32_t& lacked) {
+bool holds_all(PositionLists::List wider, PositionLists::List narrower, uint32_t& lacked) {
   if (!std::binary_search(wider.begin(), wider.end(), lacked)) return false;
   const uint32_t* at = wider.begin();
   for (const uint32_t node : narrower) {
@@ -177,12 +157,21 @@ Solving Solving::of(const Similarity& similarity, double radius, const Context& 
     solvers[node] = scratch[worker];
   };
   index.search_self({Reach::Kind::radius, 1, radius}, context, visit);
-  solving.solvers = joined(std::exchange(solvers, {}));
-  solving.solved = transposed(solving.solvers);
+  solving.solvers = PositionLists(firsts.size(), [&](const auto& add) {
+    for (uint32_t node = 0; node < firsts.size(); ++node) {
+      for (const uint32_t solver : solvers[node]) add(node, solver);
+    }
+  });
+  solvers.clear();
+  solving.solved = PositionLists(firsts.size(), [&](const auto& add) {
+    for (uint32_t node = 0; node < firsts.size(); ++node) {
+      for (const uint32_t solver : solving.solvers[node]) add(solver, node);
+    }
+  });
   return solving;
 }
 
-size_t Solving::count(size_t node, const NodeLists& lists) const {
+size_t Solving::count(size_t node, const PositionLists& lists) const {
   size_t cases = 0;
   for (const uint32_t other : lists[node]) cases += sizes[other];
   return margins[node] > 0 ? cases : cases - sizes[node] + 1;

@@ -12,23 +12,6 @@ namespace odx {
 // In the order in which cases are pruned.
 enum class CaseKind : uint8_t { auxiliary, support, spanning, pivotal };
 
-// Lists of nodes, one for each node, each in ascending order.
-struct NodeLists {
-  std::vector<size_t> start;  // and the end
-  Positions nodes;
-
-  struct List {
-    const uint32_t* first;
-    const uint32_t* last;
-    const uint32_t* begin() const { return first; }
-    const uint32_t* end() const { return last; }
-    size_t size() const { return last - first; }
-  };
-  List operator[](size_t node) const {
-    return {nodes.data() + start[node], nodes.data() + start[node + 1]};
-  }
-};
-
 // Copies of a case with one outcome are one node, so that they cost no pairs. Every node is in both
 // its own lists.
 struct Solving {
@@ -37,13 +20,13 @@ struct Solving {
   // By node: the distance to the nearest case of another outcome, or infinity if that is beyond the
   // radius. At 0, not even a copy solves a case.
   std::vector<double> margins;
-  NodeLists solvers;  // reachability
-  NodeLists solved;   // coverage
+  PositionLists solvers;  // by node: reachability
+  PositionLists solved;   // by node: coverage
 
   static Solving of(const Similarity& similarity, double radius, const Context& context);
 
   // The cases in one of the node's lists.
-  size_t count(size_t node, const NodeLists& lists) const;
+  size_t count(size_t node, const PositionLists& lists) const;
   // With only `alive` cases of each node left to solve the cases that there were.
   CaseKind kind(size_t node, const Positions& alive) const;
 };

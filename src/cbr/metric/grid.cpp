@@ -50,12 +50,10 @@ std::vector<uint64_t> hash_cases(const Precedents& precedents, const Grid& grid,
     for (const double code : values.observed(j)) ++frequencies[j][static_cast<size_t>(code)];
   }
   std::vector<uint64_t> hashes(precedents.size());
-  parallel_for(context, "ordering cases", hashes.size(), 4096, [&](size_t from, size_t to, size_t) {
-    for (size_t i = from; i < to; ++i) {
-      for (const uint32_t j : precedents.named_order()) {
-        const int32_t at = grid.position(j, values[i][j]);
-        hashes[i] = mix(hashes[i], at < 0 || frequencies[j].empty() ? at : frequencies[j][at]);
-      }
+  parallel_each(context, "ordering cases", hashes.size(), 4096, [&](size_t i, size_t) {
+    for (const uint32_t j : precedents.named_order()) {
+      const int32_t at = grid.position(j, values[i][j]);
+      hashes[i] = mix(hashes[i], at < 0 || frequencies[j].empty() ? at : frequencies[j][at]);
     }
   });
   return hashes;

@@ -83,13 +83,8 @@ AxisShape start_shape(const TrainingCases& training, uint32_t feature, const Pos
 }
 
 bool varies(const AxisShape& shape) {
-  int32_t seen = Grid::absent;
-  for (const int32_t position : shape.positions) {
-    if (position == Grid::absent) continue;
-    if (seen != Grid::absent && position != seen) return true;
-    seen = position;
-  }
-  return false;
+  const auto seen = filtered(shape.positions, [](int32_t at) { return at != Grid::absent; });
+  return any_of(seen, [&](int32_t at) { return at != seen.front(); });
 }
 
 void lay_out(AxisShape& shape, SoftAxis& axis) {
@@ -259,10 +254,7 @@ std::optional<CaseMeasure> learn_measure(const TrainingCases& training, const Po
                                          Context& context) {
   const Precedents& precedents = training.precedents;
   const Positions outcomes = take(precedents.classes(), sample);
-  if (std::adjacent_find(outcomes.begin(), outcomes.end(), std::not_equal_to<>()) ==
-      outcomes.end()) {
-    return std::nullopt;
-  }
+  if (all_of(outcomes, [&](uint32_t c) { return c == outcomes.front(); })) return std::nullopt;
   const Metric metric = training.options.metric.value_or(Metric::manhattan);
   SoftNeighbours neighbours = soft_neighbours_of(precedents, sample, metric);
   std::vector<AxisShape> shapes;

@@ -21,9 +21,8 @@ double Warp::operator()(double value) const {
 bool Warp::is_sound() const {
   const auto is_moderate = [](double value) { return std::abs(value) <= 1e50; };
   const auto is_finite = [](double value) { return std::abs(value) <= largest_coordinate; };
-  return knots.size() != 1 && knots.size() == heights.size() &&
-         std::all_of(knots.begin(), knots.end(), is_finite) &&
-         std::all_of(heights.begin(), heights.end(), is_moderate) &&
+  return knots.size() != 1 && knots.size() == heights.size() && all_of(knots, is_finite) &&
+         all_of(heights, is_moderate) &&
          std::adjacent_find(knots.begin(), knots.end(), std::greater_equal<>()) == knots.end() &&
          is_moderate(mismatch) && mismatch >= 0 && is_moderate(fill) && is_moderate(gap) &&
          gap >= 0;
@@ -53,18 +52,15 @@ Space CaseMeasure::space(const ReferenceRows& reference) const {
 Matrix CaseMeasure::points(const Matrix& values, const Context& context) const {
   if (warps.empty()) return scaling.apply(values, context);
   Matrix points(values.rows(), warps.size());
-  parallel_for(context, "scaling cases", values.rows(), 4096, [&](size_t from, size_t to, size_t) {
-    for (size_t i = from; i < to; ++i) {
-      for (size_t a = 0; a < warps.size(); ++a)
-        points[i][a] = warps[a](values[i][warps[a].feature]);
-    }
+  parallel_each(context, "scaling cases", values.rows(), 4096, [&](size_t i, size_t) {
+    for (size_t a = 0; a < warps.size(); ++a) points[i][a] = warps[a](values[i][warps[a].feature]);
   });
   return points;
 }
 
 bool CaseMeasure::suits(const std::vector<Feature>& features) const {
   return scaling.suits(features) && warps.size() <= features.size() &&
-         std::all_of(warps.begin(), warps.end(), [&](const Warp& warp) {
+         all_of(warps, [&](const Warp& warp) {
            return warp.feature < features.size() &&
                   features[warp.feature].categorical == warp.knots.empty();
          });

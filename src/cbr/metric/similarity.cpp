@@ -1,7 +1,7 @@
 #include "cbr/metric/similarity.hpp"
 
 #include <algorithm>
-#include <numeric>
+#include <map>
 
 #include "base/row_slots.hpp"
 #include "detectors/tie_weights.hpp"
@@ -10,23 +10,13 @@ namespace odx {
 namespace {
 
 Duplicates find_duplicates(const Matrix& points, const Positions& classes) {
-  const size_t count = points.rows();
-  Duplicates duplicates{earliest_equal_rows(points), Positions(count + 1), Positions(count), {}};
-  for (const uint32_t earliest : duplicates.earliest) ++duplicates.sizes[earliest];
-
-  Positions next(count);
-  std::exclusive_scan(duplicates.sizes.begin(), duplicates.sizes.end(), next.begin(), 0U);
-  Positions outcomes(count);
-  for (size_t i = 0; i < count; ++i) outcomes[next[duplicates.earliest[i]]++] = classes[i];
-  for (size_t i = 0; i < count; ++i) {
-    const auto end = outcomes.begin() + next[i];
-    std::sort(end - duplicates.sizes[i], end);
-    for (auto run = end - duplicates.sizes[i]; run != end;) {
-      const auto run_end = std::upper_bound(run, end, *run);
-      duplicates.tallies.push_back({*run, static_cast<uint32_t>(run_end - run)});
-      run = run_end;
-    }
-    duplicates.start[i + 1] = duplicates.tallies.size();
+  Duplicates duplicates{earliest_equal_rows(points), {}, {}};
+  duplicates.copies = PositionLists::by_key(points.rows(), duplicates.earliest);
+  for (uint32_t i = 0; i < points.rows(); ++i) {
+    if (duplicates.copies[i].size() < 2) continue;
+    std::map<uint32_t, uint32_t> counts;
+    for (const uint32_t copy : duplicates.copies[i]) ++counts[classes[copy]];
+    for (const auto& [outcome, count] : counts) duplicates.tallies[i].push_back({outcome, count});
   }
   return duplicates;
 }
@@ -65,10 +55,10 @@ std::vector<std::vector<Neighbour>> Similarity::nearest(const Queries& queries, 
 
 const std::vector<ClassCount>& OutcomeCounter::count(const Neighbour& neighbour,
                                                      const Exclusion& exclusion) {
-  const auto first = duplicates_->tallies.begin();
-  tallies_.assign(first + duplicates_->start[neighbour.row],
-                  first + duplicates_->start[neighbour.row + 1]);
-  if (neighbour.count == duplicates_->sizes[neighbour.row]) return tallies_;
+  const size_t copies = duplicates_->copies[neighbour.row].size();
+  if (copies == 1) return tallies_ = {{precedents_->classes()[neighbour.row], 1}};
+  tallies_ = duplicates_->tallies.at(neighbour.row);
+  if (neighbour.count == copies) return tallies_;
   precedents_->excluded(exclusion, excluded_);
   for (const uint32_t left_out : excluded_) {
     if (duplicates_->earliest[left_out] != neighbour.row) continue;

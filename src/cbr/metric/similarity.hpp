@@ -1,6 +1,7 @@
 // The precedents, searchable by a measure.
 #pragma once
 
+#include <unordered_map>
 #include <vector>
 
 #include "base/lazy.hpp"
@@ -18,10 +19,10 @@ struct ClassCount {
 // Cases at one point, which a search gives as one neighbour. Their outcomes are counted beforehand,
 // so that a set of 50,000 copies costs a query no more than one case does.
 struct Duplicates {
-  Positions earliest;  // by case: the earliest case at its point
-  Positions start;     // by such a case, into `tallies`; and the end
-  Positions sizes;     // by such a case
-  std::vector<ClassCount> tallies;
+  Positions earliest;    // by case: the earliest case at its point
+  PositionLists copies;  // by such a case
+  std::unordered_map<uint32_t, std::vector<ClassCount>>
+      tallies;  // by such a case, if it has copies
 };
 
 class Similarity {

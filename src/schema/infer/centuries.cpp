@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+
+#include "base/ranges.hpp"
 
 namespace odx {
 namespace {
@@ -45,7 +46,7 @@ int YearTally::first_year() const {
     return commonest - (commonest - cut) % 100;
   }
   // The end is the 97.5% quantile, so that one slip does not move the rest by a century.
-  const size_t total = std::accumulate(by_last_digits_.begin(), by_last_digits_.end(), size_t{0});
+  const size_t total = sum_of(by_last_digits_);
   int end = earliest;
   for (size_t rows = by_last_digits_[end]; 40 * rows < 39 * total;) {
     rows += by_last_digits_[++end % 100];

@@ -110,8 +110,7 @@ NameHints name_hints(std::string_view heading) {
   if (words.empty()) return hints;
   split_last_word(words);
   const auto any_in = [&](std::string_view list) {
-    return std::any_of(words.begin(), words.end(),
-                       [list](const std::string& word) { return has_word(list, word); });
+    return any_of(words, [list](const std::string& word) { return has_word(list, word); });
   };
   const std::string& last = words.back();
   const std::string& before_last = words[words.size() - std::min<size_t>(2, words.size())];

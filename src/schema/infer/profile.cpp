@@ -157,7 +157,7 @@ TextKind TextProfile::find_kind() const {
   size_t rows_with_digits = 0;
   for (const uint32_t code : present_) {
     const std::string_view label = labelled_.label(code);
-    if (is_plain(code) || std::none_of(label.begin(), label.end(), is_digit)) continue;
+    if (is_plain(code) || !any_of(label, is_digit)) continue;
     rows_with_digits += labelled_.count(code);
   }
   const bool are_remarks = 2 * word_rows < observed_ && 10 * rows_with_digits <= observed_;

@@ -28,10 +28,9 @@ class RequestList {
     for (size_t i = 0; i < sources_.size(); ++i) {
       if (normalised(sources_[i].name) == normal) return requests_[i];
     }
-    std::vector<std::string> names;
-    for (const Source& source : sources_) names.push_back(source.name);
     fail(Fault::option, option, " names ", in_quotes(name),
-         ", which is not a column of the table; ", name_advice(name, names));
+         ", which is not a column of the table; ",
+         name_advice(name, mapped(sources_, &Source::name)));
   }
 
   // For an option that only a feature can take.

@@ -16,9 +16,7 @@ namespace {
 size_t distinct_count(const Numbers& numbers) {
   const double range = numbers.greatest - numbers.least;
   if (range > 64.0 * static_cast<double>(numbers.values.size())) {
-    std::vector<double> sorted = numbers.values;
-    sort_values(sorted);
-    return std::unique(sorted.begin(), sorted.end()) - sorted.begin();
+    return value_counts(numbers.values).size();
   }
   std::vector<bool> seen(static_cast<size_t>(range) + 1);
   size_t count = 0;
@@ -39,8 +37,7 @@ bool is_long_number(const Numbers& numbers) {
   }
   // Cells per litre are such numbers, but rounded. Ids may go up in steps too, though not in 1000s.
   const auto is_round = [](double value) { return std::fmod(value, 1000) == 0; };
-  return 2 * distinct_count(numbers) > numbers.values.size() &&
-         !std::all_of(numbers.values.begin(), numbers.values.end(), is_round);
+  return 2 * distinct_count(numbers) > numbers.values.size() && !all_of(numbers.values, is_round);
 }
 
 bool is_within(const Numbers& numbers, double low, double high) {
@@ -50,8 +47,8 @@ bool is_within(const Numbers& numbers, double low, double high) {
 // Days since 1970, 1960 (SAS, Stata) or 1900 (spreadsheets), or seconds since 1970.
 bool counts_time(const Numbers& numbers, const NameHints& hints) {
   if (hints.date) {
-    const size_t large = std::count_if(numbers.values.begin(), numbers.values.end(),
-                                       [](double value) { return std::abs(value) >= 1000; });
+    const size_t large =
+        count_if(numbers.values, [](double value) { return std::abs(value) >= 1000; });
     return 2 * large > numbers.values.size();
   }
   return hints.event && (is_within(numbers, 32874, 55000) || is_within(numbers, 6e8, 4e9) ||
@@ -68,7 +65,7 @@ bool are_numbered_alike(const std::vector<LabelCount>& categories, size_t digits
     return label.substr(0, label.find_last_not_of("0123456789") + 1);
   };
   const std::string_view first = stem(categories[0].label);
-  return std::all_of(categories.begin(), categories.end(), [&](const LabelCount& category) {
+  return all_of(categories, [&](const LabelCount& category) {
     return stem(category.label) == first && category.label.size() >= first.size() + digits;
   });
 }
@@ -85,7 +82,7 @@ LabelStyle style_of(const std::vector<LabelCount>& categories) {
   size_t used_once = 0;
   for (const auto& [label, count] : categories) {
     words += 1 + std::count(label.begin(), label.end(), ' ');
-    with_digits += std::any_of(label.begin(), label.end(), is_digit) ? 1 : 0;
+    with_digits += any_of(label, is_digit) ? 1 : 0;
     used_once += count == 1 ? 1 : 0;
   }
   return {static_cast<double>(words) / static_cast<double>(categories.size()),
@@ -111,24 +108,12 @@ const char* reason_text(Reason reason) {
 
 Numbers::Numbers(std::vector<double> observed) : values(std::move(observed)) {
   if (values.empty()) return;
-  // Several running extremes, so that no comparison waits for the one before.
-  constexpr size_t lanes = 4;
-  std::array<double, lanes> lows{};
-  lows.fill(values.back());
-  std::array<double, lanes> highs = lows;
-  const auto see = [&](size_t lane, double value) {
-    lows[lane] = std::min(lows[lane], value);
-    highs[lane] = std::max(highs[lane], value);
-  };
-  size_t at = 0;
-  for (; at + lanes <= values.size(); at += lanes) {
-    for (size_t lane = 0; lane < lanes; ++lane) see(lane, values[at + lane]);
+  least = greatest = values.front();
+  for (const double value : values) {
+    least = std::min(least, value);
+    greatest = std::max(greatest, value);
   }
-  for (; at < values.size(); ++at) see(0, values[at]);
-  least = *std::min_element(lows.begin(), lows.end());
-  greatest = *std::max_element(highs.begin(), highs.end());
-  is_whole = std::max(-least, greatest) < 9e18 &&
-             std::all_of(values.begin(), values.end(), [](double value) {
+  is_whole = std::max(-least, greatest) < 9e18 && all_of(values, [](double value) {
                return static_cast<double>(static_cast<int64_t>(value)) == value;
              });
 }

@@ -6,8 +6,6 @@
 #include <numeric>
 #include <utility>
 
-#include "base/quantiles.hpp"
-
 namespace odx {
 namespace {
 
@@ -20,12 +18,6 @@ double common_step(const std::vector<ValueCount>& piles) {
     step = std::gcd(step, static_cast<int64_t>(std::llround(steps)));
   }
   return static_cast<double>(step) / finest;
-}
-
-double median_gap(const std::vector<ValueCount>& piles, size_t begin, size_t end) {
-  std::vector<double> gaps;
-  for (size_t i = begin + 1; i < end; ++i) gaps.push_back(piles[i].value - piles[i - 1].value);
-  return gaps.empty() ? 0 : quantile(gaps, 0.5);
 }
 
 // By medians, which neither a gross error nor the jump between two blocks of ids can move.
@@ -56,19 +48,9 @@ std::pair<double, double> tail_ratios(const std::vector<ValueCount>& piles) {
 
 }  // namespace
 
-std::vector<ValueCount> value_counts(const std::vector<double>& sorted) {
-  std::vector<ValueCount> piles;
-  for (const double value : sorted) {
-    if (piles.empty() || piles.back().value != value) piles.push_back({value, 0});
-    ++piles.back().count;
-  }
-  return piles;
-}
-
-Shape::Shape(std::vector<double> values) : count_(static_cast<double>(values.size())) {
-  sort_values(values);
-  piles_ = value_counts(values);
-  if (!std::isfinite(values.back() - values.front())) return;
+Shape::Shape(std::vector<double> values)
+    : count_(static_cast<double>(values.size())), piles_(value_counts(std::move(values))) {
+  if (!std::isfinite(piles_.back().value - piles_.front().value)) return;
   step_ = common_step(piles_);
   usual_gap_ = median_gap(piles_, 0, piles_.size());
   const auto [lesser, greater] = tail_ratios(piles_);
@@ -106,7 +88,7 @@ bool Shape::is_numbering() const {
   }
   if (thins_out_) return false;
   const auto is_as_high = [&](const ValueCount& pile) { return pile.count == piles_[0].count; };
-  if (std::all_of(piles_.begin(), piles_.end(), is_as_high)) return true;
+  if (all_of(piles_, is_as_high)) return true;
   // A measurement can be level too, but it has no reason to start at 1, 101 or 20417.
   const double start = piles_[0].value;
   return start >= 1000 || (start >= 0 && std::fmod(start, 100) <= 2 * usual_gap_);

@@ -4,15 +4,9 @@
 #include <cstddef>
 #include <vector>
 
-namespace odx {
+#include "base/quantiles.hpp"
 
-// One distinct value, and how many cells hold it.
-struct ValueCount {
-  double value = 0;
-  size_t count = 0;
-};
-// Of ascending values.
-std::vector<ValueCount> value_counts(const std::vector<double>& sorted);
+namespace odx {
 
 // Measurements are draws from a smooth density with a tail: they thin out towards an end, and two
 // of them are about as often equal as one step apart. Numbers that were handed out are spread

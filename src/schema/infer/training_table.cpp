@@ -32,17 +32,14 @@ std::vector<InferredColumn> infer_columns(const WholeTable& whole,
   std::vector<InferredColumn> inferred_columns(sources.size());
   // The first column's error is the one reported, whichever thread comes upon its own first.
   std::vector<std::optional<Error>> errors(sources.size());
-  parallel_for(whole.context, "reading columns", sources.size(), cells_a_chunk / whole.table.rows,
-               [&](size_t begin, size_t end, size_t /*worker*/) {
-                 for (size_t i = begin; i < end; ++i) {
-                   try {
-                     inferred_columns[i] =
-                         infer_column(whole.table.columns[i], requests[i], whole, sources[i]);
-                   } catch (const Error& error) {
-                     errors[i] = error;
-                   }
-                 }
-               });
+  const size_t grain = cells_a_chunk / whole.table.rows;
+  parallel_each(whole.context, "reading columns", sources.size(), grain, [&](size_t i, size_t) {
+    try {
+      inferred_columns[i] = infer_column(whole.table.columns[i], requests[i], whole, sources[i]);
+    } catch (const Error& error) {
+      errors[i] = error;
+    }
+  });
   for (const std::optional<Error>& error : errors) {
     if (error) fail(error->fault(), error->what());
   }

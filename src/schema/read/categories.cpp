@@ -28,7 +28,7 @@ namespace {
 // word if they differ, and one has an accent or is of a script that symbols are not written in.
 bool is_word(std::string_view label) {
   if (is_all_ascii(label) || !is_utf8(label)) {
-    return std::count_if(label.begin(), label.end(), is_letter) >= 3 || is_one_of(label, {"no"});
+    return count_if(label, is_letter) >= 3 || is_one_of(label, {"no"});
   }
   const std::string text = folded(label);
   std::u32string letters;

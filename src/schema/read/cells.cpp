@@ -14,11 +14,6 @@
 namespace odx {
 namespace {
 
-template <class Values, class Value>
-bool is_listed(const Values& values, const Value& value) {
-  return std::find(values.begin(), values.end(), value) != values.end();
-}
-
 Cell read_partial_date(const PartialDate& date, const CellRules& rules) {
   if (date.month != 0 && !rules.has_days) return {date.first_day()};
   return {date.middle_day(), Remark::partial_date};
@@ -51,10 +46,10 @@ bool has_partial_dates(const Column& column, const CellRules& rules) {
     return partial_date_of_number(static_cast<double>(number)).has_value();
   };
   if (column.type == ColumnType::integer && rules.years >= YearCells::integers) {
-    return std::any_of(column.integers.begin(), column.integers.end(), is_partial);
+    return any_of(column.integers, is_partial);
   }
   return column.type == ColumnType::real && rules.years >= YearCells::reals &&
-         std::any_of(column.reals.begin(), column.reals.end(), is_partial);
+         any_of(column.reals, is_partial);
 }
 
 Cell read_word(std::string_view label, const CellRules& rules) {
@@ -64,7 +59,7 @@ Cell read_word(std::string_view label, const CellRules& rules) {
 }
 
 double recoded_number(double value, const CellRules& rules) {
-  if (is_listed(rules.missing_numbers, value)) return missing_real;
+  if (contains(rules.missing_numbers, value)) return missing_real;
   if (rules.dates == DateOrder::none) return value;
   const double days = days_of_yyyymmdd(value);
   return is_missing(days) ? value : days;
@@ -151,13 +146,12 @@ void CellRules::set_missing_codes(const std::vector<std::string>& codes) {
 bool CellRules::is_missing_label(std::string_view label) const {
   if (means_missing(label)) return true;
   if (missing_keys.empty()) return false;
-  if (is_listed(missing_keys, key_of(label)) || is_listed(missing_numbers, plain_number(label))) {
+  if (contains(missing_keys, key_of(label)) || contains(missing_numbers, plain_number(label))) {
     return true;
   }
-  if (is_format_1 || std::none_of(missing_keys.begin(), missing_keys.end(), has_dotless_i))
-    return false;
+  if (is_format_1 || !any_of(missing_keys, has_dotless_i)) return false;
   const std::string key = turkish_key(label);
-  return !key.empty() && is_listed(missing_keys, key);
+  return !key.empty() && contains(missing_keys, key);
 }
 
 std::string CellRules::key_of(std::string_view label) const {
@@ -268,9 +262,7 @@ bool Cells::copy(size_t begin, size_t end, double* out, size_t stride) const {
 std::vector<double> Cells::observed() const {
   std::vector<double> values(column().size());
   copy(0, values.size(), values.data(), 1);
-  values.erase(std::remove_if(values.begin(), values.end(), [](double v) { return is_missing(v); }),
-               values.end());
-  return values;
+  return filtered(std::move(values), [](double value) { return !is_missing(value); });
 }
 
 Array<int32_t> Cells::codes() const {
@@ -285,8 +277,7 @@ Array<int32_t> Cells::codes() const {
 bool Cells::has_surprises() const { return gravest_ >= Remark::partial_date; }
 
 bool Cells::has_limits() const {
-  return std::any_of(by_label_.begin(), by_label_.end(),
-                     [](const Cell& cell) { return cell.remark == Remark::limit; });
+  return any_of(by_label_, [](const Cell& cell) { return cell.remark == Remark::limit; });
 }
 
 Remark Cells::remark(size_t row) const {

@@ -10,19 +10,8 @@ namespace {
 
 bool is_name_character(char c) { return is_letter(c) || is_digit(c) || !is_ascii(c); }
 
-// Whether one slip of the hand turns `a` into `b`: a letter added, dropped, changed or swapped.
 bool is_one_slip_from(std::string_view a, std::string_view b) {
-  if (a.size() < b.size()) std::swap(a, b);
-  if (a.size() < 3) return false;
-  while (!b.empty() && lower(a.front()) == lower(b.front())) {
-    a.remove_prefix(1);
-    b.remove_prefix(1);
-  }
-  while (!b.empty() && lower(a.back()) == lower(b.back())) {
-    a.remove_suffix(1);
-    b.remove_suffix(1);
-  }
-  return a.size() <= 1 || (a.size() == 2 && b.size() == 2 && a[0] == b[1] && a[1] == b[0]);
+  return std::max(a.size(), b.size()) >= 3 && typo_between(folded(a), folded(b)) != Typo::none;
 }
 
 }  // namespace
@@ -83,43 +72,31 @@ const Column* ColumnFinder::find(const Source& source) {
     return &columns[next_++];
   }
   const std::string_view heading = bare_heading(source.heading);
-  if (columns.size() <= most_scanned) {
-    size_t earlier = 0;
-    for (const Column& column : columns) {
-      const std::string_view name = column.name;
-      if (name.find(heading) == std::string_view::npos || bare_heading(name) != heading) continue;
-      if (earlier++ == source.occurrence) return &column;
-    }
-    return find_normalised(source);
+  size_t earlier = 0;
+  const auto is_it = [&](const Column& column) {
+    return column.name.find(heading) != std::string::npos && bare_heading(column.name) == heading &&
+           earlier++ == source.occurrence;
+  };
+  for (size_t i = 0; columns.size() <= most_scanned && i < columns.size(); ++i) {
+    if (is_it(columns[i])) return &columns[i];
   }
-  if (by_heading_.empty()) {
-    for (size_t i = 0; i < columns.size(); ++i) {
-      by_heading_[bare_heading(columns[i].name)].push_back(i);
-    }
-  }
-  const auto found = by_heading_.find(heading);
-  if (found == by_heading_.end() || found->second.size() <= source.occurrence)
-    return find_normalised(source);
-  return &columns[found->second[source.occurrence]];
-}
-
-const Column* ColumnFinder::find_normalised(const Source& source) {
   if (by_normal_heading_.empty()) {
-    for (const Column& column : table_.columns) {
+    for (const Column& column : columns) {
       by_normal_heading_[normalised(bare_heading(column.name))].push_back(&column);
     }
   }
-  const auto found = by_normal_heading_.find(normalised(bare_heading(source.heading)));
-  if (found == by_normal_heading_.end() || found->second.size() <= source.occurrence)
-    return nullptr;
-  return found->second[source.occurrence];
+  const std::vector<const Column*>& alike = by_normal_heading_[normalised(heading)];
+  earlier = 0;
+  for (const Column* column : alike) {
+    if (is_it(*column)) return column;
+  }
+  return source.occurrence < alike.size() ? alike[source.occurrence] : nullptr;
 }
 
 void fail_as_absent(const Table& table, const Source& source, std::string_view purpose) {
   const std::string wanted =
       source.rules.part == Part::whole ? source.name : as_utf8(bare_heading(source.heading));
-  std::vector<std::string> names;
-  for (Source& other : name_sources(table)) names.push_back(std::move(other.name));
+  const auto names = mapped(name_sources(table), &Source::name);
   const auto alike = std::find_if(names.begin(), names.end(),
                                   [&](const std::string& name) { return are_alike(name, wanted); });
   fail(Fault::data, "the table has no column ", in_quotes(wanted), ", which the model needs ",

@@ -34,11 +34,8 @@ class ColumnFinder {
   const Column* find(const Source& source);
 
  private:
-  const Column* find_normalised(const Source& source);
-
   const Table& table_;
   size_t next_ = 0;  // every column before it has been found, so none shares its heading
-  std::unordered_map<std::string_view, std::vector<size_t>> by_heading_;  // for wide tables
   std::unordered_map<std::string, std::vector<const Column*>> by_normal_heading_;
 };
 

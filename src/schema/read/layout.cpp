@@ -96,9 +96,8 @@ bool looks_like_header(const Table& table, size_t row) {
 }
 
 void require_header_on_top(const Table& table, const Context& context) {
-  const size_t made_up =
-      std::count_if(table.columns.begin(), table.columns.end(),
-                    [](const Column& column) { return is_made_up(bare_heading(column.name)); });
+  const size_t made_up = count_if(
+      table.columns, [](const Column& column) { return is_made_up(bare_heading(column.name)); });
   if (2 * made_up < table.columns.size()) return;
   for (size_t row = 0; row < std::min(table.rows, opening_rows); ++row) {
     if (!looks_like_header(table, row)) continue;
@@ -110,14 +109,10 @@ void require_header_on_top(const Table& table, const Context& context) {
 
 // The rows whose label in this column passes `test`.
 template <class Test>
-void add_rows_labelled(const Column& column, const Test& test, Positions& rows) {
-  bool is_there = false;
-  for (size_t code = 0; code < column.labels.size() && !is_there; ++code) {
-    is_there = test(column.labels[code]);
-  }
-  for (uint32_t row = 0; is_there && row < column.codes.size(); ++row) {
-    if (column.codes[row] >= 0 && test(column.labels[column.codes[row]])) rows.push_back(row);
-  }
+Positions rows_labelled(const Column& column, const Test& test) {
+  const auto passes = [&](int64_t code) { return code >= 0 && test(column.labels[code]); };
+  if (!any_of(all_positions(column.labels.size()), passes)) return {};
+  return positions_where(column.size(), [&](uint32_t row) { return passes(column.codes[row]); });
 }
 
 // The rows in which enough of the columns repeat their heading. `repeats` has those of each column.
@@ -135,9 +130,9 @@ Positions rows_of_headings(const std::vector<Positions>& repeats) {
 }
 
 bool holds_a_measurement(const Table& table, size_t row) {
-  return std::any_of(table.columns.begin(), table.columns.end(), [row](const Column& column) {
+  return any_of(table.columns, [row](const Column& column) {
     // A heading may be a number, which R writes as X2024.
-    const bool could_be_heading = std::any_of(column.name.begin(), column.name.end(), is_digit) &&
+    const bool could_be_heading = any_of(column.name, is_digit) &&
                                   column.name.find(trimmed(column.text(row))) != std::string::npos;
     return !is_missing(cell_number(column, row)) && !could_be_heading;
   });
@@ -148,18 +143,16 @@ Positions find_header_rows(const Table& table) {
   for (size_t i = 0; i < repeats.size(); ++i) {
     const std::string_view heading = bare_heading(table.columns[i].name);
     if (parse_number(heading).is_number()) continue;
-    add_rows_labelled(
-        table.columns[i], [heading](std::string_view label) { return are_alike(label, heading); },
-        repeats[i]);
+    repeats[i] = rows_labelled(
+        table.columns[i], [heading](std::string_view label) { return are_alike(label, heading); });
   }
   // A heading that other rows hold too is a category, as "smoker" is under "smoker".
   const size_t candidates = rows_of_headings(repeats).size();
   for (Positions& rows : repeats) {
     if (rows.size() > candidates) rows.clear();
   }
-  Positions rows = rows_of_headings(repeats);
-  const auto is_case = [&](uint32_t row) { return holds_a_measurement(table, row); };
-  rows.erase(std::remove_if(rows.begin(), rows.end(), is_case), rows.end());
+  Positions rows = filtered(rows_of_headings(repeats),
+                            [&](uint32_t row) { return !holds_a_measurement(table, row); });
   // In a single column, a category may well be named as the column is.
   if (table.columns.size() == 1 && 10 * rows.size() > table.rows) rows.clear();
   return rows;
@@ -219,8 +212,7 @@ Positions find_totals_row(const Table& table) {
   constexpr size_t most_tried = 4;
   size_t tried = 0;
   for (const Column& labelled : table.columns) {
-    Positions rows;
-    add_rows_labelled(labelled, says_total, rows);
+    Positions rows = rows_labelled(labelled, says_total);
     if (rows.size() != 1 || ++tried > most_tried) continue;
     if (holds_totals(table, rows[0], cell_label(labelled, rows[0]))) return rows;
   }
@@ -285,7 +277,7 @@ size_t count_filled_rows(const Table& table) {
   size_t filled = 0;
   for (size_t row = 0; row < table.rows; ++row) {
     const auto is_blank = [row](const Column& column) { return is_blank_cell(column, row); };
-    filled += std::all_of(table.columns.begin(), table.columns.end(), is_blank) ? 0 : 1;
+    filled += all_of(table.columns, is_blank) ? 0 : 1;
   }
   return filled;
 }

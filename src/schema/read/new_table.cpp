@@ -93,7 +93,7 @@ class NewTableReader {
   void clear_header_rows(Matrix& values) {
     if (!is_header_row(wordy_.size(), cells_.size())) return;
     for (size_t row = 0; row < table_.rows; ++row) {
-      const size_t repeats = std::count_if(wordy_.begin(), wordy_.end(), [&](const auto& wordy) {
+      const size_t repeats = count_if(wordy_, [&](const auto& wordy) {
         return cells_[wordy.first].remark(row) != Remark::none &&
                repeats_heading(*wordy.second, row);
       });

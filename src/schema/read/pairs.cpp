@@ -195,8 +195,8 @@ bool holds_pairs(const Column& column, const std::string& name, const SchemaOpti
   for (const auto& role : {options.id, options.outcome, options.effect}) {
     if (role && is_it(*role)) return false;
   }
-  if (std::any_of(options.by.begin(), options.by.end(), is_it)) return false;
-  if (std::any_of(options.unsplit.begin(), options.unsplit.end(), is_it)) return false;
+  if (any_of(options.by, is_it)) return false;
+  if (any_of(options.unsplit, is_it)) return false;
   if (!has_any_pair(column)) return false;
   NameHints hints = name_hints(bare_heading(column.name));
   for (const auto& [given, type] : options.types) {
@@ -270,7 +270,7 @@ std::optional<Table> with_pairs_split(const Table& table, std::vector<Source>& s
   for (size_t i = 0; i < sources.size(); ++i) {
     is_paired[i] = holds_pairs(table.columns[i], sources[i].name, options);
   }
-  if (std::find(is_paired.begin(), is_paired.end(), true) == is_paired.end()) return std::nullopt;
+  if (!contains(is_paired, true)) return std::nullopt;
   Table split{table.rows, {}, table.keys};
   std::vector<Source> split_sources;
   for (size_t i = 0; i < sources.size(); ++i) {
@@ -293,15 +293,11 @@ std::optional<Table> with_pairs_split(const Table& table, std::vector<Source>& s
 
 Positions features_named(const Schema& schema, std::string_view name) {
   name = bare_heading(name);
-  Positions found;
-  for (uint32_t j = 0; j < schema.features.size(); ++j) {
+  return positions_where(schema.features.size(), [&](uint32_t j) {
     const Feature& feature = schema.features[j];
     const Part part = schema.sources[feature.source].rules.part;
-    if (feature.name == name || (part != Part::whole && feature.name == part_name(name, part))) {
-      found.push_back(j);
-    }
-  }
-  return found;
+    return feature.name == name || (part != Part::whole && feature.name == part_name(name, part));
+  });
 }
 
 }  // namespace odx
