@@ -25,23 +25,12 @@ int result_code(odx_status status) {
 
 }  // namespace
 
-template <class Work>
-bool Core::succeeds(const Work& work) noexcept {
-  try {
-    work();
-    return true;
-  } catch (...) {
-    pending_ = std::current_exception();
-    return false;
-  }
-}
-
 Core::Core(std::function<void()> poll) : context_(odx_context_new()), poll_(std::move(poll)) {
   if (!context_) throw std::bad_alloc();
   if (!poll_) return;
   const auto on_progress = [](void* user, const char* /*stage*/, double /*done*/) {
     Core& core = *static_cast<Core*>(user);
-    return core.succeeds(core.poll_) ? 0 : 1;
+    return core.call_back(core.poll_);
   };
   odx_context_set_progress(context_.get(), on_progress, this);
 }
@@ -54,7 +43,7 @@ void Core::check(odx_status status) {
 }
 
 void Core::save(const odx_model* model, const std::function<void(std::string_view)>& write) {
-  auto sink = [&](std::string_view bytes) { return succeeds([&] { write(bytes); }) ? 0 : 1; };
+  auto sink = [&](std::string_view bytes) { return call_back([&] { write(bytes); }); };
   const odx_write_fn forward = [](void* user, const void* bytes, size_t size) {
     return (*static_cast<decltype(sink)*>(user))({static_cast<const char*>(bytes), size});
   };
@@ -64,7 +53,7 @@ void Core::save(const odx_model* model, const std::function<void(std::string_vie
 Owned<odx_model> Core::load(const std::function<std::string_view()>& read) {
   std::string_view piece;
   auto source = [&](char* bytes, size_t size) -> ptrdiff_t {
-    if (piece.empty() && !succeeds([&] { piece = read(); })) return -1;
+    if (piece.empty() && call_back([&] { piece = read(); }) != 0) return -1;
     const size_t copied = piece.copy(bytes, size);
     piece.remove_prefix(copied);
     return static_cast<ptrdiff_t>(copied);

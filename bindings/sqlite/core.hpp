@@ -18,14 +18,11 @@ struct Free {
   void operator()(odx_context* context) const { odx_context_free(context); }
   void operator()(odx_table* table) const { odx_table_free(table); }
   void operator()(odx_model* model) const { odx_model_free(model); }
+  void operator()(odx_cursor* cursor) const { odx_cursor_free(cursor); }
   void operator()(odx_buffer* buffer) const { odx_buffer_free(buffer); }
 };
 template <class Handle>
 using Owned = std::unique_ptr<Handle, Free>;
-
-// The shape that most verbs have.
-using CoreVerb = odx_status (*)(odx_context*, const odx_model*, const odx_table*, const char*,
-                                odx_table**);
 
 class Core {
  public:
@@ -46,6 +43,19 @@ class Core {
     return Owned<Handle>(handle);
   }
 
+  // Runs the work of a callback, and returns 0 or 1. No exception may pass through the C API, so
+  // one waits until the call has failed.
+  template <class Work>
+  int call_back(const Work& work) noexcept {
+    try {
+      work();
+      return 0;
+    } catch (...) {
+      pending_ = std::current_exception();
+      return 1;
+    }
+  }
+
   void save(const odx_model* model, const std::function<void(std::string_view)>& write);
   // `read` gives the next piece of the stored bytes, which is empty at their end.
   Owned<odx_model> load(const std::function<std::string_view()>& read);
@@ -57,9 +67,6 @@ class Core {
 
  private:
   void check(odx_status status);
-  // Whether `work` ended well. No exception may pass through the C API, so one waits for check().
-  template <class Work>
-  bool succeeds(const Work& work) noexcept;
 
   Owned<odx_context> context_;
   std::function<void()> poll_;

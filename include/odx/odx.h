@@ -190,6 +190,43 @@ ODX_API odx_status odx_cbr_prune(odx_context* context, const odx_model* model, c
 ODX_API odx_status odx_evaluate(odx_context* context, const odx_model* model, const odx_table* rows,
                                 const char* options, odx_table** result);
 
+/* ---- Cursors: a verb's result in parts, for a table that stays with you ---- */
+
+typedef struct odx_cursor odx_cursor;
+
+/* What a cursor asks of your table. Go through the rows in order, and gather those that `takes`
+ * accepts, until you have `most_rows` or the table ends. A release may add members at the end. */
+typedef struct odx_scan {
+  size_t most_rows;
+  int from_start;        /* else go on after the last row that you looked at */
+  int is_aside;          /* a second pass, which must leave the place of the first as it is */
+  const char* id_column; /* if not NULL, give `takes` this cell as text, and "" for a missing one */
+  /* Call it once for each row, with NULL if there is no such column. If it is NULL, take all. */
+  int (*takes)(const struct odx_scan* scan, const char* id);
+} odx_scan;
+
+/* Both return 0, or non-zero to fail. The cursor frees `part`; build it with another context. */
+typedef int (*odx_size_fn)(void* user, size_t* rows, size_t* columns);
+typedef int (*odx_scan_fn)(void* user, const odx_scan* scan, odx_table** part);
+
+/* odx_check, or a verb that answers row by row, such as odx_score. */
+typedef odx_status (*odx_verb_fn)(odx_context* context, const odx_model* model,
+                                  const odx_table* rows, const char* options, odx_table** result);
+
+/* With `size` and `scan` NULL, it answers for the training rows. The model must outlive it. */
+ODX_API odx_status odx_cursor_new(odx_context* context, const odx_model* model, odx_verb_fn verb,
+                                  const char* options, odx_size_fn size, odx_scan_fn scan,
+                                  void* user, odx_cursor** cursor);
+ODX_API void odx_cursor_free(odx_cursor* cursor);
+/* The next part of the result, or NULL if none is left. Its `row` counts within the last part that
+ * was not read aside, or among the training rows. A failure puts it at its end. */
+ODX_API odx_status odx_cursor_next(odx_context* context, odx_cursor* cursor, odx_table** result);
+ODX_API int odx_cursor_at_end(const odx_cursor* cursor);
+ODX_API void odx_cursor_rewind(odx_cursor* cursor);
+/* The result for rows that you took from the table yourself, as the whole table would give it. */
+ODX_API odx_status odx_cursor_answer(odx_context* context, odx_cursor* cursor,
+                                     const odx_table* rows, odx_table** result);
+
 /* ---- Regression diagnostics ---- */
 
 ODX_API odx_status odx_influence(odx_context* context, const odx_table* table, const char* options,

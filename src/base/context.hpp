@@ -9,12 +9,15 @@
 
 namespace odx {
 
+struct TablePart;
+
 struct Context {
   std::vector<std::string> notes;
   // Returns true to cancel.
   std::function<bool(const char* stage, double done)> on_progress;
-  int64_t first_row = 0;  // the host's number for position 0
-  size_t threads = 0;     // 0: the available cores
+  int64_t first_row = 0;            // the host's number for position 0
+  size_t threads = 0;               // 0: the available cores
+  const TablePart* part = nullptr;  // if a cursor makes the call
 
   // Both are for the calling thread only. A note is kept once.
   void note(std::string text);

@@ -61,15 +61,18 @@ Positions chosen_rows(const Model& model, const Rows& rows, const Selection& sel
 }  // namespace
 
 Selection Selection::read(Options& options) {
-  Selection selection{options.integers("rows"), options.labels("id")};
+  Selection selection{options.integers("rows"), options.labels("id"), true};
   if (selection.rows && selection.ids) fail(Fault::option, R"(give "rows" or "id", not both)");
   return selection;
 }
 
 Batch Batch::read(const Model& model, const Table* table, const Selection& selection, Needs needs,
                   Context& context) {
-  if (table == nullptr && selection.is_given()) {
-    Positions chosen = chosen_rows(model, model.rows, selection, context);
+  if (context.part != nullptr && !selection.is_by_row)
+    fail(Fault::argument, "this verb needs the whole table, and cannot answer in parts");
+  if (table == nullptr && (selection.is_given() || context.part != nullptr)) {
+    Positions chosen = context.part != nullptr ? context.part->training_rows
+                                               : chosen_rows(model, model.rows, selection, context);
     Rows rows = model.rows.take(chosen);
     return {true, std::move(chosen), std::move(rows)};
   }

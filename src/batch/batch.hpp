@@ -13,9 +13,16 @@ namespace odx {
 struct Selection {
   std::optional<std::vector<int64_t>> rows;
   std::optional<std::vector<std::string>> ids;
+  bool is_by_row = false;  // whether the verb has these options, and so answers for each row apart
 
   bool is_given() const { return rows || ids; }
   static Selection read(Options& options);
+};
+
+// What a cursor tells a verb that sees only a part of the table.
+struct TablePart {
+  Positions training_rows;  // those to answer for, where there is no table
+  std::function<std::vector<std::string>(const Context&)> changed_columns;  // of the whole table
 };
 
 struct Batch {

@@ -12,10 +12,10 @@ BatchOptions BatchOptions::read(Options& options, Context& context) {
 
 CheckedBatch CheckedBatch::read(const Model& model, const Table* table, const BatchOptions& options,
                                 Needs needs, Context& context) {
-  if (table == nullptr) return {Batch::read(model, table, options.selection, needs, context), ""};
-  Batch batch = Batch::read(model, table, {}, needs, context);
+  if (table == nullptr) return {Batch::read(model, table, options.selection, needs, context), {}};
+  Batch batch = Batch::read(model, table, {{}, {}, options.selection.is_by_row}, needs, context);
   std::vector<std::string> changed = options.changed.value_or(std::vector<std::string>());
-  if (!options.changed) {
+  if (!options.changed && context.part == nullptr) {
     for (const BatchProblem& problem : check_batch(model.schema, batch.rows, context)) {
       changed.push_back(problem.name);
       context.note(concat("Check ", in_quotes(problem.name),
@@ -23,17 +23,19 @@ CheckedBatch CheckedBatch::read(const Model& model, const Table* table, const Ba
     }
   }
   if (options.selection.is_given()) batch = batch.select(model, options.selection, context);
-  return {std::move(batch), changed.empty()
-                                ? ""
-                                : concat("this batch differs from the training rows in ",
-                                         quoted_list(changed), "; see odx_check")};
+  if (options.changed || context.part == nullptr)
+    return {std::move(batch), [changed] { return changed; }};
+  return {std::move(batch), [&context] { return context.part->changed_columns(context); }};
 }
 
 Column CheckedBatch::notes(const Positions& flagged) const {
   Column notes = batch.rows.notes.value_or(
       Column::of_codes("", Array<int32_t>(batch.size(), missing_code), {}));
   notes.name = "note";
-  if (warning.empty()) return notes;
+  const auto names = changed && !flagged.empty() ? changed() : std::vector<std::string>();
+  if (names.empty()) return notes;
+  const std::string warning = concat("this batch differs from the training rows in ",
+                                     quoted_list(names), "; see odx_check");
   const int32_t alone = notes.labels.add(warning);
   for (const uint32_t row : flagged) {
     notes.codes[row] =

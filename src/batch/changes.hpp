@@ -20,8 +20,10 @@ struct BatchOptions {
 };
 
 struct CheckedBatch {
-  Batch batch;          // the selected rows
-  std::string warning;  // for the flagged ones, if the whole table fails odx_check
+  Batch batch;  // the selected rows
+  // The columns in which the whole table fails odx_check. Under a cursor that takes a pass over the
+  // table, so it is asked only if a row is flagged.
+  std::function<std::vector<std::string>()> changed;
 
   // Notes each problem.
   static CheckedBatch read(const Model& model, const Table* table, const BatchOptions& options,

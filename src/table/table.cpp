@@ -195,6 +195,12 @@ bool Column::is_sound() const {
          all_of(codes, [limit](int32_t code) { return code >= missing_code && code < limit; });
 }
 
+size_t Table::cells() const {
+  size_t bytes = 0;
+  for (const Column& column : columns) bytes += column.labels.bytes();
+  return rows * columns.size() + bytes / sizeof(double);
+}
+
 const Column* Table::find(std::string_view name) const {
   const auto found = std::find_if(columns.begin(), columns.end(),
                                   [name](const Column& column) { return column.name == name; });

@@ -25,6 +25,7 @@ class Strings {
   Strings(std::initializer_list<const char*> texts);
 
   size_t size() const { return ends_.size(); }
+  size_t bytes() const { return bytes_.size(); }
   std::string_view operator[](size_t i) const {
     const size_t begin = i == 0 ? 0 : ends_[i - 1];
     return {bytes_.data() + begin, ends_[i] - begin - 1};
@@ -92,6 +93,8 @@ struct Table {
   std::vector<int64_t> keys;  // the host's own row numbers; may be empty
 
   void add(Column column) { columns.push_back(std::move(column)); }
+  // A measure of its memory, in which text counts by its length.
+  size_t cells() const;
   // The first column of this name, or null.
   const Column* find(std::string_view name) const;
   // "row 12", as the host counts.

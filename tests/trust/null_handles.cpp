@@ -86,6 +86,29 @@ void verbs_refuse_null(void** /*state*/) {
   assert_true(out.empty());
 }
 
+void cursors_refuse_null(void** /*state*/) {
+  const Owned<odx_table> table = patients(30, 1);
+  const Owned<odx_model> model = fitted(table.get(), "{}");
+  const Owned<odx_context> context(odx_context_new());
+  const odx_size_fn size = [](void*, size_t*, size_t*) { return 1; };
+  const odx_scan_fn scan = [](void*, const odx_scan*, odx_table**) { return 1; };
+  odx_cursor* cursor = nullptr;
+  refuses_each_null(odx_cursor_new, model.get(), odx_score, MayBeNull{"{}"}, size, scan,
+                    MayBeNull<void*>{nullptr}, &cursor);
+  assert_null(cursor);
+  assert_true(odx_cursor_at_end(cursor));
+  odx_cursor_rewind(cursor);
+  odx_cursor_free(cursor);
+  assert_int_equal(
+      odx_cursor_new(context.get(), model.get(), odx_score, nullptr, size, scan, nullptr, &cursor),
+      ODX_OK);
+  Outputs out;
+  refuses_each_null(odx_cursor_next, cursor, &out.table);
+  refuses_each_null(odx_cursor_answer, cursor, table.get(), &out.table);
+  assert_true(out.empty());
+  odx_cursor_free(cursor);
+}
+
 void saving_and_loading_refuse_null(void** /*state*/) {
   const Owned<odx_model> model = fitted(patients(30, 1).get(), "{}");
   const std::string stored = stored_bytes(model.get());
@@ -135,6 +158,7 @@ int main() {
   const CMUnitTest tests[] = {
       cmocka_unit_test(table_functions_refuse_null),
       cmocka_unit_test(verbs_refuse_null),
+      cmocka_unit_test(cursors_refuse_null),
       cmocka_unit_test(saving_and_loading_refuse_null),
       cmocka_unit_test(getters_give_nothing_for_null),
       cmocka_unit_test(a_null_context_is_ignored_and_still_has_an_error_text),

@@ -96,7 +96,7 @@ void retain_cases(Connection& connection, const Arguments& arguments, sqlite3_co
   const Destination destination(connection, name, *base);
   JsonObject options = arguments.options(2);
   Input input(connection.db(), arguments.text(1, "the table's name"), base->inputs);
-  Rows cases = options.has("rows") ? input.chosen(options, std::nullopt) : input.all();
+  Rows cases = options.has("rows") ? input.chosen(options) : input.all();
   options.remove("rows");
   Core core = connection.core();
   auto model = core.make<odx_model>(odx_cbr_retain, base->get(), cases.into_table(core).get(),

@@ -17,35 +17,26 @@ class Input {
   const Source* source() const { return reader_ ? &reader_->source() : nullptr; }
   bool has_rowids() const { return reader_ && reader_->source().has_rowids(); }
 
-  // The next rows, up to `limit` of a table's; none at the end.
-  Rows next(size_t limit);
-  void rewind();
+  size_t row_count() const { return reader_ ? reader_->count() : json_rows_.size(); }
+  size_t column_count() const {
+    return reader_ ? reader_->column_count() : json_rows_.columns.size();
+  }
 
+  // What a cursor of the core asks for. JSON rows, which are in memory already, come all at once.
+  Rows read(const odx_scan& scan);
   Rows all();
   // Every row. The option `rows` is turned from rowids into positions among them.
   Rows all(JsonObject& options);
-  // Little more than the rows that the options `rows` and `id` choose, with `rows` turned into
-  // positions among them. The core then makes the exact choice.
-  Rows chosen(JsonObject& options, const std::optional<std::string>& id_column);
+  // The rows that the option `rows` names, which is turned into positions among them.
+  Rows chosen(JsonObject& options);
   // The row that has this rowid, or none.
   Rows row(int64_t rowid);
-
-  struct Sample {
-    Rows rows;
-    size_t of = 0;  // rows in all
-  };
-  // Every row if memory allows, or else the same random rows each time.
-  Sample sample();
 
  private:
   SourceReader& reader_with_rowids();
 
   std::optional<SourceReader> reader_;
   Rows json_rows_;
-  bool at_end_ = false;  // of the JSON rows
 };
-
-// The numbers from `begin` up to `end`, as a JSON array.
-std::string json_range(size_t begin, size_t end);
 
 }  // namespace odx_sql

@@ -166,12 +166,6 @@ void SourceReader::add_current(Rows& rows) const {
   add_cells(*scan_, source_.has_rowids() ? (*scan_)[0].integer : place_, rows);
 }
 
-Rows SourceReader::next_rows(size_t most) {
-  Rows rows = empty_rows(most);
-  while (rows.size() < most && next()) add_current(rows);
-  return rows;
-}
-
 bool SourceReader::add_row(int64_t rowid, Rows& rows) {
   if (!lookup_) {
     source_.require_rowids();

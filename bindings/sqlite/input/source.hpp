@@ -63,7 +63,6 @@ class SourceReader {
   // A cell of the row that the scan is at; `column` counts as in empty_rows().
   Cell cell(size_t column) const { return (*scan_)[column + 1]; }
   void add_current(Rows& rows) const;
-  Rows next_rows(size_t most);
 
   // Adds the row that has this rowid now, if any has.
   bool add_row(int64_t rowid, Rows& rows);

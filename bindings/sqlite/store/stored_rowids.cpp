@@ -101,7 +101,10 @@ void StoredRowids::count_lost_rows() {
     stored_ = &model_->identities(core_);
     for (size_t row = 0; row < model_->fitted_rows; ++row) ++(*lost_)[stored_->fingerprint(row)];
     SourceReader reader(connection_.db(), std::move(*source), model_->inputs);
-    for (Rows rows; (rows = reader.next_rows(part_size)).size() > 0;) {
+    for (size_t size = part_size; size == part_size;) {
+      Rows rows = reader.empty_rows(part_size);
+      while (rows.size() < part_size && reader.next()) reader.add_current(rows);
+      size = rows.size();
       std::vector<std::optional<int64_t>> present;
       add_fingerprints(rows, present);
       for (const std::optional<int64_t>& fingerprint : present) {

@@ -1,4 +1,4 @@
-// One call of a table function: works its result out a page at a time.
+// One call of a table function: gives the core its rows, and takes the result a page at a time.
 #pragma once
 
 #include <memory>
@@ -28,39 +28,38 @@ class Answer {
 
   // Null at the end.
   std::unique_ptr<Page> next();
-  bool has_more() const { return !at_end_; }
+  bool has_more() const { return cursor_ ? odx_cursor_at_end(cursor_.get()) == 0 : !at_end_; }
   void rewind();
 
   void add_rowid_tables(RowidTables& tables) const;
 
   // Whether seek() may be used.
-  bool can_seek() const { return is_in_parts() && (!input_ || input_->has_rowids()); }
+  bool can_seek() const {
+    return verb_.reading == Reading::by_row && !options_.has("rows") && !options_.has("id") &&
+           (!input_ || input_->has_rowids());
+  }
   // The lines that next() gives for this rowid, for the price of one row. Null if there are none.
   std::unique_ptr<Page> seek(int64_t rowid);
 
  private:
-  bool is_in_parts() const;
-  std::unique_ptr<Page> next_part();
+  Owned<odx_cursor> open_cursor(const JsonObject& options);
+  Owned<odx_table> table_of(Rows rows);
+  Owned<odx_table> scan(const odx_scan& asked);
   std::unique_ptr<Page> whole();
-  std::unique_ptr<Page> of_training_rows(const JsonObject& options);
-  std::unique_ptr<Page> of_new_rows(Rows rows, JsonObject options);
-  Owned<odx_table> run(const odx_table* rows, const JsonObject& options);
-  Owned<odx_table> run_on_part(const odx_table* rows, JsonObject options);
-  std::vector<std::string> changed_columns();
-  std::unique_ptr<Page> page(Owned<odx_table> result, std::optional<Origin> origin,
-                             const std::string& remark = "");
+  std::unique_ptr<Page> run(const odx_table* rows, const JsonObject& options);
+  std::unique_ptr<Page> page(Owned<odx_table> result);
 
   Connection& connection_;
   const Verb& verb_;
   Core core_;
+  Core builder_;  // of the parts that a call of `core_` asks for
   std::optional<std::string> source_;
   JsonObject options_;
   std::shared_ptr<LoadedModel> model_;  // null for a verb that takes none
   std::optional<StoredRowids> stored_;
   std::optional<Input> input_;
-  std::optional<std::vector<std::string>> changed_;  // found when a part first needs it
-  size_t done_ = 0;                                  // rows so far
-  size_t part_size_ = 0;
+  std::optional<Origin> origin_;  // of the new rows that the next page is about
+  Owned<odx_cursor> cursor_;
   bool at_end_ = false;
 };
 

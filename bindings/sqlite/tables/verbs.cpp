@@ -1,19 +1,7 @@
 #include "tables/verbs.hpp"
 
-#include "input/cells.hpp"
-
 namespace odx_sql {
 namespace {
-
-bool has_outliers(const odx_table* scores) {
-  const ResultColumn outliers(scores, "outlier");
-  for (size_t row = 0, rows = odx_table_row_count(scores); row < rows; ++row) {
-    if (outliers[row].integer != 0) return true;
-  }
-  return false;
-}
-
-bool has_rows(const odx_table* result) { return odx_table_row_count(result) > 0; }
 
 odx_status call_columns(odx_context* context, const odx_model* model, const odx_table* /*rows*/,
                         const char* options, odx_table** result) {
@@ -34,8 +22,7 @@ const std::vector<Verb>& verbs() {
        odx_score,
        Reading::by_row,
        {"row INTEGER", "id", "score REAL", "p_value REAL", "outlier INTEGER", "status TEXT",
-        "feature TEXT", "reason TEXT", "note TEXT"},
-       has_outliers},
+        "feature TEXT", "reason TEXT", "note TEXT"}},
       {"odx_explanations",
        odx_explain,
        Reading::by_row,
@@ -59,8 +46,7 @@ const std::vector<Verb>& verbs() {
       {"odx_cbr_classes",
        odx_cbr_classify,
        Reading::by_row,
-       {"row INTEGER", "id", "class", "status TEXT", "best", "confidence REAL", "note TEXT"},
-       has_rows},
+       {"row INTEGER", "id", "class", "status TEXT", "best", "confidence REAL", "note TEXT"}},
       {"odx_cbr_competence",
        odx_cbr_competence,
        Reading::queries,

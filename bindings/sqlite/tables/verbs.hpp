@@ -21,13 +21,10 @@ enum class Reading {
 
 struct Verb {
   const char* name;
-  CoreVerb call;
+  odx_verb_fn call;
   Reading reading;
   // The result's columns as SQL declares them. Any others are in the hidden column odx_more.
   std::vector<std::string_view> columns;
-  // For a verb that warns when the batch fails odx_check: whether any row of a result would be
-  // given that warning.
-  bool (*has_alarms)(const odx_table* result) = nullptr;
 
   bool takes_model() const { return reading != Reading::alone; }
   bool takes_source() const { return reading != Reading::nothing; }

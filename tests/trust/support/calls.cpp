@@ -62,6 +62,17 @@ odx_status call_influence_and_report(const Inputs& in, Outputs& out) {
   if (status == ODX_OK) out.table = influence.release();
   return status;
 }
+odx_status call_cursor(const Inputs& in, Outputs& out) {
+  odx_cursor* cursor = nullptr;
+  odx_status status = odx_cursor_new(in.context, in.model, odx_score, in.options, nullptr, nullptr,
+                                     nullptr, &cursor);
+  if (status == ODX_OK) {
+    status = in.rows ? odx_cursor_answer(in.context, cursor, in.rows, &out.table)
+                     : odx_cursor_next(in.context, cursor, &out.table);
+  }
+  odx_cursor_free(cursor);
+  return status;
+}
 odx_status call_save(const Inputs& in, Outputs& out) {
   return odx_save(in.context, in.model, &out.buffer);
 }
@@ -97,6 +108,7 @@ const std::vector<Verb>& verbs() {
        to_table<odx_explain>},
       {"assess", Reads::model_and_any_rows, false, R"({"rows": [1, 3]})", call_assess},
       {"neighbours", Reads::model_and_any_rows, false, R"({"k": 3})", to_table<odx_neighbours>},
+      {"cursor", Reads::model_and_any_rows, false, "{}", call_cursor},
       {"check", Reads::model_and_rows, false, "{}", to_table<odx_check>},
       {"identify", Reads::model_and_any_rows, false, "", to_table<odx_identify>},
       {"report", Reads::model_and_any_rows, false, R"({"title": "Labs", "rows": [0, 3]})",
