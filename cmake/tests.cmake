@@ -34,6 +34,8 @@ odx_add_tests(tests/core core_ odx_core)
 file(GLOB trust_sources CONFIGURE_DEPENDS tests/trust/support/*.cpp)
 add_library(odx_trust_support OBJECT ${trust_sources})
 target_link_libraries(odx_trust_support PUBLIC odx_core)
+target_compile_definitions(
+  odx_trust_support PRIVATE ODX_STORED_MODELS="${PROJECT_SOURCE_DIR}/tests/conformance/stored")
 
 add_library(odx_metered_heap OBJECT tests/trust/heap/heap.cpp)
 foreach(function malloc calloc realloc aligned_alloc free)

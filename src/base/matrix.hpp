@@ -71,6 +71,7 @@ class Matrix {
   }
 
  private:
+  friend struct Format1;
   size_t rows_ = 0;
   size_t columns_ = 0;
   Array<double> cells_;

@@ -39,6 +39,7 @@ class Calibration {
   }
 
  private:
+  friend struct Format1;
   void learn(std::vector<double>& sorted, const ScoreShape& shape);
 
   std::vector<double> scores_{0};  // rising knots, the last of which begins the modelled tail

@@ -1,6 +1,7 @@
 // Saving and loading.
 #include "base/files.hpp"
 #include "capi/handles.hpp"
+#include "format/stored_model.hpp"
 
 using namespace odx;
 using namespace odx::capi;
@@ -36,7 +37,7 @@ odx_status odx_load(odx_context* context, const void* bytes, size_t size, odx_mo
       rest.remove_prefix(part);
       return part;
     };
-    return load(source, size);
+    return load(source, size, context->call);
   });
 }
 
@@ -58,7 +59,7 @@ odx_status odx_load_stream(odx_context* context, odx_read_fn read, void* user, o
       if (got > size) fail(Fault::io, "the model could not be read");
       return got;
     };
-    return load(source, 0);
+    return load(source, 0, context->call);
   });
 }
 
@@ -75,6 +76,7 @@ odx_status odx_save_file(odx_context* context, const odx_model* model, const cha
 odx_status odx_load_file(odx_context* context, const char* path, odx_model** model) {
   return produce(context, model, [&] {
     InputFile file(&required(path, "path"));
-    return load([&file](char* data, size_t size) { return file.read(data, size); }, file.size());
+    return load([&file](char* data, size_t size) { return file.read(data, size); }, file.size(),
+                context->call);
   });
 }

@@ -91,35 +91,37 @@ std::shared_ptr<const CaseBase> CaseBase::fit(const Cases& cases, const CaseOpti
   }
   note_classes(cases, precedents, context);
 
-  const Grid grid = Grid::of(precedents, context);
-  base->kind_ = options.kind;
-  base->fences_ = Fences(precedents, context);
-  base->class_ranks_ = grid.class_ranks;
   if (frozen != nullptr && frozen->kind_ != options.kind) frozen = nullptr;
   // Pruned cases are no fair sample, and a few more cases are no reason to change the rule.
   const bool keeps_tuning = frozen != nullptr && precedents.size() / 2 < frozen->tuned_on_;
+  base->learn(options, rule, frozen != nullptr ? &frozen->similarity().measure() : nullptr,
+              keeps_tuning ? std::optional(frozen->classifier_->vote_rule()) : std::nullopt,
+              context);
+  if (keeps_tuning) base->keep_tuning(*frozen, pruning, context);
+  return base;
+}
+
+void CaseBase::learn(const CaseOptions& options, const DecisionRule& rule,
+                     const CaseMeasure* measure, std::optional<VoteRule> vote, Context& context) {
+  const Grid grid = Grid::of(precedents_, context);
+  kind_ = options.kind;
+  fences_ = Fences(precedents_, context);
+  class_ranks_ = grid.class_ranks;
   std::vector<Trial> trials;
-  base->classifier_ = options.kind->fit(
-      {precedents, base->fences_, grid, options,
-       frozen != nullptr ? frozen->classifier_.get() : nullptr, keeps_tuning, trials},
-      context);
-  base->stakes_ = base->similarity().measure().stakes();
-  base->least_weight_ = least_weight(mapped(all_positions(precedents.size()), [&](uint32_t i) {
-    return base->observed_weight(precedents.values()[i]);
+  classifier_ = kind_->fit({precedents_, fences_, grid, options, measure, vote, trials}, context);
+  stakes_ = similarity().measure().stakes();
+  least_weight_ = least_weight(mapped(all_positions(precedents_.size()), [&](uint32_t i) {
+    return observed_weight(precedents_.values()[i]);
   }));
-  if (keeps_tuning) {
-    base->keep_tuning(*frozen, pruning, context);
-    return base;
-  }
-  base->tuned_on_ = precedents.size();
+  if (vote) return;
+  tuned_on_ = precedents_.size();
   if (trials.empty()) {
     const Positions sample = grid.sample(calibration_cases);
-    trials = base->try_cases(Queries::of_training(precedents.reference(), sample),
-                             take(precedents.classes(), sample), context);
+    trials = try_cases(Queries::of_training(precedents_.reference(), sample),
+                       take(precedents_.classes(), sample), context);
   }
-  base->confidence_ = Confidence(std::move(trials), options.kind->has_posteriors);
-  if (!options.has_weights) base->try_gaps(grid, rule, context);
-  return base;
+  confidence_ = Confidence(std::move(trials), kind_->has_posteriors);
+  if (!options.has_weights) try_gaps(grid, rule, context);
 }
 
 void CaseBase::keep_tuning(const CaseBase& frozen, const Pruning* pruning, const Context& context) {
@@ -153,42 +155,43 @@ std::vector<Trial> CaseBase::try_cases(const Queries& queries, const Positions& 
 }
 
 void CaseBase::save(Writer& writer) const {
-  writer(std::string(kind_->name), precedents_.rows(), precedents_.reference().scaling, fences_,
-         class_ranks_, least_weight_, tuned_on_, confidence_, blind_spots_, spare_features_,
-         is_pruned_);
-  classifier_->save(writer);
+  writer(precedents_.rows(), precedents_.reference().scaling, fences_, class_ranks_, least_weight_,
+         tuned_on_, confidence_, blind_spots_, spare_features_, is_pruned_);
+  writer.section({kind_->name, kind_->version}, [&](Writer& to) { classifier_->save(to); });
 }
 
 std::shared_ptr<const CaseBase> CaseBase::load(Reader& reader, const Cases& cases) {
   auto base = std::make_shared<CaseBase>();
-  std::string name;
   Positions rows;
   Scaling scaling;
-  reader(name, rows, scaling, base->fences_, base->class_ranks_, base->least_weight_,
-         base->tuned_on_, base->confidence_, base->blind_spots_, base->spare_features_,
-         base->is_pruned_);
-  for (const ClassifierKind* kind : all_classifiers()) {
-    if (name == kind->name) base->kind_ = kind;
-  }
+  reader(rows, scaling, base->fences_, base->class_ranks_, base->least_weight_, base->tuned_on_,
+         base->confidence_, base->blind_spots_, base->spare_features_, base->is_pruned_);
+  base->restore_precedents(cases, std::move(rows), std::move(scaling));
+  reader.require(base->class_ranks_.size() == base->precedents_.class_count() &&
+                 base->fences_.suits(base->precedents_));
+  reader.section(sections_of(all_classifiers()), [&](size_t kind) {
+    base->kind_ = all_classifiers()[kind];
+    base->classifier_ = base->kind_->load(reader, base->precedents_, base->fences_);
+  });
+  reader.require(base->similarity().measure().suits(cases.schema.features));
+  base->stakes_ = base->similarity().measure().stakes();
+  return base;
+}
+
+void CaseBase::restore_precedents(const Cases& cases, Positions rows, Scaling scaling) {
   const size_t classes = cases.schema.outcomes.labels.size();
   const auto has_outcome = [&](uint32_t row) {
     return row < cases.rows.outcome.size() && cases.rows.outcome[row] != missing_code;
   };
-  reader.require(base->kind_ != nullptr && scaling.suits(cases.schema.features) && !rows.empty() &&
-                 classes <= limits::classes && base->class_ranks_.size() == classes &&
-                 all_of(rows, has_outcome) &&
+  require_intact(scaling.suits(cases.schema.features) && !rows.empty() &&
+                 classes <= limits::classes && all_of(rows, has_outcome) &&
                  std::adjacent_find(rows.begin(), rows.end(), std::greater_equal<>()) ==
                      rows.end());
-  for (const uint32_t j : base->spare_features_) reader.require(j < cases.schema.features.size());
-  for (const BlindSpot& spot : base->blind_spots_) {
-    reader.require(spot.feature < cases.schema.features.size() && spot.outcome < classes);
+  for (const uint32_t j : spare_features_) require_intact(j < cases.schema.features.size());
+  for (const BlindSpot& spot : blind_spots_) {
+    require_intact(spot.feature < cases.schema.features.size() && spot.outcome < classes);
   }
-  base->precedents_ = Precedents(cases, std::move(rows), std::move(scaling));
-  reader.require(base->fences_.suits(base->precedents_));
-  base->classifier_ = base->kind_->load(reader, base->precedents_, base->fences_);
-  reader.require(base->similarity().measure().suits(cases.schema.features));
-  base->stakes_ = base->similarity().measure().stakes();
-  return base;
+  precedents_ = Precedents(cases, std::move(rows), std::move(scaling));
 }
 
 std::vector<double> CaseBase::weights() const {

@@ -66,7 +66,7 @@ class CaseBase {
   std::vector<double> weights() const;
   const std::vector<double>& stakes() const { return stakes_; }  // as in CaseMeasure
   bool is_pruned() const { return is_pruned_; }
-  size_t k() const { return classifier_->k(); }
+  size_t k() const { return classifier_->vote_rule().k; }
 
   // For each query, the k nearest precedents as list_rows gives them.
   std::vector<std::vector<Neighbour>> retrieve(const Queries& queries, size_t k,
@@ -75,6 +75,12 @@ class CaseBase {
                     const Context& context) const;
 
  private:
+  friend struct Format1;
+  // Fits the classifier to the precedents. Without `vote`, it also tunes it afresh.
+  void learn(const CaseOptions& options, const DecisionRule& rule, const CaseMeasure* measure,
+             std::optional<VoteRule> vote, Context& context);
+  // Checks the stored `rows`, `scaling` and blind spots against the cases.
+  void restore_precedents(const Cases& cases, Positions rows, Scaling scaling);
   Decisions propose_among_cases(const Queries& queries, const DecisionRule& rule, bool with_shares,
                                 const Context& context) const;
   void break_ties(const Queries& queries, const std::vector<Positions>& leaders,

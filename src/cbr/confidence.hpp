@@ -28,6 +28,7 @@ class Confidence {
   }
 
  private:
+  friend struct Format1;
   bool is_sound() const;
 
   std::vector<double> shares_;  // rising

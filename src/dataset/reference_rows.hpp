@@ -71,6 +71,7 @@ class Sufficiency {
   }
 
  private:
+  friend struct Format1;
   Weights least_;
 };
 

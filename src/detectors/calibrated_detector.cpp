@@ -87,7 +87,7 @@ std::vector<bool> CalibratedDetector::find_thin_rows() const {
 
 void CalibratedDetector::learn(const DetectorOptions& options, const Context& context) {
   const size_t rows = reference_.size();
-  method_ = options.method->name;
+  method_ = options.method;
   sufficiency_ = Sufficiency(*reference_.values, reference_.scaling);
   scores_.resize(rows);
   leading_.resize(rows);
@@ -130,14 +130,14 @@ void CalibratedDetector::learn(const DetectorOptions& options, const Context& co
 
 template <class Self, class Archive>
 void CalibratedDetector::fields(Self& self, Archive& archive) {
-  archive(self.method_, self.reference_.scaling, self.sufficiency_, self.calibration_, self.alpha_,
+  archive(self.reference_.scaling, self.sufficiency_, self.calibration_, self.alpha_,
           self.threshold_, self.scores_, self.leading_, self.cutoffs_, self.tally_.judged,
           self.tally_.flagged);
 }
 
 void CalibratedDetector::save(Writer& writer) const {
   fields(*this, writer);
-  detector_->save(writer);
+  writer.section({method_->name, method_->version}, [&](Writer& to) { detector_->save(to); });
 }
 
 std::unique_ptr<const CalibratedDetector> CalibratedDetector::load(
@@ -145,19 +145,20 @@ std::unique_ptr<const CalibratedDetector> CalibratedDetector::load(
   auto detector = std::make_unique<CalibratedDetector>();
   detector->reference_ = std::move(reference);
   fields(*detector, reader);
-  const size_t rows = detector->reference_.size();
-  const auto width = static_cast<int64_t>(features.size());
-  reader.require(
-      rows >= 2 && detector->reference_.scaling.suits(features) &&
-      detector->scores_.size() == rows && detector->leading_.size() == rows &&
-      detector->cutoffs_.rows() == features.size() && detector->cutoffs_.columns() == 2 &&
-      all_of(detector->leading_, [width](int32_t j) { return j >= missing_code && j < width; }));
-  for (const Method* method : all_methods()) {
-    if (detector->method_ == method->name)
-      detector->detector_ = method->load(reader, detector->reference_);
-  }
-  reader.require(detector->detector_ != nullptr);
+  reader.require(detector->suits(features));
+  reader.section(sections_of(all_methods()), [&](size_t method) {
+    detector->method_ = all_methods()[method];
+    detector->detector_ = detector->method_->load(reader, detector->reference_);
+  });
   return detector;
+}
+
+bool CalibratedDetector::suits(const std::vector<Feature>& features) const {
+  const size_t rows = reference_.size();
+  const auto width = static_cast<int64_t>(features.size());
+  return rows >= 2 && reference_.scaling.suits(features) && scores_.size() == rows &&
+         leading_.size() == rows && cutoffs_.rows() == features.size() && cutoffs_.columns() == 2 &&
+         all_of(leading_, [width](int32_t j) { return j >= missing_code && j < width; });
 }
 
 const Index& CalibratedDetector::index(const Context& context) const {

@@ -62,7 +62,7 @@ class CalibratedDetector {
 
   const ReferenceRows& reference() const { return reference_; }
   const Detector& detector() const { return *detector_; }
-  const std::string& method() const { return method_; }
+  std::string method() const { return method_->name; }
   // The false-alarm rate, if that is what decides the flags.
   std::optional<double> alpha() const { return alpha_; }
   // The least score that is flagged.
@@ -78,8 +78,10 @@ class CalibratedDetector {
   UsualRange usual_range(size_t feature) const;
 
  private:
+  friend struct Format1;
   template <class Self, class Archive>
   static void fields(Self& self, Archive& archive);
+  bool suits(const std::vector<Feature>& features) const;
   void learn(const DetectorOptions& options, const Context& context);
   bool is_thin(const double* values) const {
     return sufficiency_.is_thin(values, reference_.scaling);
@@ -90,7 +92,7 @@ class CalibratedDetector {
   Verdict verdict(double score, int32_t feature) const;
 
   ReferenceRows reference_;
-  std::string method_;
+  const Method* method_ = nullptr;
   std::unique_ptr<const Detector> detector_;
   Sufficiency sufficiency_;
   Calibration calibration_;

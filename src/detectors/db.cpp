@@ -54,11 +54,16 @@ std::unique_ptr<Detector> load_db(Reader& reader, const ReferenceRows& reference
   size_t k = 0;
   double radius = 0;
   reader(k, radius);
-  reader.require(k < reference.size());
-  return std::make_unique<DistanceBased>(reference, metric, k, radius, single_threaded());
+  return restore_db(reference, metric, k, radius);
 }
 
 }  // namespace
+
+std::unique_ptr<Detector> restore_db(const ReferenceRows& reference, Metric metric, size_t k,
+                                     double radius) {
+  require_intact(k < reference.size());
+  return std::make_unique<DistanceBased>(reference, metric, k, radius, single_threaded());
+}
 
 extern const Method db_method{"db", true, false, configure_db, load_db};
 

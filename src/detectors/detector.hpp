@@ -63,6 +63,7 @@ struct Method {
   // Reads the method's own options. `classifier_takes_k` in a case base that votes.
   Fitter (*configure)(Options& options, bool classifier_takes_k);
   std::unique_ptr<Detector> (*load)(Reader& reader, const ReferenceRows& reference);
+  uint32_t version = 1;  // of the section that the detector saves
 };
 
 std::vector<const Method*> all_methods();

@@ -44,11 +44,16 @@ std::unique_ptr<Detector> load_knn(Reader& reader, const ReferenceRows& referenc
   size_t k = 0;
   Aggregate aggregate{};
   reader(k, aggregate);
-  reader.require(k > 0 && k < reference.size() && aggregate <= Aggregate::median);
-  return std::make_unique<Knn>(reference, metric, k, aggregate, single_threaded());
+  return restore_knn(reference, metric, k, aggregate);
 }
 
 }  // namespace
+
+std::unique_ptr<Detector> restore_knn(const ReferenceRows& reference, Metric metric, size_t k,
+                                      Aggregate aggregate) {
+  require_intact(k > 0 && k < reference.size() && aggregate <= Aggregate::median);
+  return std::make_unique<Knn>(reference, metric, k, aggregate, single_threaded());
+}
 
 extern const Method knn_method{"knn", true, true, configure_knn, load_knn};
 

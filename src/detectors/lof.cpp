@@ -29,10 +29,10 @@ class Lof : public NeighbourDetector {
       : NeighbourDetector(reference, metric, context), k_(k) {}
 
   void fit(const Context& context, const Receive& receive);
-  void load(Reader& reader) {
-    reader(reach_, sparseness_);
-    if (reader.version() >= 2) reader(counts_rows_);
-    reader.require(reach_.size() == reference_.size() && sparseness_.size() == reach_.size());
+  void restore(Array<double> reach, Array<double> sparseness, bool counts_rows) {
+    reach_ = std::move(reach);
+    sparseness_ = std::move(sparseness);
+    counts_rows_ = counts_rows;
   }
   void save(Writer& writer) const override {
     writer(metric(), k_, reach_, sparseness_, counts_rows_);
@@ -141,14 +141,24 @@ Fitter configure_lof(Options& options, bool /*classifier_takes_k*/) {
 std::unique_ptr<Detector> load_lof(Reader& reader, const ReferenceRows& reference) {
   const Metric metric = load_metric(reader);
   size_t k = 0;
-  reader(k);
-  reader.require(k > 0 && k < reference.size());
-  auto lof = std::make_unique<Lof>(reference, metric, k, single_threaded());
-  lof->load(reader);
-  return lof;
+  Array<double> reach;
+  Array<double> sparseness;
+  bool counts_rows = false;
+  reader(k, reach, sparseness, counts_rows);
+  return restore_lof(reference, metric, k, std::move(reach), std::move(sparseness), counts_rows);
 }
 
 }  // namespace
+
+std::unique_ptr<Detector> restore_lof(const ReferenceRows& reference, Metric metric, size_t k,
+                                      Array<double> reach, Array<double> sparseness,
+                                      bool counts_rows) {
+  const size_t rows = reference.size();
+  require_intact(k > 0 && k < rows && reach.size() == rows && sparseness.size() == rows);
+  auto lof = std::make_unique<Lof>(reference, metric, k, single_threaded());
+  lof->restore(std::move(reach), std::move(sparseness), counts_rows);
+  return lof;
+}
 
 extern const Method lof_method{"lof", true, true, configure_lof, load_lof};
 

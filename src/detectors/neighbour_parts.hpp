@@ -71,4 +71,13 @@ class NeighbourDetector : public Detector {
 // Reads a stored metric.
 Metric load_metric(Reader& reader);
 
+// The detectors again, from stored figures, which these check.
+std::unique_ptr<Detector> restore_knn(const ReferenceRows& reference, Metric metric, size_t k,
+                                      Aggregate aggregate);
+std::unique_ptr<Detector> restore_db(const ReferenceRows& reference, Metric metric, size_t k,
+                                     double radius);
+std::unique_ptr<Detector> restore_lof(const ReferenceRows& reference, Metric metric, size_t k,
+                                      Array<double> reach, Array<double> sparseness,
+                                      bool counts_rows);
+
 }  // namespace odx

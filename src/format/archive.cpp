@@ -21,6 +21,10 @@ void sink_number(const Writer::Sink& sink, Number number) {
 
 }  // namespace
 
+void require_intact(bool holds) {
+  if (!holds) fail(Fault::model, "the model is damaged; restore it from a copy or fit it again");
+}
+
 Writer::Writer(Sink sink) : sink_(std::move(sink)) {
   sink_(model_signature.data(), model_signature.size());
   // The complement tells a newer version from a damaged one.
@@ -28,7 +32,16 @@ Writer::Writer(Sink sink) : sink_(std::move(sink)) {
   sink_number(sink_, ~format_version);
 }
 
+void Writer::section(Section section, const std::function<void(Writer&)>& write) {
+  Writer counter;
+  if (sink_) write(counter);
+  (*this)(std::string(section.name), section.version, counter.written_);
+  write(*this);
+}
+
 void Writer::bytes(const void* data, size_t size) {
+  written_ += size;
+  if (!sink_) return;
   const auto* next = static_cast<const char*>(data);
   while (size > 0) {
     const size_t part = std::min(size, largest_frame - frame_.size());
@@ -52,7 +65,7 @@ void Writer::finish() {
   flush();
 }
 
-Reader::Reader(Source source, size_t known_size)
+FrameReader::FrameReader(Source source, size_t known_size)
     : source_(std::move(source)), trusted_size_(std::max<size_t>(known_size, largest_frame)) {
   std::array<char, model_signature.size()> signature{};
   const size_t got = pull(signature.data(), signature.size());
@@ -62,7 +75,7 @@ Reader::Reader(Source source, size_t known_size)
   }
   std::array<uint32_t, 2> version{};
   pull_all(version.data(), sizeof version);
-  require(version[0] == ~version[1] && version[0] > 0);
+  require_intact(version[0] == ~version[1] && version[0] > 0);
   if (version[0] > format_version) {
     fail(Fault::version, "the model has the newer format version ", version[0],
          ", and this odx reads up to version ", format_version, "; upgrade odx");
@@ -70,11 +83,7 @@ Reader::Reader(Source source, size_t known_size)
   checksum_ = version_ = version[0];
 }
 
-void Reader::require(bool holds) const {
-  if (!holds) fail(Fault::model, "the model is damaged; restore it from a copy or fit it again");
-}
-
-size_t Reader::pull(void* data, size_t size) {
+size_t FrameReader::pull(void* data, size_t size) {
   size_t got = 0;
   while (got < size) {
     const size_t part = source_(static_cast<char*>(data) + got, size - got);
@@ -84,16 +93,16 @@ size_t Reader::pull(void* data, size_t size) {
   return got;
 }
 
-void Reader::pull_all(void* data, size_t size) {
+void FrameReader::pull_all(void* data, size_t size) {
   if (pull(data, size) < size) {
     fail(Fault::model, "the model is cut short or damaged; restore it from a copy or fit it again");
   }
 }
 
-void Reader::next_frame() {
+void FrameReader::next_frame() {
   uint32_t size = 0;
   pull_all(&size, sizeof size);
-  require(size <= largest_frame);
+  require_intact(size <= largest_frame);
   frame_.resize(size);
   pull_all(frame_.data(), size);
   uint64_t stored = 0;
@@ -106,13 +115,11 @@ void Reader::next_frame() {
   used_ = 0;
 }
 
-void Reader::bytes(void* data, size_t size) {
+void FrameReader::bytes(void* data, size_t size) {
+  position_ += size;
   auto* next = static_cast<char*>(data);
   while (size > 0) {
-    if (used_ == frame_.size()) {
-      next_frame();
-      require(!frame_.empty());
-    }
+    require_intact(!is_at_end());
     const size_t part = std::min(size, frame_.size() - used_);
     std::memcpy(next, frame_.data() + used_, part);
     used_ += part;
@@ -121,11 +128,35 @@ void Reader::bytes(void* data, size_t size) {
   }
 }
 
-void Reader::finish() {
-  require(used_ == frame_.size());
-  next_frame();
+bool FrameReader::is_at_end() {
+  if (used_ == frame_.size()) next_frame();
   char extra = 0;
-  require(frame_.empty() && pull(&extra, 1) == 0);
+  require_intact(!frame_.empty() || pull(&extra, 1) == 0);
+  return frame_.empty();
+}
+
+// What a later release adds may change results, so nothing unknown is passed over.
+void Reader::section(const std::vector<Section>& known, const std::function<void(size_t)>& read) {
+  std::string name;
+  uint32_t version = 0;
+  size_t length = 0;
+  (*this)(name, version, length);
+  constexpr size_t longest_name = 32;
+  require(!name.empty() && name.size() <= longest_name && version > 0 &&
+          name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos);
+  const auto found = std::find_if(known.begin(), known.end(),
+                                  [&](const Section& section) { return name == section.name; });
+  if (found == known.end()) {
+    fail(Fault::version, "the model has a section ", in_quotes(name),
+         " that this odx does not expect; upgrade odx");
+  }
+  if (version > found->version) {
+    fail(Fault::version, "the model's section ", in_quotes(name), " has the newer version ",
+         version, ", and this odx reads up to version ", found->version, "; upgrade odx");
+  }
+  const size_t start = frames_.position();
+  read(found - known.begin());
+  require(frames_.position() - start == length);
 }
 
 }  // namespace odx

@@ -20,12 +20,23 @@
 #include <type_traits>
 #include <vector>
 
+#include "base/ranges.hpp"
+
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && sizeof(size_t) == sizeof(uint64_t),
               "odx needs a little-endian 64-bit machine");
 
 namespace odx {
 
 constexpr uint32_t format_version = 2;
+
+// A part of a model. Methods and classifiers, which have the same two members, name theirs too.
+struct Section {
+  const char* name;
+  uint32_t version;
+};
+
+// Refuses the model as damaged unless `holds`.
+void require_intact(bool holds);
 
 template <class T>
 constexpr bool is_stored_as_bytes =
@@ -40,12 +51,15 @@ class Writer {
   void operator()(const Values&... values) {
     (put(values), ...);
   }
-  uint32_t version() const { return format_version; }
+  // `write` is called twice, first only to measure, so that no section is ever held in memory.
+  void section(Section section, const std::function<void(Writer&)>& write);
   void require(bool /*holds*/) const {}
   void bytes(const void* data, size_t size);
   void finish();
 
  private:
+  Writer() = default;  // only counts
+
   template <class T>
   void put(const T& value) {
     if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T>) {
@@ -81,32 +95,60 @@ class Writer {
   Sink sink_;
   std::string frame_;
   uint64_t checksum_ = format_version;
+  size_t written_ = 0;
 };
 
-class Reader {
+// The body of a model of any version, each frame checked before a byte of it is handed on.
+class FrameReader {
  public:
   // Fills up to `size` bytes and returns how many; 0 at the end.
   using Source = std::function<size_t(char* bytes, size_t size)>;
   // `known_size` is how many bytes the source is known to hold, or 0.
-  Reader(Source source, size_t known_size);
+  FrameReader(Source source, size_t known_size);
+
+  uint32_t version() const { return version_; }
+  size_t position() const { return position_; }
+  // How many bytes may be set aside for data that has not arrived.
+  size_t trusted_size() const { return trusted_size_; }
+  void bytes(void* data, size_t size);
+  bool is_at_end();
+
+ private:
+  size_t pull(void* data, size_t size);
+  void pull_all(void* data, size_t size);
+  void next_frame();
+
+  Source source_;
+  size_t trusted_size_;
+  std::string frame_;
+  size_t used_ = 0;
+  size_t position_ = 0;
+  uint32_t version_ = 0;
+  uint64_t checksum_ = 0;
+};
+
+// `Layout::read(value, reader)` reads an enum or a record.
+template <class Layout>
+class ValueReader {
+ public:
+  explicit ValueReader(FrameReader& frames) : frames_(frames) {}
 
   template <class... Values>
   void operator()(Values&... values) {
     (get(values), ...);
   }
-  uint32_t version() const { return version_; }
-  // Refuses the model as damaged unless `holds`.
-  void require(bool holds) const;
-  // Checks that the model ends here.
-  void finish();
+  void require(bool holds) const { require_intact(holds); }
+
+ protected:
+  FrameReader& frames_;
 
  private:
   template <class T>
   void get(T& value) {
-    if constexpr (is_stored_as_bytes<T>) {
-      bytes(&value, sizeof value);
+    if constexpr (std::is_arithmetic_v<T>) {
+      frames_.bytes(&value, sizeof value);
     } else {
-      T::fields(value, *this);
+      Layout::read(value, *this);
     }
   }
   void get(bool& value) {
@@ -153,22 +195,37 @@ class Reader {
     run.clear();
     while (run.size() < count) {
       const size_t have = run.size();
-      const size_t more = std::min(count - have, std::max(have, trusted_size_ / width));
+      const size_t more = std::min(count - have, std::max(have, frames_.trusted_size() / width));
       run.resize(have + more);
-      bytes(run.data() + have, more * width);
+      frames_.bytes(run.data() + have, more * width);
     }
   }
-  void bytes(void* data, size_t size);
-  size_t pull(void* data, size_t size);
-  void pull_all(void* data, size_t size);
-  void next_frame();
-
-  Source source_;
-  size_t trusted_size_;
-  std::string frame_;
-  size_t used_ = 0;
-  uint32_t version_ = 0;
-  uint64_t checksum_ = 0;
 };
+
+struct PresentLayout {
+  template <class T>
+  static void read(T& value, ValueReader<PresentLayout>& reader) {
+    if constexpr (std::is_enum_v<T>) {
+      std::underlying_type_t<T> number = 0;
+      reader(number);
+      value = static_cast<T>(number);
+    } else {
+      T::fields(value, reader);
+    }
+  }
+};
+
+class Reader : public ValueReader<PresentLayout> {
+ public:
+  using ValueReader::ValueReader;
+
+  // The next section must be one of `known`, in its version. `read` gets its position among them.
+  void section(const std::vector<Section>& known, const std::function<void(size_t)>& read);
+};
+
+template <class Kind>
+std::vector<Section> sections_of(const std::vector<const Kind*>& kinds) {
+  return mapped(kinds, [](const Kind* kind) { return Section{kind->name, kind->version}; });
+}
 
 }  // namespace odx

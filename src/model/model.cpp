@@ -9,30 +9,6 @@ namespace {
 
 constexpr size_t smallest_group = 5;
 
-// Works out what follows from the model's rows.
-void arrange(Model& model) {
-  model.patients = Patients(model.rows.id);
-  model.groups.resize(model.schema.by.empty() ? 1 : model.schema.groups.size());
-  if (model.schema.by.empty()) model.groups.front().rows.reserve(model.rows.size());
-  model.place.assign(model.rows.size(), -1);
-  for (uint32_t row = 0; row < model.rows.size(); ++row) {
-    const int32_t group = group_of(model.rows, row);
-    if (group < 0 || !has_cells(model.schema, (*model.rows.values)[row])) continue;
-    Positions& members = model.groups[group].rows;
-    model.place[row] = static_cast<int32_t>(members.size());
-    members.push_back(row);
-  }
-}
-
-// Without its scaling.
-ReferenceRows reference_rows_of(const Model& model, const Group& group) {
-  const auto& patients = model.patients.by_row();
-  if (group.rows.size() == model.rows.size()) return {model.rows.values, patients, {}};
-  return {std::make_shared<const Matrix>(model.rows.values->take(group.rows)),
-          patients.empty() ? patients : take(patients, group.rows),
-          {}};
-}
-
 std::unique_ptr<const CalibratedDetector> fit_detector(const Model& model, size_t group,
                                                        const DetectorOptions& options,
                                                        const Model* frozen,
@@ -114,12 +90,29 @@ Model build(TrainingSet set, const FitOptions& options, const Model* frozen, con
   return model;
 }
 
-template <class Self, class Archive>
-void model_fields(Self& model, Archive& archive) {
-  archive(model.options, model.notes, model.retained, model.schema, model.rows);
+}  // namespace
+
+void arrange(Model& model) {
+  model.patients = Patients(model.rows.id);
+  model.groups.resize(model.schema.by.empty() ? 1 : model.schema.groups.size());
+  if (model.schema.by.empty()) model.groups.front().rows.reserve(model.rows.size());
+  model.place.assign(model.rows.size(), -1);
+  for (uint32_t row = 0; row < model.rows.size(); ++row) {
+    const int32_t group = group_of(model.rows, row);
+    if (group < 0 || !has_cells(model.schema, (*model.rows.values)[row])) continue;
+    Positions& members = model.groups[group].rows;
+    model.place[row] = static_cast<int32_t>(members.size());
+    members.push_back(row);
+  }
 }
 
-}  // namespace
+ReferenceRows reference_rows_of(const Model& model, const Group& group) {
+  const auto& patients = model.patients.by_row();
+  if (group.rows.size() == model.rows.size()) return {model.rows.values, patients, {}};
+  return {std::make_shared<const Matrix>(model.rows.values->take(group.rows)),
+          patients.empty() ? patients : take(patients, group.rows),
+          {}};
+}
 
 bool has_cells(const Schema& schema, const double* row) {
   for (size_t j = 0; j < schema.features.size(); ++j) {
@@ -147,39 +140,6 @@ Model fit(const Table& table, Options& options, Context& context) {
 
 Model refit(const Model& frozen, TrainingSet set, Context& context, const Pruning* pruning) {
   return build(std::move(set), frozen.fit_options(), &frozen, pruning, context);
-}
-
-void save(const Model& model, const Writer::Sink& sink) {
-  Writer writer(sink);
-  model_fields(model, writer);
-  for (const Group& group : model.groups) {
-    writer(group.detector != nullptr);
-    if (group.detector) group.detector->save(writer);
-  }
-  if (model.case_base) model.case_base->save(writer);
-  writer.finish();
-}
-
-Model load(const Reader::Source& source, size_t known_size) {
-  Reader reader(source, known_size);
-  Model model;
-  model_fields(model, reader);
-  reader.require(are_sound(model.schema, model.rows));
-  arrange(model);
-  bool any_detector = false;
-  for (Group& group : model.groups) {
-    bool has_detector = false;
-    reader(has_detector);
-    if (has_detector) {
-      group.detector =
-          CalibratedDetector::load(reader, reference_rows_of(model, group), model.schema.features);
-    }
-    any_detector = any_detector || has_detector;
-  }
-  reader.require(any_detector);
-  if (model.schema.outcome) model.case_base = CaseBase::load(reader, model.cases());
-  reader.finish();
-  return model;
 }
 
 }  // namespace odx

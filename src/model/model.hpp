@@ -44,12 +44,14 @@ inline int32_t group_of(const Rows& rows, size_t row) {
 // Whether a row has a value in any feature that has weight.
 bool has_cells(const Schema& schema, const double* row);
 
+// Works out what follows from the model's rows, and which of them each group has.
+void arrange(Model& model);
+// Without their scaling.
+ReferenceRows reference_rows_of(const Model& model, const Group& group);
+
 Model fit(const Table& table, Options& options, Context& context);
 // A model of other rows, with the options, scales and weights of `frozen`.
 Model refit(const Model& frozen, TrainingSet set, Context& context,
             const Pruning* pruning = nullptr);
-
-void save(const Model& model, const Writer::Sink& sink);
-Model load(const Reader::Source& source, size_t known_size);
 
 }  // namespace odx

@@ -40,6 +40,7 @@ class Strings {
   }
 
  private:
+  friend struct Format1;
   bool is_sound() const;
 
   std::string bytes_;

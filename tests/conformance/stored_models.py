@@ -6,6 +6,7 @@ it is: test_stored_models.py opens it all.
 
 import gzip
 import json
+import shutil
 import tarfile
 import tempfile
 from pathlib import Path
@@ -72,6 +73,14 @@ def with_paths(cases, verb, folder):
     if verb == "save":
         return {kind: cases[kind] + steps[kind] for kind in cases}
     return {kind: steps[kind] + cases[kind] for kind in cases}
+
+
+def unpacked_folders(scratch):
+    """A copy of each folder or archive of models, with its record of tables, cases and results."""
+    for stored in sorted(STORED.iterdir()):
+        folder = Path(scratch, stored.name)
+        (shutil.copytree if stored.is_dir() else shutil.unpack_archive)(stored, folder)
+        yield folder, json.loads((folder / "results.json").read_text(encoding="utf-8"))
 
 
 def questions(options):

@@ -44,6 +44,10 @@ def run_case(database, model, steps):
             result = select(database, function, table, options)
         elif verb == "columns":
             result = select(database, function, model)
+        elif verb == "save" and options == '{"again": true}':
+            source = dict(database.execute("SELECT model, model_source FROM odx_models"))[model]
+            in_place = json.dumps({"source": source, "replace": True})
+            database.execute("SELECT odx_import(?1, odx_export(?1), ?2)", (model, in_place))
         elif verb not in ("save", "load"):  # A model is in the database under its case's name.
             result = select(database, function, model, table, options)
         yield result

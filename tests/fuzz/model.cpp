@@ -13,6 +13,7 @@ std::vector<std::string> seeds() {
   for (const std::string& kind : model_kinds()) {
     payloads.push_back(payload_of(stored_bytes(fitted(patients(seed_rows, 1).get(), kind).get())));
   }
+  for (const std::string& stored : format_1_models()) payloads.push_back(payload_of(stored));
   return payloads;
 }
 

@@ -105,10 +105,14 @@ odx_status load_under_a_cap(const std::string& stored) {
 // Whatever could be a length or a count is made huge in turn, under a right checksum.
 void a_forged_length_allocates_nothing_large(void** /*state*/) {
   size_t refusals = 0;
+  std::vector<std::string> models = format_1_models();
   for (const std::string& kind : model_kinds()) {
-    const std::string payload = payload_of(stored_bytes(fitted(patients(30, 1).get(), kind).get()));
+    models.push_back(stored_bytes(fitted(patients(30, 1).get(), kind).get()));
+  }
+  for (const std::string& stored : models) {
+    const std::string payload = payload_of(stored);
     assert_int_equal(load_under_a_cap(framed(payload)), ODX_OK);
-    for (size_t at = 0; at + sizeof(uint64_t) <= payload.size(); ++at) {
+    for (size_t at = 1; at + sizeof(uint64_t) <= payload.size(); ++at) {
       uint64_t length = 0;
       std::memcpy(&length, &payload[at], sizeof length);
       if (length == 0 || length > payload.size() || payload[at] == 0) continue;
@@ -116,7 +120,7 @@ void a_forged_length_allocates_nothing_large(void** /*state*/) {
       length += uint64_t{1} << (at % 2 == 0 ? 30U : 61U);
       std::memcpy(&forged[at], &length, sizeof length);
       const odx_status status = load_under_a_cap(framed(forged));
-      assert_true(status == ODX_OK || status == ODX_ERROR_MODEL);
+      assert_true(status == ODX_OK || status == ODX_ERROR_MODEL || status == ODX_ERROR_VERSION);
       refusals += status == ODX_ERROR_MODEL;
     }
   }

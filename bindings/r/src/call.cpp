@@ -30,12 +30,11 @@ void clear_progress() {
   UNPROTECT(1);
 }
 
-SEXP notes_of(const odx_context* context) {
-  const size_t count = odx_context_note_count(context);
+SEXP notes_of(const std::vector<std::string>& texts) {
+  const size_t count = texts.size();
   SEXP notes = PROTECT(Rf_allocVector(STRSXP, static_cast<R_xlen_t>(count)));
   for (size_t i = 0; i < count; ++i) {
-    SET_STRING_ELT(notes, static_cast<R_xlen_t>(i),
-                   Rf_mkCharCE(odx_context_note(context, i), CE_UTF8));
+    SET_STRING_ELT(notes, static_cast<R_xlen_t>(i), Rf_mkCharCE(texts[i].c_str(), CE_UTF8));
   }
   UNPROTECT(1);
   return notes;
@@ -51,6 +50,9 @@ Call::Call() : context_(odx_context_new()) {
 
 void Call::check(odx_status status) {
   if (jump_) std::rethrow_exception(jump_);
+  for (size_t i = 0; i < odx_context_note_count(context_.get()); ++i) {
+    notes_.emplace_back(odx_context_note(context_.get(), i));
+  }
   if (status != ODX_OK) throw Failure{status, odx_context_error(context_.get())};
 }
 
@@ -80,7 +82,7 @@ SEXP Call::reply(SEXP value, const Failure& failure) {
     if (shows_bar_) clear_progress();
     SEXP parts = PROTECT(Rf_allocVector(VECSXP, 4));
     SET_VECTOR_ELT(parts, 0, value);
-    SET_VECTOR_ELT(parts, 1, notes_of(context_.get()));
+    SET_VECTOR_ELT(parts, 1, notes_of(notes_));
     if (failure.status != ODX_OK) {
       SET_VECTOR_ELT(parts, 2, Rf_mkString(odx_status_name(failure.status)));
       SET_VECTOR_ELT(parts, 3, Rf_ScalarString(Rf_mkCharCE(failure.message.c_str(), CE_UTF8)));

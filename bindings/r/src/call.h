@@ -10,6 +10,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
 namespace odx_r {
 
@@ -58,6 +59,7 @@ class Call {
   static int on_progress(void* self, const char* stage, double done) noexcept;
 
   Context context_;
+  std::vector<std::string> notes_;  // of every step, since a model may first have to be loaded
   Clock::time_point started_ = Clock::now();
   Clock::time_point polled_ = started_;
   bool shows_bar_ = false;

@@ -69,9 +69,7 @@ const odx_model* to_model(Call& call, SEXP model) {
   if (TYPEOF(bytes) != RAWSXP) throw Failure{ODX_ERROR_MODEL, "the model has lost its bytes"};
   const auto size = static_cast<size_t>(XLENGTH(bytes));
   SEXP loaded = to_bytes(call.make<Model>(odx_load, elements<Rbyte>(bytes), size), size);
-  MARK_NOT_MUTABLE(bytes);
-  R_set_altrep_data2(loaded, bytes);
-  // The two vectors are equal, so no R code can tell that the list was changed in place.
+  // The list is changed in place: the same model, whose bytes are now those of the present format.
   SET_VECTOR_ELT(model, 0, loaded);
   return loaded_model(loaded);
 }

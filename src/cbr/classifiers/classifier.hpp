@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "base/limits.hpp"
 #include "cbr/case_options.hpp"
 #include "cbr/confidence.hpp"
 #include "cbr/fences.hpp"
@@ -27,6 +28,18 @@ struct Prediction {
 // counts as one with nothing to be compared with.
 using ReceivePrediction = std::function<void(size_t query, const Prediction& prediction)>;
 
+struct VoteRule {
+  size_t k = 1;
+  double sharpness = 0;  // a case at distance d has a say of exp(-sharpness * d / falloff)
+
+  template <class Self, class Archive>
+  static void fields(Self& self, Archive& archive) {
+    archive(self.k, self.sharpness);
+    archive.require(self.k >= 1 && self.k <= limits::k && self.sharpness >= 0 &&
+                    self.sharpness <= 100);
+  }
+};
+
 class Classifier {
  public:
   Classifier(const Precedents& precedents, CaseMeasure measure)
@@ -36,8 +49,8 @@ class Classifier {
   virtual void weigh(const Queries& queries, const DecisionRule& decision, const Context& context,
                      const ReceivePrediction& receive) const = 0;
   const Similarity& similarity() const { return similarity_; }
-  // How many precedents are listed for a row.
-  virtual size_t k() const { return 5; }
+  // Its k is how many precedents are listed for a row.
+  virtual VoteRule vote_rule() const { return {5, 0}; }
   virtual void save(Writer& writer) const = 0;
 
  protected:
@@ -50,8 +63,8 @@ struct TrainingCases {
   const Fences& fences;
   const Grid& grid;
   const CaseOptions& options;
-  const Classifier* frozen;  // of the same kind, whose measure is to be kept; or null
-  bool keeps_tuning;         // whether its k is to be kept too
+  const CaseMeasure* frozen;  // to be kept; or null
+  std::optional<VoteRule> frozen_rule;
   // For a classifier to fill if merely leaving a case out would flatter it.
   std::vector<Trial>& trials;
 };
@@ -65,6 +78,7 @@ struct ClassifierKind {
   std::unique_ptr<const Classifier> (*fit)(const TrainingCases& training, Context& context);
   std::unique_ptr<const Classifier> (*load)(Reader& reader, const Precedents& precedents,
                                             const Fences& fences);
+  uint32_t version = 1;  // of the section that the classifier saves
 };
 
 extern const ClassifierKind distance_classifier;

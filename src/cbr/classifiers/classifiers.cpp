@@ -11,7 +11,7 @@ const std::vector<const ClassifierKind*>& all_classifiers() {
 }
 
 CaseMeasure weighted_measure(const TrainingCases& training, const std::vector<double>& importance) {
-  if (training.frozen != nullptr) return training.frozen->similarity().measure();
+  if (training.frozen != nullptr) return *training.frozen;
   CaseMeasure measure{Metric::euclidean, training.precedents.reference().scaling, {}};
   const double mean = sum_of(importance) / static_cast<double>(importance.size());
   constexpr double rounding_noise = 1e-9;

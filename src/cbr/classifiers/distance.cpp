@@ -20,7 +20,7 @@ class NearestCases : public Classifier {
     };
     similarity_.search(queries, {Reach::Kind::rows, rule_.k}, context, visit);
   }
-  size_t k() const override { return rule_.k; }
+  VoteRule vote_rule() const override { return rule_; }
   void save(Writer& writer) const override { writer(similarity_.measure(), rule_, too_far_); }
 
   static std::unique_ptr<const Classifier> fit(const TrainingCases& training, Context& context);
@@ -68,7 +68,7 @@ void NearestCases::set_limits(const Positions& sample, const Context& context) {
 }
 
 CaseMeasure choose_measure(const TrainingCases& training, Context& context) {
-  if (training.frozen != nullptr) return training.frozen->similarity().measure();
+  if (training.frozen != nullptr) return *training.frozen;
   const CaseOptions& options = training.options;
   if (!options.has_weights) {
     if (std::optional<CaseMeasure> learned =
@@ -88,9 +88,8 @@ std::unique_ptr<const Classifier> NearestCases::fit(const TrainingCases& trainin
   }
   auto fitted =
       std::make_unique<NearestCases>(training.precedents, choose_measure(training, context));
-  const auto* frozen = static_cast<const NearestCases*>(training.frozen);
-  if (training.keeps_tuning && (k || 2 * frozen->rule_.k <= cases)) {
-    fitted->rule_ = frozen->rule_;
+  if (training.frozen_rule && (k || 2 * training.frozen_rule->k <= cases)) {
+    fitted->rule_ = *training.frozen_rule;
   } else {
     fitted->rule_ = choose_vote_rule(training, fitted->similarity_, context);
   }

@@ -9,18 +9,6 @@
 
 namespace odx {
 
-struct VoteRule {
-  size_t k = 1;
-  double sharpness = 0;  // a case at distance d has a say of exp(-sharpness * d / falloff)
-
-  template <class Self, class Archive>
-  static void fields(Self& self, Archive& archive) {
-    archive(self.k, self.sharpness);
-    archive.require(self.k >= 1 && self.k <= limits::k && self.sharpness >= 0 &&
-                    self.sharpness <= 100);
-  }
-};
-
 // For one thread.
 class Vote {
  public:

@@ -44,12 +44,7 @@ struct Categories {
 
   template <class Self, class Archive>
   static void fields(Self& self, Archive& archive) {
-    archive(self.labels, self.type);
-    if (archive.version() >= 2) {
-      archive(self.is_format_1);
-    } else if constexpr (!std::is_const_v<Self>) {
-      self.is_format_1 = true;
-    }
+    archive(self.labels, self.type, self.is_format_1);
     archive.require(self.type >= ColumnType::real && self.type <= ColumnType::date);
     if constexpr (!std::is_const_v<Self>) self.index();
   }

@@ -45,13 +45,8 @@ struct CellRules {
   template <class Self, class Archive>
   static void fields(Self& self, Archive& archive) {
     archive(self.missing_numbers, self.missing_keys, self.point, self.comma, self.unit, self.dates,
-            self.is_time, self.is_flag);
-    if (archive.version() >= 2) {
-      archive(self.is_format_1, self.years, self.has_days, self.first_year, self.part);
-    } else if constexpr (!std::is_const_v<Self>) {
-      self.is_format_1 = true;
-      self.first_year = posix_first_year;
-    }
+            self.is_time, self.is_flag, self.is_format_1, self.years, self.has_days,
+            self.first_year, self.part);
     archive.require(self.years <= YearCells::reals && self.first_year >= 0 &&
                     self.first_year < 10000);
     archive.require(self.part <= Part::second);

@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "patients.hpp"
+#include "payload.hpp"
 
 namespace trust {
 
@@ -33,6 +34,10 @@ void for_each_trial(size_t rows, int threads, const std::function<void(const Tri
         run({name + " on its own rows", verb, options, nullptr, stored});
       }
     }
+  }
+  if (threads > 1) return;  // These are too small for workers.
+  for (const std::string& stored : format_1_models()) {
+    run({"load of format 1", verb_named("load"), "", nullptr, stored});
   }
 }
 

@@ -1,0 +1,63 @@
+#include "format/stored_model.hpp"
+
+namespace odx {
+namespace {
+
+constexpr Section fit_section{"fit", 1};
+constexpr Section schema_section{"schema", 1};
+constexpr Section rows_section{"rows", 1};
+constexpr Section detectors_section{"detectors", 1};
+constexpr Section cases_section{"cases", 1};
+
+void load_detectors(Reader& reader, Model& model) {
+  bool any_detector = false;
+  for (Group& group : model.groups) {
+    bool has_detector = false;
+    reader(has_detector);
+    if (!has_detector) continue;
+    group.detector =
+        CalibratedDetector::load(reader, reference_rows_of(model, group), model.schema.features);
+    any_detector = true;
+  }
+  reader.require(any_detector);
+}
+
+}  // namespace
+
+void save(const Model& model, const Writer::Sink& sink) {
+  Writer writer(sink);
+  writer.section(fit_section, [&](Writer& to) { to(model.options, model.notes, model.retained); });
+  writer.section(schema_section, [&](Writer& to) { to(model.schema); });
+  writer.section(rows_section, [&](Writer& to) { to(model.rows); });
+  writer.section(detectors_section, [&](Writer& to) {
+    for (const Group& group : model.groups) {
+      to(group.detector != nullptr);
+      if (group.detector) group.detector->save(to);
+    }
+  });
+  if (model.case_base)
+    writer.section(cases_section, [&](Writer& to) { model.case_base->save(to); });
+  writer.finish();
+}
+
+Model load(const FrameReader::Source& source, size_t known_size, Context& context) {
+  FrameReader frames(source, known_size);
+  if (frames.version() == 1) return load_format_1(frames, context);
+  Reader reader(frames);
+  Model model;
+  reader.section({fit_section},
+                 [&](size_t) { reader(model.options, model.notes, model.retained); });
+  reader.section({schema_section}, [&](size_t) { reader(model.schema); });
+  reader.section({rows_section}, [&](size_t) { reader(model.rows); });
+  reader.require(are_sound(model.schema, model.rows));
+  arrange(model);
+  reader.section({detectors_section}, [&](size_t) { load_detectors(reader, model); });
+  if (model.schema.outcome) {
+    reader.section({cases_section},
+                   [&](size_t) { model.case_base = CaseBase::load(reader, model.cases()); });
+  }
+  if (!frames.is_at_end()) reader.section({}, nullptr);  // refuses it by name
+  return model;
+}
+
+}  // namespace odx

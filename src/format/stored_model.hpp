@@ -1,0 +1,15 @@
+// A whole model to bytes and back, as docs/format.md describes.
+#pragma once
+
+#include "format/archive.hpp"
+#include "model/model.hpp"
+
+namespace odx {
+
+void save(const Model& model, const Writer::Sink& sink);
+// Of any format. `known_size` is as in FrameReader.
+Model load(const FrameReader::Source& source, size_t known_size, Context& context);
+// For `load`, once it has seen the version.
+Model load_format_1(FrameReader& frames, Context& context);
+
+}  // namespace odx
