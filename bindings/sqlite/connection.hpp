@@ -57,10 +57,6 @@ class Connection {
   // odx_models is connected, which reports that here.
   void set_anchored(bool is_anchored);
 
-  // The last options of a one-row function, as given and as the core takes them. Reading them anew
-  // would cost more than scoring the row.
-  std::pair<std::optional<std::string>, std::string> row_options;
-
  private:
   void enter();
   void leave();

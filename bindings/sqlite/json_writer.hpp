@@ -9,8 +9,6 @@ namespace odx_sql {
 // Bytes that are not UTF-8 become U+FFFD.
 std::string json_of(std::string_view text);
 inline std::string json_of(int64_t integer) { return std::to_string(integer); }
-// A real has the fewest digits that read back as the same double.
-std::string json_of(const Cell& cell);
 
 template <class Element>
 std::string json_of(const std::vector<Element>& list) {

@@ -143,7 +143,7 @@ class Plans(SqlTest):
             self.assertEqual(self.column(query, options), [9, 3])
         for rows in ("true", "[[9]]", '{"a": 9}', "9.5", "1e19"):
             self.refuses("whole number", query, f'{{"rows": {rows}}}')
-        for key in ("", "a.b", 'a"b', "a[0]", "\N{MICRO SIGN}"):
+        for key in ("", "a.b", 'a"b', "a[0]", "}\\", ":,", "\N{MICRO SIGN}"):
             self.refuses("is not an option", query, json.dumps({key: 1}))
 
     def test_the_option_id_tells_seven_from_its_padded_form(self):

@@ -30,7 +30,7 @@ class Destination {
              const std::optional<std::vector<std::string>>& notes, sqlite3_context* result) const {
     Core core = connection_.core();
     sqlite3* db = connection_.db();
-    auto model = std::make_shared<LoadedModel>(db, core, std::move(handle), std::move(source));
+    auto model = std::make_shared<LoadedModel>(core, std::move(handle), std::move(source));
     const std::string summary = summary_of(*model, notes);
     const Entry earlier = present();
     if (base_stamp_ && earlier.stamp != base_stamp_) refuse_lost_update(name_);
@@ -43,9 +43,8 @@ class Destination {
   Entry present() const {
     Entry entry = Entry::read(connection_.db(), name_);
     if (!entry.stamp || replace_) return entry;
-    const int64_t retained = Header::parse(connection_.db(), entry.header, name_)
-                                 .summary.integer("retained")
-                                 .value_or(0);
+    const int64_t retained =
+        Header::parse(entry.header, name_).summary.integer("retained").value_or(0);
     if (retained == 0) return entry;
     throw Error("the model " + mention(name_) + " holds " + std::to_string(retained) +
                 (retained == 1 ? " retained case" : " retained cases") +

@@ -48,7 +48,7 @@ void report_page(Connection& connection, const Arguments& arguments, sqlite3_con
 void influence_page(Connection& connection, const Arguments& arguments, sqlite3_context* result) {
   JsonObject options = arguments.options(1);
   Rows rows = Input(connection.db(), arguments.text(0, "the table's name"), {}).all(options);
-  JsonObject page_options(connection.db());
+  JsonObject page_options;
   for (const char* key : {"title", "top", "rows"}) {
     page_options.set(key, options.json(key));
     options.remove(key);

@@ -22,18 +22,15 @@ bool is_short_form(const Arguments& arguments) {
   return arguments.size() == 2 || arguments[1].kind != Cell::Kind::text || is_json(arguments[2]);
 }
 
-std::string row_options(Connection& connection, const Arguments& arguments, size_t at) {
+std::string row_options(const Arguments& arguments, size_t at) {
   if (arguments.size() > at + 1) throw Error("the options must be the last argument");
-  const std::string_view given = arguments.optional_text(at, "the options").value_or("");
-  if (connection.row_options.first == given) return connection.row_options.second;
   JsonObject options = arguments.options(at);
   if (options.has("rows") || options.has("id")) {
     throw Error("the options rows and id are for the table functions; this one takes one row");
   }
   // One row is too few to tell whether a batch has changed.
   if (!options.has("changed")) options.set("changed", "[]");
-  connection.row_options = {std::string(given), options.dump()};
-  return connection.row_options.second;
+  return options.dump();
 }
 
 RowAddress read_address(const Arguments& arguments, const char* name, bool has_short_form) {
@@ -56,10 +53,10 @@ OneRow read_one_row(Connection& connection, Core& core, const Arguments& argumen
     if (rows.size() != 1) {
       throw Error(std::string(name) + " takes one JSON row; the table functions take an array");
     }
-    row.options = row_options(connection, arguments, 2);
+    row.options = row_options(arguments, 2);
   } else {
     const RowAddress address = read_address(arguments, name, has_short_form);
-    row.options = row_options(connection, arguments, address.table ? 3 : 2);
+    row.options = row_options(arguments, address.table ? 3 : 2);
     row.rowid = address.rowid;
     if (!address.table && row.model->source) {
       connection.rowid_guard().check(arguments.model_name(0), *row.model->source, arguments.size());

@@ -14,7 +14,7 @@ const char* kind_name(const Cell& cell) {
 }  // namespace
 
 Arguments::Arguments(sqlite3* db, int count, sqlite3_value** values)
-    : db_(db), count_(static_cast<size_t>(count)), values_(values) {
+    : count_(static_cast<size_t>(count)), values_(values) {
   for (size_t i = 0; i < count_; ++i) {
     if (values[i] == nullptr || sqlite3_value_type(values[i]) != SQLITE_BLOB) continue;
     // It does not compile on a release that has no JSONB.
@@ -48,7 +48,7 @@ std::string_view Arguments::text(size_t i, const char* what) const {
 }
 
 JsonObject Arguments::options(size_t i) const {
-  return JsonObject(db_, optional_text(i, "the options").value_or(""));
+  return JsonObject(optional_text(i, "the options").value_or(""));
 }
 
 int64_t Arguments::rowid(size_t i) const {

@@ -28,7 +28,6 @@ class Arguments {
   int64_t rowid(size_t i) const;
 
  private:
-  sqlite3* db_;
   size_t count_;
   sqlite3_value** values_;
   std::map<size_t, std::string> json_;  // of the arguments that are JSONB

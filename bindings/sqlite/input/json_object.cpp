@@ -1,13 +1,47 @@
 #include "input/json_object.hpp"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 namespace odx_sql {
 namespace {
 
 // Above the core's own limits, whose messages should be the ones that people see.
+constexpr size_t deepest_json = 32;
 constexpr size_t longest_json = size_t{64} << 20U;
 constexpr size_t most_members = 1000;
+
+constexpr std::string_view blanks = " \t\n\r";
+
+// The elements of a valid array, or the keys and values of a valid object in turn.
+std::vector<std::string_view> split(std::string_view json) {
+  std::vector<std::string_view> pieces;
+  for (size_t at = 0, begin = 1, depth = 0; at < json.size(); ++at) {
+    const char mark = json[at];
+    if (mark == '"') {
+      for (++at; json[at] != '"'; ++at) at += json[at] == '\\' ? 1 : 0;
+    } else if (mark == '{' || mark == '[') {
+      if (++depth > deepest_json) throw Error("the options are nested too deeply", SQLITE_TOOBIG);
+    } else if (mark == '}' || mark == ']' ? --depth == 0
+                                          : depth == 1 && (mark == ',' || mark == ':')) {
+      const size_t first = json.find_first_not_of(blanks, std::exchange(begin, at + 1));
+      if (first < at)
+        pieces.push_back(json.substr(first, json.find_last_not_of(blanks, at - 1) + 1 - first));
+      if (depth == 0) break;
+    }
+  }
+  return pieces;
+}
+
+std::vector<std::string_view> elements(std::string_view json) {
+  if (json == "null") return {};
+  return json.front() == '[' ? split(json) : std::vector{json};
+}
+
+// Null for an array or an object.
+nlohmann::json scalar(std::string_view json) {
+  return json.front() == '{' || json.front() == '[' ? nullptr : nlohmann::json::parse(json);
+}
 
 [[noreturn]] void refuse_member(std::string_view key, const char* wanted) {
   throw Error(std::string(key) + " must be " + wanted);
@@ -15,26 +49,24 @@ constexpr size_t most_members = 1000;
 
 }  // namespace
 
-JsonObject::JsonObject(sqlite3* db, std::string_view text) : db_(db) {
-  const size_t first = text.find_first_not_of(" \t\n\r");
+JsonObject::JsonObject(std::string_view text) {
+  const size_t first = text.find_first_not_of(blanks);
   if (first == std::string_view::npos) return;
   if (text.size() > longest_json) throw Error("the options are too long", SQLITE_TOOBIG);
-  // What SQLite accepts depends on its release.
   if (text[first] != '{' || !nlohmann::json::accept(text)) {
     throw Error(R"(the options must be a JSON object, such as '{"k": 5}' or json_object('k', 5),)"
                 " not " +
                 mention(text));
   }
-  if (!Statement(db, "SELECT 1 WHERE json_valid(?1)").bind(1, Cell::of_text(text)).step())
-    throw Error("the options are nested too deeply", SQLITE_TOOBIG);
-  Statement each(db, "SELECT key, ifnull(?1 -> fullkey, json_quote(value)) FROM json_each(?1)");
-  for (each.bind(1, Cell::of_text(text)); each.step();) {
-    if (members.size() == most_members)
-      throw Error("the options have too many keys", SQLITE_TOOBIG);
-    for (const auto& [key, value] : members) {
-      if (key == each[0].bytes) throw Error("the options have the key " + mention(key) + " twice");
+  const std::vector<std::string_view> pieces = split(text.substr(first));
+  if (pieces.size() > 2 * most_members)
+    throw Error("the options have too many keys", SQLITE_TOOBIG);
+  for (size_t i = 0; i < pieces.size(); i += 2) {
+    std::string key = scalar(pieces[i]).get<std::string>();
+    for (const auto& member : members) {
+      if (member.first == key) throw Error("the options have the key " + mention(key) + " twice");
     }
-    members.emplace_back(each[0].bytes, each[1].bytes);
+    members.emplace_back(std::move(key), pieces[i + 1]);
   }
 }
 
@@ -64,28 +96,27 @@ std::optional<std::string> JsonObject::text(std::string_view key) const {
   return texts(key)[0];
 }
 
-// An element that is no number or text comes as NULL.
-Statement JsonObject::elements(std::string_view key) const {
-  Statement each(db_,
-                 "SELECT iif(type IN ('true', 'false') OR typeof(key) = 'text', NULL, atom)"
-                 " FROM json_each(nullif(?1, 'null'))");
-  each.bind(1, Cell::of_text(json(key)));
-  return each;
-}
-
 std::vector<int64_t> JsonObject::integers(std::string_view key) const {
   std::vector<int64_t> integers;
-  for (Statement each = elements(key); each.step();) {
-    const std::optional<int64_t> integer = each[0].whole_number();
-    if (!integer) refuse_member(key, "a whole number, or a list of them");
-    integers.push_back(*integer);
+  for (const std::string_view element : elements(json(key))) {
+    const nlohmann::json value = scalar(element);
+    const bool fits =
+        value.is_number_unsigned() ? value.get<int64_t>() >= 0 : value.is_number_integer();
+    const auto whole =
+        fits ? value.get<int64_t>()
+             : Cell::of_real(value.is_number() ? value.get<double>() : NAN).whole_number();
+    if (!whole) refuse_member(key, "a whole number, or a list of them");
+    integers.push_back(*whole);
   }
   return integers;
 }
 
 std::vector<std::string> JsonObject::texts(std::string_view key) const {
   std::vector<std::string> texts;
-  for (Statement each = elements(key); each.step();) each[0].append_to(texts.emplace_back());
+  for (const std::string_view element : elements(json(key))) {
+    if (element.front() != '"') refuse_member(key, "a text");
+    texts.push_back(scalar(element).get<std::string>());
+  }
   return texts;
 }
 

@@ -1,12 +1,11 @@
 // A JSON object whose members can be read and replaced: options, summaries and stored headers.
-// SQLite parts it, since freeing a tree of nlohmann's allocates, which would end the host's process
-// if memory ran out. Values stay text, so a number reaches the core with all its digits.
+// It holds no tree of nlohmann's, since freeing one allocates, which would end the host's process
+// if memory ran out. SQLite's json_each would add half to the time of a call for one row.
 #pragma once
 
 #include <vector>
 
 #include "json_writer.hpp"
-#include "statement.hpp"
 
 namespace odx_sql {
 
@@ -15,7 +14,8 @@ namespace odx_sql {
 class JsonObject {
  public:
   // Empty text is an empty object. Messages call the text "the options".
-  explicit JsonObject(sqlite3* db, std::string_view text = "");
+  explicit JsonObject(std::string_view text);
+  JsonObject() = default;
 
   bool has(std::string_view key) const { return json(key) != "null"; }
   std::string_view json(std::string_view key) const;
@@ -31,11 +31,6 @@ class JsonObject {
   std::string dump() const;
 
   std::vector<std::pair<std::string, std::string>> members;  // keys, and values as JSON
-
- private:
-  Statement elements(std::string_view key) const;
-
-  sqlite3* db_;
 };
 
 }  // namespace odx_sql

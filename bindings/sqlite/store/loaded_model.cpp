@@ -23,10 +23,9 @@ std::vector<int64_t> Identities::rows_with_key(int64_t wanted) {
   return rows;
 }
 
-LoadedModel::LoadedModel(sqlite3* db, Core& core, Owned<odx_model> model,
-                         std::optional<SourceName> fitted_on)
+LoadedModel::LoadedModel(Core& core, Owned<odx_model> model, std::optional<SourceName> fitted_on)
     : source(std::move(fitted_on)),
-      summary(db, text_of(core.make<odx_buffer>(odx_describe, model.get()))),
+      summary(text_of(core.make<odx_buffer>(odx_describe, model.get()))),
       model_(std::move(model)) {
   rows = static_cast<size_t>(summary.integer("rows").value_or(0));
   fitted_rows = rows - std::min(rows, static_cast<size_t>(summary.integer("retained").value_or(0)));

@@ -34,7 +34,7 @@ class Identities {
 
 class LoadedModel {
  public:
-  LoadedModel(sqlite3* db, Core& core, Owned<odx_model> model, std::optional<SourceName> fitted_on);
+  LoadedModel(Core& core, Owned<odx_model> model, std::optional<SourceName> fitted_on);
 
   const odx_model* get() const { return model_.get(); }
   Identities& identities(Core& core);

@@ -74,16 +74,16 @@ std::string header_of(const LoadedModel& model) {
 
 }  // namespace
 
-Header Header::parse(sqlite3* db, std::string_view json, std::string_view model) {
-  Header header{std::nullopt, JsonObject(db)};
+Header Header::parse(std::string_view json, std::string_view model) {
+  Header header;
   int64_t layout = 0;
   const bool is_read = unless_refused([&] {
-    const JsonObject object(db, json);
+    const JsonObject object(json);
     layout = object.integer("layout").value_or(0);
     if (const auto table = object.text("table")) {
       header.source = SourceName{object.text("schema").value_or("main"), *table};
     }
-    header.summary = JsonObject(db, object.json("summary"));
+    header.summary = JsonObject(object.json("summary"));
   });
   if (is_read && layout == store_layout) return header;
   throw Error("the model " + mention(model) +
@@ -110,7 +110,7 @@ std::shared_ptr<LoadedModel> load(sqlite3* db, Core& core, std::string_view name
       db, "SELECT part, stamp, data FROM main.odx_store WHERE model = ?1 ORDER BY part", name);
   if (!parts || !parts->step() || (*parts)[0].integer != 0) refuse_unknown_model(db, name);
   const int64_t stamp = (*parts)[1].integer;
-  const Header header = Header::parse(db, (*parts)[2].bytes, name);
+  const Header header = Header::parse((*parts)[2].bytes, name);
   size_t bytes = 0;
   const auto next_piece = [&] {
     while (parts->is_running() && parts->step()) {
@@ -121,7 +121,7 @@ std::shared_ptr<LoadedModel> load(sqlite3* db, Core& core, std::string_view name
     return std::string_view();
   };
   try {
-    auto model = std::make_shared<LoadedModel>(db, core, core.load(next_piece), header.source);
+    auto model = std::make_shared<LoadedModel>(core, core.load(next_piece), header.source);
     model->stamp = stamp;
     model->bytes = bytes;
     return model;

@@ -10,7 +10,7 @@ struct Header {
   std::optional<SourceName> source;  // the table or view that it was fitted on
   JsonObject summary;                // as odx_describe gives it
 
-  static Header parse(sqlite3* db, std::string_view json, std::string_view model);
+  static Header parse(std::string_view json, std::string_view model);
 };
 
 // The rows that hold one model.

@@ -17,7 +17,7 @@ Answer::Answer(Connection& connection, const Verb& verb, const Call& call)
       verb_(verb),
       core_(connection.core()),
       source_(call.source),
-      options_(connection.db(), call.options.value_or("")) {
+      options_(call.options.value_or("")) {
   if (verb.takes_model()) {
     if (!call.model) throw Error(std::string(verb.name) + " needs a model's name, and not NULL");
     model_ = connection.model(*call.model);

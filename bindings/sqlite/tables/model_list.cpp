@@ -38,7 +38,7 @@ struct ListScan : sqlite3_vtab_cursor {
       listings.push_back({name});
       // A damaged model is still listed, so that it can be found and dropped.
       unless_refused([&, &name = name, &json = json] {
-        const Header header = Header::parse(db, json, name);
+        const Header header = Header::parse(json, name);
         listings.back() = {
             name, header.source ? std::optional(header.source->shown()) : std::nullopt,
             header.summary.text("method"),
