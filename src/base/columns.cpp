@@ -37,10 +37,8 @@ void for_each_column(const Matrix& matrix, const char* stage, const Context& con
       use(first + j, observed[j]);
     }
   };
-  parallel_for(few, stage, passes, 1 + 30'000 / (together * matrix.rows() + 1),
-               [&](size_t begin, size_t end, size_t worker) {
-                 for (size_t i = begin; i < end; ++i) pass(i * together, copies[worker]);
-               });
+  parallel_each(few, stage, passes, 1 + 30'000 / (together * matrix.rows() + 1),
+                [&](size_t i, size_t worker) { pass(i * together, copies[worker]); });
 }
 
 }  // namespace odx

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/limits.hpp"
+#include "detectors/tie_weights.hpp"
 #include "table/numbers.hpp"
 
 namespace odx {
@@ -200,12 +201,16 @@ std::vector<double> CaseBase::weights() const {
 
 std::vector<std::vector<Neighbour>> CaseBase::retrieve(const Queries& queries, size_t k,
                                                        const Context& context) const {
-  auto lists = similarity().nearest(precedents_.among_cases(queries), k, context);
-  for (size_t i = 0; i < lists.size(); ++i) {
+  std::vector<std::vector<Neighbour>> lists(queries.size());
+  const Queries asked = precedents_.among_cases(queries);
+  const Index& index = similarity().index(context);
+  const auto visit = [&](size_t i, const Neighbourhood& found, size_t) {
     // With nothing to compare, every case would be at a distance of 0.
-    if (observed_weight((*queries.values)[i]) == 0) lists[i].clear();
+    if (observed_weight((*queries.values)[i]) == 0) return;
+    lists[i] = list_rows(index, found, asked.exclusions[i], k);
     for (Neighbour& neighbour : lists[i]) neighbour.row = precedents_.rows()[neighbour.row];
-  }
+  };
+  similarity().search(asked, {Reach::Kind::rows, k}, context, visit);
   return lists;
 }
 

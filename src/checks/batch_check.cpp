@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/columns.hpp"
 #include "base/error.hpp"
 #include "base/quantiles.hpp"
 #include "checks/magnitudes.hpp"
@@ -37,24 +38,21 @@ double surprise(const Share& a, const Share& b) {
   return terms(a) + terms(b);
 }
 
-// One feature's cells in a batch.
-struct BatchTally {
-  uint32_t observed = 0;
+// How many of a batch's numbers lie on each side of each landmark.
+struct LandmarkCounts {
+  uint32_t observed;
   std::array<uint32_t, landmark_count> below{};
   std::array<uint32_t, landmark_count> above{};
-  std::vector<size_t> counts;  // by category; the last is for the unseen
 
-  void add_numbers(const Matrix& values, size_t j, size_t begin, size_t end, const double* marks) {
-    for (size_t row = begin; row < end; ++row) {
-      const double value = values[row][j];
-      observed += is_missing(value) ? 0 : 1;
-#pragma GCC unroll 7
+  LandmarkCounts(const std::vector<double>& values, const double* marks) : observed(values.size()) {
+    for (const double value : values) {
       for (size_t i = 0; i < landmark_count; ++i) {
         below[i] += value < marks[i] ? 1 : 0;
         above[i] += value > marks[i] ? 1 : 0;
       }
     }
   }
+
   // No one number is commoner than this: the most that lie on one landmark, or between two.
   size_t fullest_stretch() const {
     uint32_t most = std::max(below.front(), above.back());
@@ -66,36 +64,7 @@ struct BatchTally {
     }
     return most;
   }
-  void add_codes(const Matrix& values, size_t j, size_t begin, size_t end) {
-    for (size_t row = begin; row < end; ++row) {
-      if (is_missing(values[row][j])) continue;
-      ++observed;
-      ++counts[std::min(counts.size() - 1, static_cast<size_t>(values[row][j]))];
-    }
-  }
 };
-
-std::vector<BatchTally> tally_batch(const Schema& schema, const Matrix& values,
-                                    const Context& context) {
-  constexpr size_t block = 512;
-  std::vector<BatchTally> tallies(values.columns());
-  const size_t grain = std::max<size_t>(4, 500'000 / values.rows());
-  parallel_for(context, "checking", tallies.size(), grain, [&](size_t first, size_t last, size_t) {
-    for (size_t begin = 0; begin < values.rows(); begin += block) {
-      const size_t end = std::min(values.rows(), begin + block);
-      for (size_t j = first; j < last; ++j) {
-        const Feature& feature = schema.features[j];
-        if (feature.categorical) {
-          tallies[j].counts.resize(feature.counts.size() + 1);
-          tallies[j].add_codes(values, j, begin, end);
-        } else {
-          tallies[j].add_numbers(values, j, begin, end, feature.landmarks.data());
-        }
-      }
-    }
-  });
-  return tallies;
-}
 
 // Blank rows are left out, unless there is nothing else.
 size_t rows_to_check(const Matrix& values) {
@@ -110,29 +79,30 @@ size_t rows_to_check(const Matrix& values) {
 // A change is a problem if it is both large and beyond chance.
 class FeatureCheck {
  public:
-  FeatureCheck(const Schema& schema, size_t j, const BatchTally& tally)
+  // `values` are the cells that the batch has.
+  FeatureCheck(const Schema& schema, size_t j, const std::vector<double>& values)
       : feature_(schema.features[j]),
-        j_(j),
-        tally_(tally),
+        values_(values),
         training_rows_(schema.filled_rows),
         training_observed_(schema.filled_rows - schema.sources[feature_.source].missing),
         // About one clean batch in 10,000 would pass this, over all the comparisons made.
         threshold_(std::log(1e4 * static_cast<double>(schema.features.size()))) {}
 
-  std::optional<BatchProblem> run(const Matrix& values, size_t rows) const {
-    const Share gaps(rows - tally_.observed, rows);
+  std::optional<BatchProblem> run(size_t rows) const {
+    const Share gaps(rows - values_.size(), rows);
     const Share usual_gaps(training_rows_ - training_observed_, training_rows_);
-    if (has_grown(gaps, usual_gaps, tally_.observed == 0 ? 0 : 0.25)) {
+    if (has_grown(gaps, usual_gaps, values_.empty() ? 0 : 0.25)) {
       return problem("missing", gaps.percent(), " of its values are missing, against ",
                      usual_gaps.percent(), " in training");
     }
     if (feature_.categorical) return category_problem();
-    if (auto stuck = stuck_number(values)) return stuck;
-    const std::optional<std::string> shift = widest_shift();
-    std::optional<BatchProblem> far = far_part(values, true);
-    if (!far) far = far_part(values, false);
+    const LandmarkCounts tally(values_, feature_.landmarks.data());
+    if (auto stuck = stuck_number(tally)) return stuck;
+    const std::optional<std::string> shift = widest_shift(tally);
+    std::optional<BatchProblem> far = far_part(tally.above.back(), true);
+    if (!far) far = far_part(tally.below.front(), false);
     if (!shift || (far && far->problem == "units")) return far;
-    return numeric_problem(values.observed(j_), *shift);
+    return numeric_problem(values_, *shift);
   }
 
  private:
@@ -155,20 +125,19 @@ class FeatureCheck {
   bool is_stuck(size_t count, const Share& before) const {
     const double usual = before.value();
     const bool was_varied = !feature_.categorical && usual <= 0.25;
-    return has_grown({count, size_t{tally_.observed}}, before,
-                     was_varied ? 0.25 : 0.9 * (1 - usual));
+    return has_grown({count, values_.size()}, before, was_varied ? 0.25 : 0.9 * (1 - usual));
   }
 
   BatchProblem stuck_problem(size_t count, const Share& before) const {
-    return problem("stuck", Share(count, size_t{tally_.observed}).percent(),
+    return problem("stuck", Share(count, values_.size()).percent(),
                    " of its values are the same, against at most ", before.percent(),
                    " in training");
   }
 
-  std::optional<BatchProblem> stuck_number(const Matrix& batch) const {
+  std::optional<BatchProblem> stuck_number(const LandmarkCounts& tally) const {
     const Share before = of_training(std::max(0.25, feature_.tied_share));
-    if (!is_stuck(tally_.fullest_stretch(), before)) return std::nullopt;
-    std::vector<double> values = batch.observed(j_);
+    if (!is_stuck(tally.fullest_stretch(), before)) return std::nullopt;
+    std::vector<double> values = values_;
     const double median = quantile(values, 0.5);
     const size_t count = std::count(values.begin(), values.end(), median);
     if (!is_stuck(count, before)) return std::nullopt;
@@ -176,17 +145,17 @@ class FeatureCheck {
   }
 
   // A part of the batch that lies far out in one tail, while the rest is as in training.
-  std::optional<BatchProblem> far_part(const Matrix& batch, bool is_high) const {
+  // So many values are `beyond` the outermost landmark.
+  std::optional<BatchProblem> far_part(size_t beyond, bool is_high) const {
     const std::vector<double>& before = feature_.landmarks;
-    const size_t observed = tally_.observed;
-    const size_t beyond = is_high ? tally_.above.back() : tally_.below.front();
+    const size_t observed = values_.size();
     const double tail = landmark_shares.front();
     if (feature_.is_date ||
         !(is_high ? feature_.high > 0 && feature_.low >= 0 : feature_.low > 0) ||
         beyond == observed || !has_grown({beyond, observed}, of_training(tail), 0.02)) {
       return std::nullopt;
     }
-    std::vector<double> rest = batch.observed(j_);
+    std::vector<double> rest = values_;
     sort_values(rest);
     if (!is_high) std::reverse(rest.begin(), rest.end());
     const double edge = is_high ? 2 * feature_.high : feature_.low / 2;
@@ -217,21 +186,23 @@ class FeatureCheck {
 
   std::optional<BatchProblem> category_problem() const {
     const std::vector<size_t>& counts = feature_.counts;
-    const size_t observed = tally_.observed;
+    const size_t observed = values_.size();
+    std::vector<size_t> seen(counts.size() + 1);  // the last is for the unseen categories
+    for (const double code : values_) ++seen[std::min(counts.size(), static_cast<size_t>(code))];
     // Labels seen once tell how often new ones are to be expected (Good, 1953).
     const size_t lone = std::count(counts.begin(), counts.end(), size_t{1});
-    const Share unseen(tally_.counts.back(), observed);
+    const Share unseen(seen.back(), observed);
     const Share expected(lone, std::max(lone, training_observed_));
     if (has_grown(unseen, expected, 0.01 + std::min(expected.value(), 0.2))) {
       return problem("categories", unseen.percent(),
                      " of its values are categories that the model has not seen");
     }
-    const size_t commonest = *std::max_element(tally_.counts.begin(), tally_.counts.end());
+    const size_t commonest = *std::max_element(seen.begin(), seen.end());
     const Share usual(std::min(counts[static_cast<size_t>(feature_.typical)], training_observed_),
                       training_observed_);
     if (is_stuck(commonest, usual)) return stuck_problem(commonest, usual);
     for (size_t code = 0; code < counts.size() && observed > 0; ++code) {
-      const Share now(tally_.counts[code], observed);
+      const Share now(seen[code], observed);
       const Share before(std::min(counts[code], training_observed_), training_observed_);
       if (has_grown(now, before, 0.3) || has_grown(before, now, 0.3)) {
         return problem("drift", "one category has gone from ", before.percent(), " of the rows to ",
@@ -242,12 +213,12 @@ class FeatureCheck {
   }
 
   // At most a share p of the training values lie strictly under their p quantile, ties or not.
-  std::optional<std::string> widest_shift() const {
+  std::optional<std::string> widest_shift(const LandmarkCounts& tally) const {
     std::optional<std::string> shift;
     double widest = 0;
     const auto compare = [&](size_t count, double most, const char* end) {
       const auto observed = static_cast<double>(training_observed_);
-      const Share now(count, size_t{tally_.observed});
+      const Share now(count, values_.size());
       const Share before(std::min(observed, most * observed + 1), observed);
       if (!has_grown(now, before, std::max(widest, most < 0.05 ? 0.15 : 0.25))) return;
       widest = now.value() - before.value();
@@ -255,8 +226,8 @@ class FeatureCheck {
                      rounded_text(100 * most, 3), "% in training");
     };
     for (size_t i = 0; i < landmark_count; ++i) {
-      compare(tally_.below[i], landmark_shares[i], "low");
-      compare(tally_.above[i], 1 - landmark_shares[i], "high");
+      compare(tally.below[i], landmark_shares[i], "low");
+      compare(tally.above[i], 1 - landmark_shares[i], "high");
     }
     return shift;
   }
@@ -300,8 +271,7 @@ class FeatureCheck {
   }
 
   const Feature& feature_;
-  size_t j_;
-  const BatchTally& tally_;
+  const std::vector<double>& values_;
   size_t training_rows_;
   size_t training_observed_;
   double threshold_;
@@ -315,11 +285,12 @@ std::vector<BatchProblem> check_batch(const Schema& schema, const Rows& batch, C
   const Matrix& values = *batch.values;
   const size_t rows = rows_to_check(values);
   if (rows < least_batch) return problems;
-  const std::vector<BatchTally> tallies = tally_batch(schema, values, context);
-  for (size_t j = 0; j < tallies.size(); ++j) {
-    if (auto problem = FeatureCheck(schema, j, tallies[j]).run(values, rows)) {
-      problems.push_back(std::move(*problem));
-    }
+  std::vector<std::optional<BatchProblem>> found(values.columns());
+  for_each_column(values, "checking", context, [&](size_t j, std::vector<double>& observed) {
+    found[j] = FeatureCheck(schema, j, observed).run(rows);
+  });
+  for (std::optional<BatchProblem>& problem : found) {
+    if (problem) problems.push_back(std::move(*problem));
   }
   return problems;
 }

@@ -127,7 +127,11 @@ Positions canonical_sample(const Matrix& values, size_t most, const Context& con
     for (size_t row = 0; row < rows; ++row) hashes[row] += sums[worker][row];
   }
 
-  // Each copy of a row draws its own lot, or a common row would be all in or all out.
+  return draw_lots(hashes, most);
+}
+
+Positions draw_lots(const std::vector<uint64_t>& hashes, size_t most) {
+  const size_t rows = hashes.size();
   RowSlots firsts(rows);
   std::vector<uint32_t> copies(rows, 0);
   // Lots are uniform, so the winners are all but certain to be among these.

@@ -14,6 +14,10 @@ namespace odx {
 // choice among equal rows. Any leading part of the result is a fair sample too.
 Positions canonical_sample(const Matrix& values, size_t most, const Context& context);
 
+// Up to `most` of the rows that have these hashes, in an order that looks random. Rows with one
+// hash draw their lots in turn, or a common row would be all in or all out.
+Positions draw_lots(const std::vector<uint64_t>& hashes, size_t most);
+
 // The rows of `sample` that have enough cells to be judged, and so to calibrate on.
 Positions sufficient_rows(const ReferenceRows& reference, const Positions& sample);
 

@@ -1,7 +1,6 @@
 #include "search/index.hpp"
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 
 #include "base/lazy.hpp"
@@ -130,13 +129,6 @@ void Index::members(const Neighbour& neighbour, const Exclusion& exclusion, size
     rows.push_back(row);
     --most;
   }
-}
-
-double Index::distance(const double* query, const double* stored) const {
-  const std::array<uint32_t, search::rows_a_turn> first_row{};
-  std::array<double, search::widest_vector> distances{};
-  state_->kernels.measure(state_->point_set, query, stored, first_row.data(), 1, distances.data());
-  return distances[0];
 }
 
 void Index::attribute(const Neighbourhood& found, const double* shares, const double* weights,

@@ -81,8 +81,6 @@ class Index {
   void members(const Neighbour& neighbour, const Exclusion& exclusion, size_t most,
                Positions& rows) const;
 
-  double distance(const double* query, const double* stored) const;
-
   // For each axis, with one share and one weight a neighbour:
   //   deviation    = the sum of share * difference
   //   contribution = the sum of weight * the axis's part of the distance,

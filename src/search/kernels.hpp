@@ -42,10 +42,10 @@ struct Kernels {
   bool narrows;         // whether 16 bits are faster than floats
 
   bool (*has_gap)(const double* cells, size_t count);
-  // Writes the exact distance to each of the `rows` of `cells`, and up to a vector past them.
+  // Writes the exact distance to each of the stored `rows`, and up to a vector past them.
   // `rows` is padded with rows that exist.
-  void (*measure)(const PointSet& point_set, const double* query, const double* cells,
-                  const uint32_t* rows, size_t count, double* distances);
+  void (*measure)(const PointSet& point_set, const double* query, const uint32_t* rows,
+                  size_t count, double* distances);
   void (*attribute)(const PointSet& point_set, const Neighbourhood& found, const double* shares,
                     const double* weights, double* deviation, double* contribution);
   // Gives each distance its own place, from 1, and returns whether that is its place by distance

@@ -68,8 +68,7 @@ size_t Ranker::measure(const double* query, const Exclusion& exclusion, Candidat
   const size_t count =
       copies_.admit(candidates.points, candidates.count, exclusion, points_.data(), counts_.data());
   std::fill_n(&points_[count], widest_vector, 0);
-  kernels_.measure(point_set_, query, point_set_.rows->data(), points_.data(), count,
-                   distances_.data());
+  kernels_.measure(point_set_, query, points_.data(), count, distances_.data());
   return count;
 }
 

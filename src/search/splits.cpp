@@ -34,27 +34,8 @@ float value_of(Entry entry) {
   return value;
 }
 
-// std::partition and std::nth_element spend most of their time on mispredicted branches.
 Entry* partition_below(Entry* first, Entry* last, Entry bar) {
-  for (Entry* next = first; next < last; ++next) {
-    const Entry entry = *next;
-    *next = *first;
-    *first = entry;
-    first += entry < bar ? 1 : 0;
-  }
-  return first;
-}
-
-// Moves the least entries before `middle`.
-void select_before(Entry* first, Entry* middle, Entry* last) {
-  for (int round = 0; first < middle && middle < last; ++round) {
-    if (round > 32 || last - first < 3) return std::nth_element(first, middle, last);
-    const Entry a = *first;
-    const Entry b = first[(last - first) / 2];
-    const Entry pivot = std::clamp(last[-1], std::min(a, b), std::max(a, b));
-    Entry* cut = partition_below(first, last, pivot);
-    (cut <= middle ? first : last) = cut;
-  }
+  return std::partition(first, last, [bar](Entry entry) { return entry < bar; });
 }
 
 class Splitter {
@@ -145,7 +126,7 @@ class Splitter {
     const size_t tiles =
         std::clamp<size_t>((wish + tile_width / 2) / tile_width, 1, (node.size() - 1) / tile_width);
     Entry* target = first + tiles * tile_width;
-    select_before(target < middle ? first : middle, target, target < middle ? middle : last);
+    std::nth_element(target < middle ? first : middle, target, target < middle ? middle : last);
     const Entry least_above = *std::min_element(target, last);
     const Entry most_below = *std::max_element(first, target);
     node.cut = value_of(least_above);

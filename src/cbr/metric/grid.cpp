@@ -6,6 +6,7 @@
 #include "base/distributions.hpp"
 #include "base/hash.hpp"
 #include "base/quantiles.hpp"
+#include "dataset/sample.hpp"
 
 namespace odx {
 namespace {
@@ -72,8 +73,8 @@ Positions rank_classes(const Precedents& precedents, const std::vector<uint64_t>
   return ranks;
 }
 
-// Tells equal cases apart by their outcome and their patient's other visits, and then by a count,
-// so that copies are spread over the order and a sample takes its share of them.
+// Tells equal cases apart by their outcome and their patient's other visits. Those that differ only
+// within a step of the grid draw their lots in the order of their values.
 Positions order_cases(const Precedents& precedents, const Positions& class_ranks,
                       std::vector<uint64_t> hashes) {
   Positions order = all_positions(hashes.size());
@@ -99,15 +100,7 @@ Positions order_cases(const Precedents& precedents, const Positions& class_ranks
     return a < b;
   };
   std::sort(order.begin(), order.end(), precedes);
-  uint64_t previous = 0;
-  uint64_t copies = 0;
-  for (const uint32_t i : order) {
-    copies = hashes[i] == previous ? copies + 1 : 0;
-    previous = hashes[i];
-    hashes[i] = mix(previous, copies);
-  }
-  std::sort(order.begin(), order.end(), precedes);
-  return order;
+  return take(order, draw_lots(take(hashes, order), order.size()));
 }
 
 }  // namespace

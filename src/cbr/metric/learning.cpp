@@ -1,8 +1,8 @@
 #include "cbr/metric/learning.hpp"
 
 #include <algorithm>
-#include <numeric>
 
+#include "base/quantiles.hpp"
 #include "cbr/metric/soft_neighbours.hpp"
 
 namespace odx {
@@ -189,20 +189,15 @@ SoftNeighbours soft_neighbours_of(const Precedents& precedents, const Positions&
 // How much an axis counts: the mean square of the difference along it between two cases. Squares
 // keep many faint columns from outweighing the one that decides.
 double mean_square_difference(const SoftAxis& axis, size_t size) {
-  std::vector<float> seen;
-  for (size_t i = 0; i < size; ++i) {
-    if (!std::isnan(axis.coordinates[i])) seen.push_back(axis.coordinates[i]);
-  }
-  std::sort(seen.begin(), seen.end());
-  const auto count = static_cast<double>(seen.size());
-  const double mean = std::accumulate(seen.begin(), seen.end(), 0.0) / count;
+  std::vector<double> seen(axis.coordinates.data(), axis.coordinates.data() + size);
+  seen = filtered(std::move(seen), [](double x) { return !is_missing(x); });
+  sort_values(seen);
+  const double mean = sum_of(seen) / static_cast<double>(seen.size());
   double sum = 0;
-  for (auto run = seen.begin(); run != seen.end();) {
-    const auto next = std::upper_bound(run, seen.end(), *run);
-    const double share = static_cast<double>(next - run) / count;
-    sum += share * (axis.categorical ? axis.cost * axis.cost * (1 - share)
-                                     : 2 * (*run - mean) * (*run - mean));
-    run = next;
+  for (const auto& [x, count] : value_counts(seen)) {
+    const double share = static_cast<double>(count) / static_cast<double>(seen.size());
+    sum += share *
+           (axis.categorical ? axis.cost * axis.cost * (1 - share) : 2 * (x - mean) * (x - mean));
   }
   return sum;
 }

@@ -4,7 +4,6 @@
 #include <map>
 
 #include "base/row_slots.hpp"
-#include "detectors/tie_weights.hpp"
 
 namespace odx {
 namespace {
@@ -40,17 +39,6 @@ void Similarity::search(const Queries& queries, const Reach& reach, const Contex
                         const Visit& visit) const {
   index(context).search(measure_.points(*queries.values, context), queries.exclusions, reach,
                         context, visit);
-}
-
-std::vector<std::vector<Neighbour>> Similarity::nearest(const Queries& queries, size_t k,
-                                                        const Context& context) const {
-  std::vector<std::vector<Neighbour>> lists(queries.size());
-  const Index& cases = index(context);
-  search(queries, {Reach::Kind::rows, k}, context,
-         [&](size_t query, const Neighbourhood& found, size_t) {
-           lists[query] = list_rows(cases, found, queries.exclusions[query], k);
-         });
-  return lists;
 }
 
 const std::vector<ClassCount>& OutcomeCounter::count(const Neighbour& neighbour,

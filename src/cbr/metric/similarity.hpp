@@ -39,9 +39,6 @@ class Similarity {
   // The exclusions of `queries` count in cases.
   void search(const Queries& queries, const Reach& reach, const Context& context,
               const Visit& visit) const;
-  // For each query, its k nearest cases as list_rows gives them.
-  std::vector<std::vector<Neighbour>> nearest(const Queries& queries, size_t k,
-                                              const Context& context) const;
 
  private:
   const Precedents& precedents_;

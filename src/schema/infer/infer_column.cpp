@@ -16,14 +16,11 @@ namespace {
 
 // A value that over a quarter of the cells hold is one of the quartiles.
 double tied_share(const std::vector<double>& values, const std::vector<double>& landmarks) {
-  std::array<size_t, 3> counts{};
-  for (const double value : values) {
-    counts[0] += value == landmarks[2] ? 1 : 0;
-    counts[1] += value == landmarks[3] ? 1 : 0;
-    counts[2] += value == landmarks[4] ? 1 : 0;
+  ptrdiff_t most = 0;
+  for (const double quartile : {landmarks[2], landmarks[3], landmarks[4]}) {
+    most = std::max(most, std::count(values.begin(), values.end(), quartile));
   }
-  return static_cast<double>(std::max({counts[0], counts[1], counts[2]})) /
-         static_cast<double>(values.size());
+  return static_cast<double>(most) / static_cast<double>(values.size());
 }
 
 size_t observed_cells(const Column& column, const CellRules& rules) {

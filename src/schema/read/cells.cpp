@@ -7,38 +7,11 @@
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "base/limits.hpp"
-#include "schema/read/format_1_text.hpp"
 #include "table/partial_dates.hpp"
 #include "table/text.hpp"
 
 namespace odx {
 namespace {
-
-Cell read_partial_date(const PartialDate& date, const CellRules& rules) {
-  if (date.month != 0 && !rules.has_days) return {date.first_day()};
-  return {date.middle_day(), Remark::partial_date};
-}
-
-// Nothing for what is no date, and for a number that counts days or is a whole yyyymmdd.
-std::optional<Cell> read_date(std::string_view label, const CellRules& rules) {
-  const bool has_century = rules.first_year != unknown_first_year;
-  const int first_year = has_century ? rules.first_year : posix_first_year;
-  const DateText date = parse_date(label, first_year);
-  if (date.is_date()) {
-    if (date.has_short_year && !has_century) return Cell{missing_real, Remark::ambiguous_century};
-    if (date.is_month && rules.has_days) return Cell{date.value() + 14, Remark::partial_date};
-    if (!date.is_ambiguous()) return Cell{date.value()};
-    if (rules.dates == DateOrder::unknown) return Cell{missing_real, Remark::ambiguous_date};
-    return Cell{rules.dates == DateOrder::day_first ? date.day_first : date.month_first};
-  }
-  if (rules.years == YearCells::none) return std::nullopt;
-  if (const double days = days_with_partial_time(label); !is_missing(days)) return Cell{days};
-  const auto partial = is_all_digits(label) ? partial_date_of_number(plain_number(label))
-                                            : parse_partial_date(label, rules.dates, first_year);
-  if (!partial) return std::nullopt;
-  if (partial->has_short_year && !has_century) return Cell{missing_real, Remark::ambiguous_century};
-  return read_partial_date(*partial, rules);
-}
 
 // Such a column is read by its labels, which can carry remarks.
 bool has_partial_dates(const Column& column, const CellRules& rules) {
@@ -50,19 +23,6 @@ bool has_partial_dates(const Column& column, const CellRules& rules) {
   }
   return column.type == ColumnType::real && rules.years >= YearCells::reals &&
          any_of(column.reals, is_partial);
-}
-
-Cell read_word(std::string_view label, const CellRules& rules) {
-  if (rules.is_flag && truth_of(label) >= 0) return {static_cast<double>(truth_of(label))};
-  if (rules.is_time && !is_missing(time_of_day(label))) return {24 * time_of_day(label)};
-  return {missing_real, Remark::stray};
-}
-
-double recoded_number(double value, const CellRules& rules) {
-  if (contains(rules.missing_numbers, value)) return missing_real;
-  if (rules.dates == DateOrder::none) return value;
-  const double days = days_of_yyyymmdd(value);
-  return is_missing(days) ? value : days;
 }
 
 uint64_t typed_cell_bits(const Column& column, size_t row) {
@@ -129,57 +89,6 @@ void number_unseen(const Labelled& labelled, const std::vector<size_t>& codes, s
 
 }  // namespace
 
-void CellRules::set_missing_codes(const std::vector<std::string>& codes) {
-  for (const std::string& code : codes) {
-    missing_keys.push_back(category_key(trimmed(code)));
-    if (std::string key = turkish_key(trimmed(code)); !key.empty()) {
-      missing_keys.push_back(std::move(key));
-    }
-    const NumberText number = parse_number(trimmed(code));
-    if (number.is_number() && !number.is_limit) missing_numbers.push_back(number.value());
-    if (const DateText date = parse_date(trimmed(code)); date.is_date() && !date.is_ambiguous()) {
-      missing_numbers.push_back(date.value());
-    }
-  }
-}
-
-bool CellRules::is_missing_label(std::string_view label) const {
-  if (means_missing(label)) return true;
-  if (missing_keys.empty()) return false;
-  if (contains(missing_keys, key_of(label)) || contains(missing_numbers, plain_number(label))) {
-    return true;
-  }
-  if (is_format_1 || !any_of(missing_keys, has_dotless_i)) return false;
-  const std::string key = turkish_key(label);
-  return !key.empty() && contains(missing_keys, key);
-}
-
-std::string CellRules::key_of(std::string_view label) const {
-  return is_format_1 ? key_in_format_1(label) : category_key(label);
-}
-
-bool CellRules::is_unit(std::string_view text) const {
-  return (is_format_1 ? folded_in_format_1(text) : folded(text)) == unit;
-}
-
-Cell read_number(std::string_view label, const NumberText& number, const CellRules& rules) {
-  if (rules.is_missing_label(label)) return {};
-  if (rules.is_format_1 && has_wide_digit(label)) return {missing_real, Remark::stray};
-  if (rules.dates != DateOrder::none) {
-    if (const std::optional<Cell> date = read_date(label, rules)) return *date;
-  }
-  if (!number.is_number() || (!number.unit.empty() && !rules.is_unit(number.unit))) {
-    return read_word(label, rules);
-  }
-  double value = number.value();
-  if (number.is_ambiguous()) {
-    const Mark mark = number.has_comma ? rules.comma : rules.point;
-    if (mark == Mark::unknown) return {missing_real, Remark::ambiguous_number};
-    if ((mark == Mark::decimal) == number.has_comma) value = number.with_comma;
-  }
-  return {recoded_number(value, rules), number.is_limit ? Remark::limit : Remark::none};
-}
-
 Labelled::Labelled(const Column& column) : given_(&column) {
   converted_ = column.has_labels() ? without_repeated_labels(column)
                                    : std::make_unique<Column>(labelled_copy(column));
@@ -235,12 +144,11 @@ Cells Cells::of_categories(const Column& column, const CellRules& rules, const C
   return {std::move(labelled), std::move(cells)};
 }
 
-double Cells::recoded(double value) const {
-  return rules_ == nullptr ? value : recoded_number(value, *rules_);
-}
-
 bool Cells::copy(size_t begin, size_t end, double* out, size_t stride) const {
   const Column& source = column();
+  const auto recoded = [&](double value) {
+    return rules_ == nullptr ? value : rules_->recoded(value);
+  };
   if (labelled_) {
     return copy_cells(begin, end, out, stride,
                       [&](size_t row) {

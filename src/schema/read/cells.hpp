@@ -41,6 +41,8 @@ struct CellRules {
   bool is_missing_label(std::string_view label) const;
   std::string key_of(std::string_view label) const;
   bool is_unit(std::string_view text) const;
+  // Missing for one of the codes, and the days for a yyyymmdd among dates.
+  double recoded(double value) const;
 
   template <class Self, class Archive>
   static void fields(Self& self, Archive& archive) {
@@ -124,7 +126,6 @@ class Cells {
 
  private:
   const Column& column() const { return labelled_ ? labelled_->column() : *typed_; }
-  double recoded(double value) const;
 
   const Column* typed_ = nullptr;
   const CellRules* rules_ = nullptr;

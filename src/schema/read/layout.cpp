@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/quantiles.hpp"
 #include "schema/read/headings.hpp"
 #include "table/text.hpp"
 
@@ -117,14 +118,11 @@ Positions rows_labelled(const Column& column, const Test& test) {
 
 // The rows in which enough of the columns repeat their heading. `repeats` has those of each column.
 Positions rows_of_headings(const std::vector<Positions>& repeats) {
-  Positions all;
+  std::vector<double> all;
   for (const Positions& rows : repeats) all.insert(all.end(), rows.begin(), rows.end());
-  std::sort(all.begin(), all.end());
   Positions rows;
-  for (auto run = all.begin(); run != all.end();) {
-    const auto end = std::upper_bound(run, all.end(), *run);
-    if (is_header_row(end - run, repeats.size())) rows.push_back(*run);
-    run = end;
+  for (const auto& [row, columns] : value_counts(std::move(all))) {
+    if (is_header_row(columns, repeats.size())) rows.push_back(static_cast<uint32_t>(row));
   }
   return rows;
 }
@@ -274,12 +272,9 @@ Table with_blank_rows(Table table, const ForeignRows& rows) {
 }
 
 size_t count_filled_rows(const Table& table) {
-  size_t filled = 0;
-  for (size_t row = 0; row < table.rows; ++row) {
-    const auto is_blank = [row](const Column& column) { return is_blank_cell(column, row); };
-    filled += all_of(table.columns, is_blank) ? 0 : 1;
-  }
-  return filled;
+  return count_if(all_positions(table.rows), [&](uint32_t row) {
+    return !all_of(table.columns, [row](const Column& each) { return is_blank_cell(each, row); });
+  });
 }
 
 }  // namespace odx

@@ -182,11 +182,10 @@ class PairEvidence {
 
 // Spares the closer look to nearly every column of numbers, dates, ids or words.
 bool has_any_pair(const Column& column) {
-  for (size_t code = 0; code < column.labels.size(); ++code) {
+  return any_of(all_positions(column.labels.size()), [&](uint32_t code) {
     const auto pair = parse_pair(column.labels[code]);
-    if (pair && !parse_pair(pair->second)) return true;
-  }
-  return false;
+    return pair && !parse_pair(pair->second);
+  });
 }
 
 bool holds_pairs(const Column& column, const std::string& name, const SchemaOptions& options) {
@@ -195,8 +194,7 @@ bool holds_pairs(const Column& column, const std::string& name, const SchemaOpti
   for (const auto& role : {options.id, options.outcome, options.effect}) {
     if (role && is_it(*role)) return false;
   }
-  if (any_of(options.by, is_it)) return false;
-  if (any_of(options.unsplit, is_it)) return false;
+  if (any_of(options.by, is_it) || any_of(options.unsplit, is_it)) return false;
   if (!has_any_pair(column)) return false;
   NameHints hints = name_hints(bare_heading(column.name));
   for (const auto& [given, type] : options.types) {

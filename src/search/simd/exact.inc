@@ -11,11 +11,11 @@ bool has_gap(const double* cells, size_t count) {
 // One vector of a query's axes: Axis::difference for all of them at once.
 class QuerySlice {
  public:
-  ODX_INLINE QuerySlice(const PointSet& point_set, const double* query, size_t first, bool own_rows)
+  ODX_INLINE QuerySlice(const PointSet& point_set, const double* query, size_t first)
       : first_(first),
         count_(std::min(double_lanes, point_set.rows->columns() - first)),
         values_(load_first(query + first, count_)),
-        plain_(own_rows && !any_missing(values_ + load<Doubles>(&point_set.irregular[first]))) {
+        plain_(!any_missing(values_ + load<Doubles>(&point_set.irregular[first]))) {
     if (plain_) return;
     bars_ = load<Doubles>(&point_set.bars[first]);
     const auto gaps = load<Doubles>(&point_set.gaps[first]);
@@ -65,9 +65,10 @@ ODX_INLINE void add_slice(const QuerySlice& slice, const double* const* rows, si
 }
 
 template <bool squared>
-void measure_some(const PointSet& point_set, const double* query, const double* cells,
-                  const uint32_t* rows, size_t count, double* distances) {
+void measure_some(const PointSet& point_set, const double* query, const uint32_t* rows,
+                  size_t count, double* distances) {
   const size_t axes = point_set.rows->columns();
+  const double* cells = point_set.rows->data();
   std::array<const double*, measured_together> stored;
   size_t padded = 0;
   for (; padded < count; padded += rows_a_turn) {
@@ -78,8 +79,7 @@ void measure_some(const PointSet& point_set, const double* query, const double* 
   bool has_gaps = false;
   size_t slices = 0;
   for (; slices * double_lanes < axes; ++slices) {
-    const QuerySlice slice(point_set, query, slices * double_lanes,
-                           cells == point_set.rows->data());
+    const QuerySlice slice(point_set, query, slices * double_lanes);
     has_gaps |= slice.has_gaps();
     Doubles* into = sums[slices % vectors_of_lanes].data();
     if (!slice.is_plain()) {
@@ -107,12 +107,12 @@ void measure_some(const PointSet& point_set, const double* query, const double* 
   }
 }
 
-void measure(const PointSet& point_set, const double* query, const double* cells,
-             const uint32_t* rows, size_t count, double* distances) {
+void measure(const PointSet& point_set, const double* query, const uint32_t* rows, size_t count,
+             double* distances) {
   const auto some =
       point_set.space->metric == Metric::euclidean ? measure_some<true> : measure_some<false>;
   for (size_t first = 0; first < count; first += measured_together) {
-    some(point_set, query, cells, rows + first, std::min(measured_together, count - first),
+    some(point_set, query, rows + first, std::min(measured_together, count - first),
          distances + first);
   }
 }
@@ -152,7 +152,7 @@ void attribute_some(const PointSet& point_set, const Neighbourhood& found, const
   const size_t axes = point_set.rows->columns();
   const double stretch = has_gap(found.query, axes) ? point_set.space->stretch(found.query) : 1;
   for (size_t first = 0; first < axes; first += double_lanes) {
-    const QuerySlice slice(point_set, found.query, first, true);
+    const QuerySlice slice(point_set, found.query, first);
     Doubles deviations = opens ? Doubles{} : load_first(deviation + first, slice.count());
     Doubles parts{};
     if (slice.is_plain()) {
