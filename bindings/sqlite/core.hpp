@@ -64,6 +64,8 @@ class Core {
   std::vector<std::string> notes() const;
   // For results that people read. Otherwise rows count from 0.
   void count_rows_from_one() { odx_context_set_first_row(context_.get(), 1); }
+  // For a function that calls a verb of another name.
+  void name_verb(const char* name) { odx_context_set_verb_name(context_.get(), name); }
 
  private:
   void check(odx_status status);

@@ -65,6 +65,12 @@ ODX_API void odx_context_free(odx_context* context);
 ODX_API void odx_context_set_progress(odx_context* context, odx_progress_fn progress, void* user);
 /* The number of a table's first row in results, options and messages: 0 unless set to 1. */
 ODX_API void odx_context_set_first_row(odx_context* context, int first_row);
+/* For a binding: messages call the verb by this name, which is not copied. NULL undoes it. */
+ODX_API void odx_context_set_verb_name(odx_context* context, const char* name);
+/* For a binding: given an option's value as JSON, returns it as the binding's users write it, for
+ * errors and notes. The text must last until the function's next call. NULL keeps the JSON. */
+typedef const char* (*odx_spell_fn)(void* user, const char* json);
+ODX_API void odx_context_set_spelling(odx_context* context, odx_spell_fn spell, void* user);
 /* What went wrong in the last call that took this context; "" after a success. */
 ODX_API const char* odx_context_error(const odx_context* context);
 /* The notes of the last call that took this context. Show them to the user. */
@@ -135,6 +141,9 @@ ODX_API const char* odx_table_text(const odx_table* table, size_t column, size_t
 ODX_API const char* odx_buffer_data(const odx_buffer* buffer);
 ODX_API size_t odx_buffer_size(const odx_buffer* buffer);
 ODX_API void odx_buffer_free(odx_buffer* buffer);
+
+/* Each verb's options with their defaults, and its result's columns with their types. */
+ODX_API odx_status odx_verbs(odx_context* context, odx_table** result);
 
 /* ---- Outliers. With `rows` NULL, a verb answers for the model's training rows. ---- */
 

@@ -78,6 +78,7 @@ void parse_into(Json& value, std::string_view json) {
 struct Options::State {
   Document<Json> given;
   Document<Json> defaults;  // of the options that have been read, or as they were stored
+  Host host;
   const char* verb = nullptr;
   std::initializer_list<Option> declared;
   std::string parent;  // the option that holds these, if any
@@ -88,13 +89,18 @@ struct Options::State {
     return found == given.root.end() || found->is_null() ? nullptr : &*found;
   }
 
+  const Option* declaration(std::string_view key) const {
+    const auto* option = std::find_if(declared.begin(), declared.end(),
+                                      [&](const Option& other) { return other.name == key; });
+    return option == declared.end() ? nullptr : option;
+  }
+
   const Json* read(std::string_view key) {
     if (parent.empty()) asked.emplace_back(key);
     const Json* value = find(key);
     if (verb == nullptr) return value;
-    const auto* option = std::find_if(declared.begin(), declared.end(),
-                                      [&](const Option& other) { return other.name == key; });
-    if (option == declared.end()) throw std::logic_error(concat(verb, " does not declare ", key));
+    const Option* option = declaration(key);
+    if (option == nullptr) throw std::logic_error(concat(verb, " does not declare ", key));
     if (value != nullptr || option->fallback == nullptr) return value;
     Json& fallback = defaults.root[option->name];
     if (fallback.is_null()) parse_into(fallback, option->fallback);
@@ -103,7 +109,7 @@ struct Options::State {
 
   [[noreturn]] void refuse(std::string_view key, const Json& value, std::string_view wanted) const {
     constexpr size_t longest_shown = 60;
-    std::string shown = value.dump(-1, ' ', true);
+    std::string shown = host.value(value.dump(-1, ' ', true));
     if (shown.size() > longest_shown) shown = shown.substr(0, longest_shown) + "...";
     const std::string place = parent.empty() ? "" : concat(in_quotes(parent), " for ");
     fail(Fault::option, "the option ", place, in_quotes(key), " must be ", wanted, ", not ", shown);
@@ -158,13 +164,28 @@ auto json_number_in(const Interval& interval) {
 
 }  // namespace
 
+std::string Host::value(const std::string& json) const {
+  const char* spelt = spell == nullptr ? nullptr : spell(user, json.c_str());
+  return spelt == nullptr ? json : spelt;
+}
+
+std::string Host::note(const std::string& text) const {
+  // A column's name may hold the same marks, but then no JSON runs from there to the end.
+  for (size_t at = text.find("= {"); at != std::string::npos; at = text.find("= {", at + 1)) {
+    const std::string advice = text.substr(at + 2, text.size() - at - 3);
+    if (Json::accept(advice)) return concat(text.substr(0, at + 2), value(advice), ".");
+  }
+  return text;
+}
+
 Options::Options(std::unique_ptr<State> state) : state_(std::move(state)) {}
 Options::Options(Options&&) noexcept = default;
 Options& Options::operator=(Options&&) noexcept = default;
 Options::~Options() = default;
 
-Options Options::parse(std::string_view json) {
+Options Options::parse(std::string_view json, const Host& host) {
   Options options(std::make_unique<State>());
+  options.state_->host = host;
   if (json.empty()) return options;
   if (json.size() > limits::option_bytes) {
     fail(Fault::limit, "the options are longer than the limit of ", limits::option_bytes, " bytes");
@@ -190,7 +211,7 @@ Options Options::restore(std::string_view resolved) {
 }
 
 void Options::declare(const char* verb, std::initializer_list<Option> declared) {
-  state_->verb = verb;
+  state_->verb = state_->host.verb == nullptr ? verb : state_->host.verb;
   state_->declared = declared;
 }
 
@@ -263,8 +284,10 @@ std::optional<std::vector<std::string>> Options::labels(std::string_view key) {
 std::optional<Options> Options::object(std::string_view key) {
   const Json* value = state_->read(key);
   if (value == nullptr || (value->is_array() && value->empty())) return std::nullopt;
-  if (!value->is_object()) state_->refuse(key, *value, R"(given by name, as in {"name": value})");
-  Options inner = parse(value->dump());
+  if (!value->is_object()) {
+    state_->refuse(key, *value, "given by name, as in " + host().value(R"({"name": "value"})"));
+  }
+  Options inner = parse(value->dump(), host());
   inner.state_->parent = key;
   return inner;
 }
@@ -277,8 +300,13 @@ size_t Options::usual(std::string_view name, size_t today) {
 }
 
 void Options::threads(Context& context) {
+  if (state_->declaration("threads") == nullptr) return;
   context.threads = count("threads", limits::threads).value_or(context.threads);
 }
+
+const char* Options::verb() const { return state_->verb; }
+
+const Host& Options::host() const { return state_->host; }
 
 std::vector<std::string> Options::keys() const {
   std::vector<std::string> names;
@@ -290,13 +318,13 @@ std::vector<std::string> Options::keys() const {
 
 bool Options::has(std::string_view key) const { return state_->find(key) != nullptr; }
 
-void Options::finish(std::string_view subject) const {
+void Options::finish(std::string_view detail) const {
   for (const std::string& key : keys()) {
     if (std::count(state_->asked.begin(), state_->asked.end(), key) > 0) continue;
     std::vector<std::string> valid = state_->asked;
     std::sort(valid.begin(), valid.end());
     valid.erase(std::unique(valid.begin(), valid.end()), valid.end());
-    fail(Fault::option, in_quotes(key), " is not an option of ", subject,
+    fail(Fault::option, in_quotes(key), " is not an option of ", verb(), detail,
          valid.empty() ? ", which has none" : "; the options are ",
          quoted_list(valid, valid.size()));
   }

@@ -27,13 +27,27 @@ constexpr Interval non_negative{0, 1e100, "a number that is 0 or more"};
 
 struct Option {
   const char* name;
-  const char* fallback = nullptr;  // as JSON; null if there is none, or the data decide
+  const char* fallback;  // as JSON; null if there is none, or the data decide
+
+  constexpr Option(const char* key, const char* json = nullptr) : name(key), fallback(json) {}
+};
+
+// How the caller spells things, so that messages speak its language.
+struct Host {
+  const char* verb = nullptr;  // its name for the verb that it calls
+  const char* (*spell)(void* user, const char* json) = nullptr;
+  void* user = nullptr;
+
+  // An option's value, given as JSON.
+  std::string value(const std::string& json) const;
+  // A note may end in advice of the form `option = {JSON}.` Models store it so for every host.
+  std::string note(const std::string& text) const;
 };
 
 class Options {
  public:
   // Empty text means no options.
-  static Options parse(std::string_view json);
+  static Options parse(std::string_view json, const Host& host = {});
   // Reads what resolved() wrote. Its defaults hold, whatever is declared today.
   static Options restore(std::string_view resolved);
   Options(Options&&) noexcept;
@@ -62,14 +76,16 @@ class Options {
 
   // A count that a method uses where the user gives none. It is resolved with the defaults.
   size_t usual(std::string_view name, size_t today);
-  // Reads `threads` into the context.
+  // Reads `threads` into the context, if it is declared.
   void threads(Context& context);
 
+  const char* verb() const;
+  const Host& host() const;
   std::vector<std::string> keys() const;
   // Whether the user gave it.
   bool has(std::string_view key) const;
-  // `subject` completes "... is not an option of", as in `odx_score`.
-  void finish(std::string_view subject) const;
+  // `detail` follows "... is not an option of odx_fit".
+  void finish(std::string_view detail = "") const;
   // A JSON object with sorted keys: what was given, and under "defaults" the default of each option
   // that was read. It leaves out `threads`, which changes no result.
   std::string resolved() const;

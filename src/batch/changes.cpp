@@ -5,8 +5,7 @@
 
 namespace odx {
 
-BatchOptions BatchOptions::read(Options& options, Context& context) {
-  options.threads(context);
+BatchOptions BatchOptions::read(Options& options) {
   return {Selection::read(options), options.texts("changed")};
 }
 

@@ -9,14 +9,14 @@
 
 namespace odx {
 
-// What the verbs that give verdicts have in common: the options `rows`, `id`, `threads` and
+// What the verbs that give verdicts have in common: the options `rows`, `id` and
 // `changed`. A caller that scores a table in parts gives, as `changed`, the names that odx_check
 // found in the whole.
 struct BatchOptions {
   Selection selection;
   std::optional<std::vector<std::string>> changed;
 
-  static BatchOptions read(Options& options, Context& context);
+  static BatchOptions read(Options& options);
 };
 
 struct CheckedBatch {

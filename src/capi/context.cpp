@@ -15,6 +15,10 @@ void begin_call(odx_context& context) {
   };
 }
 
+void spell_notes(odx_context& context) {
+  for (std::string& note : context.call.notes) note = context.host.note(note);
+}
+
 odx_status record_failure(odx_context& context) noexcept {
   const auto record = [&context](odx_status status, const char* prefix, const char* message) {
     context.error.assign(prefix).append(message);
@@ -25,6 +29,7 @@ odx_status record_failure(odx_context& context) noexcept {
     try {
       throw;
     } catch (const Error& error) {
+      spell_notes(context);
       return record(static_cast<odx_status>(error.fault()), "", error.what());
     } catch (const std::bad_alloc&) {
     } catch (const std::length_error&) {  // a size that no allocation could meet
@@ -61,6 +66,14 @@ void odx_context_set_progress(odx_context* context, odx_progress_fn progress, vo
 
 void odx_context_set_first_row(odx_context* context, int first_row) {
   if (context != nullptr) context->call.first_row = first_row == 0 ? 0 : 1;
+}
+
+void odx_context_set_verb_name(odx_context* context, const char* name) {
+  if (context != nullptr) context->host.verb = name;
+}
+
+void odx_context_set_spelling(odx_context* context, odx_spell_fn spell, void* user) {
+  if (context != nullptr) context->host = {context->host.verb, spell, user};
 }
 
 const char* odx_context_error(const odx_context* context) {

@@ -144,7 +144,7 @@ odx_status odx_cursor_new(odx_context* context, const odx_model* model, odx_verb
     if ((size == nullptr) != (scan == nullptr))
       fail(Fault::argument, "give both `size` and `scan`, or neither");
     const std::string json = options == nullptr ? "" : options;
-    Options read = Options::parse(json);
+    Options read = Options::parse(json, context->host);
     place = new odx_cursor{&required(model, "model"),
                            required(verb, "verb"),
                            json,

@@ -11,6 +11,7 @@
 
 struct odx_context {
   odx::Context call;
+  odx::Host host;
   odx_progress_fn progress = nullptr;
   void* progress_user = nullptr;
   std::string error;
@@ -32,6 +33,8 @@ struct odx_buffer {
 namespace odx::capi {
 
 void begin_call(odx_context& context);
+// Puts the notes as the host would write them.
+void spell_notes(odx_context& context);
 // Records the exception that is being handled.
 odx_status record_failure(odx_context& context) noexcept;
 
@@ -41,6 +44,7 @@ odx_status guarded(odx_context* context, const Work& work) noexcept {
   try {
     begin_call(*context);
     work();
+    spell_notes(*context);
     return ODX_OK;
   } catch (...) {
     return record_failure(*context);
@@ -57,26 +61,15 @@ T& required(T* pointer, const char* name) {
 template <class Handle, class Make>
 odx_status produce(odx_context* context, Handle** result, const Make& make) noexcept {
   if (result != nullptr) *result = nullptr;
-  return guarded(context, [&] {
-    Handle*& place = required(result, "result");
-    place = new Handle{make()};
+  std::unique_ptr<Handle> made;
+  const odx_status status = guarded(context, [&] {
+    required(result, "result");
+    made.reset(new Handle{make()});
   });
+  if (status == ODX_OK) *result = made.release();
+  return status;
 }
 
 inline const Model& model_of(const odx_model* model) { return required(model, "model").value; }
-inline const Table& table_of(const odx_table* table) { return required(table, "table").value; }
-inline const Table* rows_of(const odx_table* rows) {
-  return rows == nullptr ? nullptr : &rows->value;
-}
-
-// As produce, for a `make` that takes the parsed options and the core's context.
-template <class Handle, class Make>
-odx_status run_verb(odx_context* context, const char* json, Handle** result,
-                    const Make& make) noexcept {
-  return produce(context, result, [&] {
-    Options options = Options::parse(json == nullptr ? "" : json);
-    return make(options, context->call);
-  });
-}
 
 }  // namespace odx::capi

@@ -1,40 +1,99 @@
-// The verbs.
-#include "verbs/verbs.hpp"
+// The entry points of the verbs. Each one also puts its verb in the list that odx_verbs gives.
+#include <array>
 
 #include "capi/handles.hpp"
+#include "verbs/verb.hpp"
+
+namespace odx {
+extern const RowsVerb score_verb, explain_verb, neighbours_verb, check_verb, identify_verb,
+    classify_verb, competence_verb, evaluate_verb;
+extern const VerbOf<std::pair<Table, Table>, const Model&, const Table*> assess_verb;
+extern const VerbOf<Table, const Model&> columns_verb;
+extern const VerbOf<Table, const Table&> influence_verb;
+extern const VerbOf<Model, const Table&> fit_verb;
+extern const VerbOf<Model, const Model&, const Table&> retain_verb;
+extern const VerbOf<Model, const Model&> prune_verb;
+extern const VerbOf<std::string, const Model&> describe_verb;
+extern const VerbOf<std::string, const Model&, const Table*> report_verb;
+extern const VerbOf<std::string, const Table&> influence_report_verb;
+}  // namespace odx
 
 using namespace odx;
 using namespace odx::capi;
 
 namespace {
 
-template <class Verb, class Handle>
-odx_status on_rows(Verb& verb, odx_context* context, const odx_model* model, const odx_table* rows,
-                   const char* json, Handle** result) {
-  return run_verb(context, json, result, [&](Options& options, Context& call) {
-    return verb(model_of(model), rows_of(rows), options, call);
-  });
+// The list is linked as the library is loaded, and never changes after.
+struct Listing {
+  static inline const Listing* first = nullptr;
+  const Verb* verb;
+  const Listing* next;
+
+  explicit Listing(const Verb* listed) noexcept : verb(listed), next(std::exchange(first, this)) {}
+};
+template <const auto& verb>
+const Listing listing{&verb};
+
+const Model& input(const odx_model* model) { return model_of(model); }
+
+// A table that a verb may require, or do without.
+struct GivenTable {
+  const odx_table* handle;
+  operator const Table&() const { return required(handle, "table").value; }
+  operator const Table*() const { return handle == nullptr ? nullptr : &handle->value; }
+};
+GivenTable input(const odx_table* table) { return {table}; }
+
+template <const auto& verb, class... Handles>
+auto run(odx_context& context, const char* json, Handles... handles) {
+  Options options = Options::parse(json == nullptr ? "" : json, context.host);
+  options.declare(listing<verb>.verb->name, verb.options);
+  options.threads(context.call);
+  return verb.run(input(handles)..., options, context.call);
 }
 
-template <class Verb, class Handle>
-odx_status on_table(Verb& verb, odx_context* context, const odx_table* table, const char* json,
-                    Handle** result) {
-  return run_verb(context, json, result, [&](Options& options, Context& call) {
-    return verb(table_of(table), options, call);
-  });
+template <const auto& verb, class Handle, class... Handles>
+odx_status call(odx_context* context, const char* json, Handle** result, Handles... handles) {
+  return produce(context, result, [&] { return run<verb>(*context, json, handles...); });
+}
+
+Table declarations() {
+  constexpr std::array type_names{"", "real", "integer", "boolean", "text", "category", "date"};
+  constexpr std::array presences{"always", "if_given", "on_request"};
+  constexpr std::array headings{"verb", "part", "name", "default", "type", "presence"};
+  std::array<std::vector<std::string>, headings.size()> cells;
+  const auto add = [&cells](const std::array<std::string_view, headings.size()>& line) {
+    for (size_t i = 0; i < line.size(); ++i) cells[i].emplace_back(line[i]);
+  };
+  for (const Listing* at = Listing::first; at != nullptr; at = at->next) {
+    for (const auto& [name, fallback] : at->verb->options) {
+      add({at->verb->name, "option", name, fallback == nullptr ? "" : fallback});
+    }
+    for (const auto& [name, type, presence] : at->verb->columns) {
+      add({at->verb->name, "column", name, "", type_names[static_cast<size_t>(type)],
+           presences[static_cast<size_t>(presence)]});
+    }
+  }
+  Table table{cells[0].size(), {}, {}};
+  for (size_t i = 0; i < cells.size(); ++i) table.add(Column::of_texts(headings[i], cells[i]));
+  return table;
 }
 
 }  // namespace
 
+odx_status odx_verbs(odx_context* context, odx_table** result) {
+  return produce(context, result, declarations);
+}
+
 odx_status odx_fit(odx_context* context, const odx_table* table, const char* options,
                    odx_model** model) {
-  return on_table(fit, context, table, options, model);
+  return call<fit_verb>(context, options, model, table);
 }
 
 void odx_model_free(odx_model* model) { delete model; }
 
 odx_status odx_describe(odx_context* context, const odx_model* model, odx_buffer** json) {
-  return produce(context, json, [&] { return describe(model_of(model)); });
+  return call<describe_verb>(context, nullptr, json, model);
 }
 
 odx_status odx_id_key(odx_context* context, const char* id, odx_buffer** key) {
@@ -43,17 +102,16 @@ odx_status odx_id_key(odx_context* context, const char* id, odx_buffer** key) {
 
 odx_status odx_columns(odx_context* context, const odx_model* model, const char* options,
                        odx_table** result) {
-  return run_verb(context, options, result,
-                  [&](Options& read, Context&) { return columns(model_of(model), read); });
+  return call<columns_verb>(context, options, result, model);
 }
 
 odx_status odx_assess(odx_context* context, const odx_model* model, const odx_table* rows,
                       const char* options, odx_table** scores, odx_table** explanations) {
   if (explanations != nullptr) *explanations = nullptr;
   std::unique_ptr<odx_table> second;
-  const odx_status status = run_verb(context, options, scores, [&](Options& read, Context& call) {
+  const odx_status status = produce(context, scores, [&] {
     required(explanations, "explanations");
-    auto both = assess(model_of(model), rows_of(rows), read, call);
+    auto both = run<assess_verb>(*context, options, model, rows);
     second = std::make_unique<odx_table>(odx_table{std::move(both.second)});
     return std::move(both.first);
   });
@@ -63,68 +121,65 @@ odx_status odx_assess(odx_context* context, const odx_model* model, const odx_ta
 
 odx_status odx_cbr_retain(odx_context* context, const odx_model* model, const odx_table* rows,
                           const char* options, odx_model** result) {
-  return run_verb(context, options, result, [&](Options& read, Context& call) {
-    return retain(model_of(model), table_of(rows), read, call);
-  });
+  return call<retain_verb>(context, options, result, model, rows);
 }
 
 odx_status odx_cbr_prune(odx_context* context, const odx_model* model, const char* options,
                          odx_model** result) {
-  return run_verb(context, options, result,
-                  [&](Options& read, Context& call) { return prune(model_of(model), read, call); });
+  return call<prune_verb>(context, options, result, model);
 }
 
 odx_status odx_influence(odx_context* context, const odx_table* table, const char* options,
                          odx_table** result) {
-  return on_table(influence, context, table, options, result);
+  return call<influence_verb>(context, options, result, table);
 }
 
 odx_status odx_influence_report(odx_context* context, const odx_table* influence,
                                 const char* options, odx_buffer** html) {
-  return on_table(influence_report, context, influence, options, html);
+  return call<influence_report_verb>(context, options, html, influence);
 }
 
 odx_status odx_report(odx_context* context, const odx_model* model, const odx_table* rows,
                       const char* options, odx_buffer** html) {
-  return on_rows(report, context, model, rows, options, html);
+  return call<report_verb>(context, options, html, model, rows);
 }
 
 odx_status odx_score(odx_context* context, const odx_model* model, const odx_table* rows,
                      const char* options, odx_table** result) {
-  return on_rows(score, context, model, rows, options, result);
+  return call<score_verb>(context, options, result, model, rows);
 }
 
 odx_status odx_explain(odx_context* context, const odx_model* model, const odx_table* rows,
                        const char* options, odx_table** result) {
-  return on_rows(explain, context, model, rows, options, result);
+  return call<explain_verb>(context, options, result, model, rows);
 }
 
 odx_status odx_neighbours(odx_context* context, const odx_model* model, const odx_table* rows,
                           const char* options, odx_table** result) {
-  return on_rows(neighbours, context, model, rows, options, result);
+  return call<neighbours_verb>(context, options, result, model, rows);
 }
 
 odx_status odx_check(odx_context* context, const odx_model* model, const odx_table* rows,
                      const char* options, odx_table** result) {
-  return on_rows(check, context, model, rows, options, result);
+  return call<check_verb>(context, options, result, model, rows);
 }
 
 odx_status odx_identify(odx_context* context, const odx_model* model, const odx_table* rows,
                         const char* options, odx_table** result) {
-  return on_rows(identify, context, model, rows, options, result);
+  return call<identify_verb>(context, options, result, model, rows);
 }
 
 odx_status odx_cbr_classify(odx_context* context, const odx_model* model, const odx_table* rows,
                             const char* options, odx_table** result) {
-  return on_rows(classify, context, model, rows, options, result);
+  return call<classify_verb>(context, options, result, model, rows);
 }
 
 odx_status odx_cbr_competence(odx_context* context, const odx_model* model,
                               const odx_table* queries, const char* options, odx_table** result) {
-  return on_rows(competence, context, model, queries, options, result);
+  return call<competence_verb>(context, options, result, model, queries);
 }
 
 odx_status odx_evaluate(odx_context* context, const odx_model* model, const odx_table* rows,
                         const char* options, odx_table** result) {
-  return on_rows(evaluate, context, model, rows, options, result);
+  return call<evaluate_verb>(context, options, result, model, rows);
 }

@@ -19,13 +19,12 @@ std::optional<Band> band_of(double deviation, const double* cutoffs) {
 
 ExplainOptions ExplainOptions::read(Options& options, const Schema& schema) {
   ExplainOptions read;
-  if (const auto levels = options.numbers("cutoffs", closed_share)) {
-    if (levels->size() != 2 || levels->front() > levels->back()) {
-      fail(Fault::option, R"(the option "cutoffs" must be two probabilities, the lower first, )",
-           "such as 0.9 and 0.99");
-    }
-    read.levels = {levels->front(), levels->back()};
+  const std::vector<double> levels = options.numbers("cutoffs", closed_share).value();
+  if (levels.size() != 2 || levels.front() > levels.back()) {
+    fail(Fault::option, R"(the option "cutoffs" must be two probabilities, the lower first, )",
+         "such as 0.9 and 0.99");
   }
+  read.levels = {levels.front(), levels.back()};
   const auto shown = options.texts("columns");
   if (!shown) {
     read.features = all_positions(schema.features.size());

@@ -26,9 +26,11 @@ enum class Band : uint8_t { normal, warning, extreme };
 // Nothing for a missing deviation. `cutoffs` are the feature's two.
 std::optional<Band> band_of(double deviation, const double* cutoffs);
 
+constexpr Option cutoffs_option{"cutoffs", "[0.9, 0.99]"};
+
 // The options `cutoffs` and `columns`.
 struct ExplainOptions {
-  Levels levels = default_levels;
+  Levels levels{};
   Positions features;  // those to show
 
   static ExplainOptions read(Options& options, const Schema& schema);

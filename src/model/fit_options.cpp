@@ -11,7 +11,7 @@ FitOptions FitOptions::read(Options& options) {
   if (read.columns.outcome) read.cases = CaseOptions::read(options);
   read.detection = DetectorOptions::read(options, read.cases.has_value(),
                                          read.cases && read.cases->kind->is_vote);
-  options.finish(concat("odx_fit with method ", in_quotes(read.detection.method->name),
+  options.finish(concat(" with method ", in_quotes(read.detection.method->name),
                         read.cases ? " and this classifier" : " and no outcome"));
   read.json = options.resolved();
   return read;

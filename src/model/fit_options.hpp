@@ -9,33 +9,15 @@ namespace odx {
 // Which of these a fit accepts depends on its method and classifier.
 inline constexpr std::initializer_list<Option> declared_fit_options{
     // The columns
-    {"features"},
-    {"id"},
-    {"by"},
-    {"outcome"},
-    {"effect"},
-    {"types"},
-    {"weights"},
-    {"missing"},
-    {"decimal"},
+    "features", "id", "by", "outcome", "effect", "types", "weights", "missing", "decimal",
     // The detector. A case base takes `k`, `metric` and `scale` only if they are given.
-    {"method", R"("auto")"},
-    {"k"},
-    {"aggregate", R"("mean")"},
-    {"metric", R"("euclidean")"},
-    {"radius"},
-    {"scale", R"("robust")"},
-    {"alpha", "0.01"},
-    {"contamination"},
+    Option("method", R"("auto")"), "k", Option("aggregate", R"("mean")"),
+    Option("metric", R"("euclidean")"), "radius", Option("scale", R"("robust")"),
+    Option("alpha", "0.01"), "contamination",
     // The case base
-    {"classifier", R"("distance")"},
-    {"drop_outliers", "false"},
-    {"density", R"("robust")"},
-    {"rule", R"("map")"},
-    {"priors"},
-    {"thresholds"},
-    {"floor", "0.25"},
-    {"threads"}};
+    Option("classifier", R"("distance")"), Option("drop_outliers", "false"),
+    Option("density", R"("robust")"), Option("rule", R"("map")"), "priors", "thresholds",
+    Option("floor", "0.25"), "threads"};
 
 struct FitOptions {
   SchemaOptions columns;

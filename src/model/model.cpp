@@ -132,8 +132,6 @@ FitOptions Model::fit_options() const {
 }
 
 Model fit(const Table& table, Options& options, Context& context) {
-  options.declare("odx_fit", declared_fit_options);
-  options.threads(context);
   const FitOptions read = FitOptions::read(options);
   return build(read_training_table(table, read.columns, context), read, nullptr, nullptr, context);
 }

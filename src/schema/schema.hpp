@@ -172,9 +172,6 @@ bool are_sound(const Schema& schema, const Rows& rows);
 // The columns, as the user's table names them, that the schema reads from a table that has them.
 std::vector<std::string> input_columns(const Schema& schema);
 
-// The result of odx_columns. `weights` has one element a feature.
-Table describe_columns(const Schema& schema, const std::vector<double>& weights);
-
 // The label of a category code of `rows`, seen or unseen.
 const std::string& category_label(const Schema& schema, const Rows& rows, size_t feature,
                                   size_t code);

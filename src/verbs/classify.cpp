@@ -3,11 +3,14 @@
 #include <numeric>
 
 #include "base/error.hpp"
+#include "batch/cases.hpp"
 #include "batch/changes.hpp"
-#include "verbs/cases.hpp"
-#include "verbs/verbs.hpp"
+#include "verbs/verb.hpp"
 
 namespace odx {
+
+extern const RowsVerb classify_verb;
+
 namespace {
 
 // The features whose absence is worth a note even beside a proposal: those that most cases have,
@@ -65,75 +68,55 @@ Column proposal_notes(const Model& model, const CheckedBatch& checked,
   return notes;
 }
 
-// At least so many patients stand behind each row's vote.
-Array<int64_t> patients_behind(const Model& model, const Queries& queries, const Context& context) {
-  const CaseBase& base = *model.case_base;
-  const auto count = [&](Positions rows) {
-    for (uint32_t& row : rows)
-      row = model.patients.of_row(row) < 0 ? row : model.patients.of_row(row);
-    std::sort(rows.begin(), rows.end());
-    return std::unique(rows.begin(), rows.end()) - rows.begin();
-  };
-  if (!base.kind().is_vote)
-    return Array<int64_t>(queries.size(), count(base.precedents().rows()) - 1);
-  Array<int64_t> counts;
-  for (const std::vector<Neighbour>& listed : base.retrieve(queries, base.k(), context)) {
-    Positions rows;
-    for (const Neighbour& neighbour : listed) rows.push_back(neighbour.row);
-    counts.push_back(count(std::move(rows)));
-  }
-  return counts;
-}
-
-void add_votes(const std::vector<std::string>& labels, const Decisions& decisions, Table& result) {
+void add_votes(const std::vector<std::string>& labels, const Decisions& decisions, Result& result) {
   for (size_t c = 0; c < labels.size(); ++c) {
-    Array<double> shares(result.rows);
-    for (size_t i = 0; i < result.rows; ++i) shares[i] = decisions.shares[i][c];
-    result.add(Column::of_reals("vote_" + labels[c], std::move(shares)));
+    result.fill("vote_" + labels[c], [&](size_t i) { return decisions.shares[i][c]; });
   }
   for (size_t c = 0; c < labels.size(); ++c) {
-    Array<int64_t> cases(result.rows);
-    for (size_t i = 0; i < result.rows; ++i) cases[i] = static_cast<int64_t>(decisions.cases[i][c]);
-    result.add(Column::of_integers("cases_" + labels[c], std::move(cases)));
+    result.fill("cases_" + labels[c],
+                [&](size_t i) { return static_cast<int64_t>(decisions.cases[i][c]); });
   }
 }
-
-}  // namespace
 
 Table classify(const Model& model, const Table* table, Options& options, Context& context) {
-  const CaseBase& base = case_base_of(model, "odx_cbr_classify");
-  const auto read = BatchOptions::read(options, context);
+  const CaseBase& base = case_base_of(model, options.verb());
+  const auto read = BatchOptions::read(options);
   const bool with_votes = options.flag("votes");
-  const DecisionRule rule = read_decision(model, options);
-  options.finish("odx_cbr_classify with this classifier");
+  const DecisionRule rule = read_decision(model, &options);
+  options.finish(" with this classifier");
   const auto checked = CheckedBatch::read(model, table, read, {false, false}, context);
   const Queries queries = checked.batch.queries(model, false);
   const Decisions decisions = base.propose(queries, rule, with_votes, context);
 
-  const size_t rows = queries.size();
-  Array<int32_t> classes(rows);
-  Array<int32_t> statuses(rows);
-  Array<int32_t> bests(rows);
-  Array<double> confidences(rows);
-  for (size_t i = 0; i < rows; ++i) {
-    const Decision& decision = decisions.rows[i];
-    classes[i] = decision.status == Status::ok ? decision.best : missing_code;
-    statuses[i] = static_cast<int32_t>(decision.status);
-    bests[i] = decision.best;
-    confidences[i] = decision.confidence;
-  }
-  Table result = checked.batch.start_result(model, all_positions(rows), context);
-  result.add(model.schema.outcomes.column("class", classes));
-  result.add(Column::of_codes("status", std::move(statuses),
-                              Strings({"ok", "no_precedent", "ambiguous", "insufficient_data"})));
-  result.add(model.schema.outcomes.column("best", bests));
-  result.add(Column::of_reals("confidence", std::move(confidences)));
-  result.add(proposal_notes(model, checked, decisions.rows));
+  const std::vector<Decision>& rows = decisions.rows;
+  const auto best = [&](size_t i) { return rows[i].best; };
+  const auto proposed = [&](size_t i) {
+    return rows[i].status == Status::ok ? best(i) : missing_code;
+  };
+  Result result(classify_verb,
+                checked.batch.start_result(model, all_positions(rows.size()), context), context);
+  result.add(model.schema.outcomes.column("class", result.cells<int32_t>(proposed)));
+  result.fill("status", [&](size_t i) { return rows[i].status; },
+              {"ok", "no_precedent", "ambiguous", "insufficient_data"});
+  result.add(model.schema.outcomes.column("best", result.cells<int32_t>(best)));
+  result.fill("confidence", [&](size_t i) { return rows[i].confidence; });
+  result.add(proposal_notes(model, checked, rows));
   if (with_votes) {
     add_votes(model.schema.outcomes.labels, decisions, result);
     result.add(Column::of_integers("patients", patients_behind(model, queries, context)));
   }
-  return result;
+  return result.finish();
 }
+
+}  // namespace
+
+extern const RowsVerb classify_verb{
+    {"odx_cbr_classify",
+     {"rows", "id", "changed", Option("votes", "false"), "rule", "priors", "thresholds", "floor",
+      "threads"},
+     {as_integer("row"), if_given("id"), as_given("class"), as_text("status"), as_given("best"),
+      as_real("confidence"), as_text("note"), on_request(as_real("vote_*")),
+      on_request(as_integer("cases_*")), on_request(as_integer("patients"))}},
+    classify};
 
 }  // namespace odx

@@ -1,11 +1,13 @@
 // odx_cbr_competence: what each case adds to the case base.
 #include "base/error.hpp"
-#include "batch/batch.hpp"
+#include "batch/cases.hpp"
 #include "cbr/competence/solving.hpp"
-#include "verbs/cases.hpp"
-#include "verbs/verbs.hpp"
+#include "verbs/verb.hpp"
 
 namespace odx {
+
+extern const RowsVerb competence_verb;
+
 namespace {
 
 // `of_case` for each precedent, and `absent` for the other rows.
@@ -18,7 +20,7 @@ Array<Value> by_model_row(const Model& model, Value absent, const OfCase& of_cas
 }
 
 void add_solving(const Model& model, const Solving& solving, const Context& context,
-                 Table& result) {
+                 Result& result) {
   const size_t nodes = solving.sizes.size();
   std::vector<CaseKind> kinds(nodes);
   std::vector<size_t> coverage(nodes);
@@ -70,15 +72,12 @@ Column uses_of_cases(const Model& model, const Queries& queries, const Context& 
   return Column::of_integers("uses", by_model_row(model, missing_integer, of_case));
 }
 
-}  // namespace
-
 Table competence(const Model& model, const Table* table, Options& options, Context& context) {
-  const CaseBase& base = case_base_of(model, "odx_cbr_competence");
+  const CaseBase& base = case_base_of(model, options.verb());
   const CaseOptions fitted = *model.fit_options().cases;
-  options.threads(context);
   std::optional<double> radius = read_radius(options);
-  const DecisionRule rule = read_decision(model, options);
-  options.finish("odx_cbr_competence");
+  const DecisionRule rule = read_decision(model, &options);
+  options.finish();
   const Precedents& precedents = base.precedents();
   const Batch stored = Batch::read(model, nullptr, {}, {}, context);
   const Queries cases = stored.queries(model, false).take(precedents.rows());
@@ -98,7 +97,7 @@ Table competence(const Model& model, const Table* table, Options& options, Conte
                         counted(k, "other"), " within ", rounded_text(radii.isolating, 4), "."));
   }
 
-  Table result = stored.start_result(model, stored.positions, context);
+  Result result(competence_verb, stored.start_result(model, stored.positions, context), context);
   result.add(model.schema.outcomes.column("outcome", model.rows.outcome));
   add_solving(model, Solving::of(base.similarity(), radii.solving, context), context, result);
   result.add(inconsistent_cases(model, cases, rule, context));
@@ -107,7 +106,17 @@ Table competence(const Model& model, const Table* table, Options& options, Conte
   result.add(Column::of_booleans(
       "isolated", by_model_row(model, missing_code, [&](size_t i) { return isolated[i]; })));
   result.add(uses_of_cases(model, queries, context));
-  return result;
+  return result.finish();
 }
+
+}  // namespace
+
+extern const RowsVerb competence_verb{
+    {"odx_cbr_competence",
+     {"radius", "rule", "priors", "thresholds", "floor", "threads"},
+     {as_integer("row"), if_given("id"), as_given("outcome"), as_text("category"),
+      as_integer("coverage"), as_integer("reachability"), as_boolean("pivotal"),
+      as_boolean("inconsistent"), as_boolean("isolated"), as_integer("uses")}},
+    competence};
 
 }  // namespace odx

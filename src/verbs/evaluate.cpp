@@ -4,12 +4,15 @@
 
 #include "base/error.hpp"
 #include "batch/assessment.hpp"
+#include "batch/cases.hpp"
 #include "cbr/confusion.hpp"
-#include "verbs/cases.hpp"
 #include "verbs/truth.hpp"
-#include "verbs/verbs.hpp"
+#include "verbs/verb.hpp"
 
 namespace odx {
+
+extern const RowsVerb evaluate_verb;
+
 namespace {
 
 // The leading class has the confidence, and the others share the rest as they share the vote. With
@@ -87,18 +90,25 @@ Table evaluate_flags(const Model& model, const Table* table, const Truth& truth,
   return confusion.table(Column::of_texts("class", {"outlier", "inlier"}), {1, 0});
 }
 
+Table evaluate(const Model& model, const Table* table, Options& options, Context& context) {
+  if (const std::optional<Truth> truth = Truth::read(options)) {
+    options.finish(R"( with "truth")");
+    return Result(evaluate_verb, evaluate_flags(model, table, *truth, context), context).finish();
+  }
+  case_base_of(model, concat(R"(without "truth", )", options.verb()));
+  const DecisionRule rule = read_decision(model, &options);
+  options.finish(" with this classifier");
+  return Result(evaluate_verb, evaluate_proposals(model, table, rule, context), context).finish();
+}
+
 }  // namespace
 
-Table evaluate(const Model& model, const Table* table, Options& options, Context& context) {
-  options.threads(context);
-  if (const std::optional<Truth> truth = Truth::read(options)) {
-    options.finish(R"(odx_evaluate with "truth")");
-    return evaluate_flags(model, table, *truth, context);
-  }
-  case_base_of(model, R"(without "truth", odx_evaluate)");
-  const DecisionRule rule = read_decision(model, options);
-  options.finish("odx_evaluate with this classifier");
-  return evaluate_proposals(model, table, rule, context);
-}
+extern const RowsVerb evaluate_verb{
+    {"odx_evaluate",
+     {"truth", "positive", "rule", "priors", "thresholds", "floor", "threads"},
+     {as_given("class"), as_integer("tp"), as_integer("fp"), as_integer("tn"), as_integer("fn"),
+      as_real("sensitivity"), as_real("specificity"), as_real("accuracy"), as_real("error"),
+      as_real("mse"), as_integer("declined"), as_real("overall"), as_real("baseline")}},
+    evaluate};
 
 }  // namespace odx

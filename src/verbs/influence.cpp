@@ -8,9 +8,12 @@
 #include "schema/read/headings.hpp"
 #include "schema/read/pairs.hpp"
 #include "table/text.hpp"
-#include "verbs/verbs.hpp"
+#include "verbs/verb.hpp"
 
 namespace odx {
+
+extern const VerbOf<Table, const Table&> influence_verb;
+
 namespace {
 
 struct InfluenceOptions {
@@ -23,7 +26,7 @@ struct InfluenceOptions {
 
   static InfluenceOptions read(Options& options) {
     const std::optional<std::string> response = options.text("response");
-    const size_t cutoff = options.choice("cutoff", {"default", "small", "large"}).value_or(0);
+    const size_t cutoff = options.choice("cutoff", {"default", "small", "large"}).value();
     const bool by_coefficient = options.flag("coefficients");
     const SchemaOptions columns = SchemaOptions::read_for_regression(options);
     const auto ordered = options.texts("ordered").value_or(std::vector<std::string>{});
@@ -34,7 +37,7 @@ struct InfluenceOptions {
           levels[std::string(bare_heading(name))] = std::move(*labels);
       }
     }
-    options.finish("odx_influence");
+    options.finish();
     if (!response) fail(Fault::option, R"(odx_influence needs "response": the column to predict)");
     if (columns.features &&
         std::count(columns.features->begin(), columns.features->end(), response) > 0) {
@@ -209,10 +212,7 @@ std::string coefficient_name(const Schema& schema, const Positions& ordered, int
                 category < 0 ? "" : "_" + named.categories.labels[category]);
 }
 
-}  // namespace
-
 Table influence(const Table& table, Options& options, Context& context) {
-  options.threads(context);
   const InfluenceOptions read = InfluenceOptions::read(options);
   const TrainingSet set = read_with_response(table, read, context);
   const size_t response = feature_named(set.schema, read.response);
@@ -227,11 +227,8 @@ Table influence(const Table& table, Options& options, Context& context) {
   Influence measures = measure_groups(
       table, set, predictors_of(set.schema, read, response, context), response, read, context);
 
-  Table result{table.rows, {}, {}};
-  Array<int64_t> numbers(table.rows);
-  for (size_t row = 0; row < table.rows; ++row)
-    numbers[row] = context.first_row + static_cast<int64_t>(row);
-  result.add(Column::of_integers("row", std::move(numbers)));
+  Result result(influence_verb, {table.rows, {}, {}}, context);
+  result.fill("row", [&](size_t row) { return row + context.first_row; });
   if (set.rows.id) result.add(set.rows.id->take(all_positions(table.rows), "id"));
   result.add(Column::of_reals("residual", std::move(measures.residual)));
   result.add(Column::of_reals("leverage", std::move(measures.leverage)));
@@ -246,7 +243,18 @@ Table influence(const Table& table, Options& options, Context& context) {
     result.add(Column::of_reals(coefficient_name(set.schema, ordered, term.first, term.second),
                                 std::move(changes)));
   }
-  return result;
+  return result.finish();
 }
+
+}  // namespace
+
+extern const VerbOf<Table, const Table&> influence_verb{
+    {"odx_influence",
+     {"response", "features", "id", "by", "types", "missing", "decimal", "ordered", "levels",
+      Option("cutoff", R"("default")"), Option("coefficients", "false"), "threads"},
+     {as_integer("row"), if_given("id"), as_real("residual"), as_real("leverage"),
+      as_real("cooks_d"), as_real("dffits"), as_real("dfbetas"), as_boolean("outlier"),
+      as_real("studentised"), as_real("cooks_cutoff"), on_request(as_real("dfbetas_*"))}},
+    influence};
 
 }  // namespace odx

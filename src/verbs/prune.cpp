@@ -2,9 +2,9 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "batch/cases.hpp"
 #include "cbr/competence/solving.hpp"
-#include "verbs/cases.hpp"
-#include "verbs/verbs.hpp"
+#include "verbs/verb.hpp"
 
 namespace odx {
 namespace {
@@ -26,16 +26,13 @@ size_t pruned_size(std::optional<double> size, const Precedents& precedents) {
   return count;
 }
 
-}  // namespace
-
 Model prune(const Model& model, Options& options, Context& context) {
-  const CaseBase& base = case_base_of(model, "odx_cbr_prune");
+  const CaseBase& base = case_base_of(model, options.verb());
   const CaseOptions fitted = *model.fit_options().cases;
-  options.threads(context);
   const auto given =
       options.number("size", {1e-300, 1e100, "a number of cases, or a share below 1"});
   std::optional<double> radius = read_radius(options);
-  options.finish("odx_cbr_prune");
+  options.finish();
   const Precedents& precedents = base.precedents();
   const size_t size = pruned_size(given, precedents);
 
@@ -52,5 +49,10 @@ Model prune(const Model& model, Options& options, Context& context) {
   return refit(model, {model.schema, model.rows.take(take(precedents.rows(), kept))}, context,
                kept.size() < precedents.size() ? &pruning : nullptr);
 }
+
+}  // namespace
+
+extern const VerbOf<Model, const Model&> prune_verb{
+    {"odx_cbr_prune", {"size", "radius", "threads"}, {}}, prune};
 
 }  // namespace odx

@@ -3,9 +3,9 @@
 
 #include "base/error.hpp"
 #include "base/hash.hpp"
+#include "batch/cases.hpp"
 #include "batch/changes.hpp"
-#include "verbs/cases.hpp"
-#include "verbs/verbs.hpp"
+#include "verbs/verb.hpp"
 
 namespace odx {
 namespace {
@@ -114,13 +114,10 @@ Intake plan_intake(const Ledger& ledger, bool corrects, Context& context) {
   return intake;
 }
 
-}  // namespace
-
 Model retain(const Model& model, const Table& table, Options& options, Context& context) {
-  case_base_of(model, "odx_cbr_retain");
-  options.threads(context);
+  case_base_of(model, options.verb());
   const bool corrects = options.flag("correct");
-  options.finish("odx_cbr_retain");
+  options.finish();
   const Rows added = CheckedBatch::read(model, &table, {}, {true, true}, context).batch.rows;
   if (corrects && !added.id) {
     fail(Fault::option, R"("correct" finds a case by its id: fit with the option "id", and give )",
@@ -139,5 +136,10 @@ Model retain(const Model& model, const Table& table, Options& options, Context& 
   grown.retained += fresh.size();
   return grown;
 }
+
+}  // namespace
+
+extern const VerbOf<Model, const Model&, const Table&> retain_verb{
+    {"odx_cbr_retain", {Option("correct", "false"), "threads"}, {}}, retain};
 
 }  // namespace odx

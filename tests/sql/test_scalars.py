@@ -53,6 +53,11 @@ class OneRow(SqlTest):
             answer = self.json(f"SELECT odx_explain('m', {row}, ?)", '{"columns": ["x"]}')
             self.assertEqual([part["feature"] for part in answer["features"]], ["x"], row)
 
+    def test_an_unknown_option_names_the_function_that_was_called(self):
+        for name in ("odx_explain", "odx_score"):
+            call = f"SELECT {name}('m', 'points', 5, json_object('colour', 1))"
+            self.refuses(f'"colour" is not an option of {name};', call)
+
     def test_a_rowid_may_be_a_whole_real_or_digits(self):
         for rowid in (5.0, "5"):
             self.assertEqual(self.json("SELECT odx_explain('m', ?)", rowid)["id"], "E")

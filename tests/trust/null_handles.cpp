@@ -74,6 +74,7 @@ void verbs_refuse_null(void** /*state*/) {
   }
   refuses_each_null(odx_fit, table.get(), options, &out.model);
   refuses_each_null(odx_id_key, "7", &out.buffer);
+  refuses_each_null(odx_verbs, &out.table);
   refuses_each_null(odx_describe, model.get(), &out.buffer);
   refuses_each_null(odx_columns, model.get(), options, &out.table);
   refuses_each_null(odx_check, model.get(), rows, options, &out.table);
@@ -146,6 +147,8 @@ void getters_give_nothing_for_null(void** /*state*/) {
 void a_null_context_is_ignored_and_still_has_an_error_text(void** /*state*/) {
   odx_context_set_progress(nullptr, nullptr, nullptr);
   odx_context_set_first_row(nullptr, 1);
+  odx_context_set_verb_name(nullptr, nullptr);
+  odx_context_set_spelling(nullptr, nullptr, nullptr);
   odx_context_free(nullptr);
   assert_non_null(odx_context_error(nullptr));
   assert_int_equal(odx_context_note_count(nullptr), 0);

@@ -45,9 +45,8 @@ odx_cbr_classify <- function(model, newdata = NULL, ..., rows = NULL, id = NULL)
 #' odx_cbr_retain(cases, iris[101:150, ])
 #' @export
 odx_cbr_retain <- function(model, newdata, ...) {
-  about <- describe(model)
-  given <- request(model, about, newdata, list(...))
-  bytes <- relay(.Call(c_retain, model, given$columns, given$options, model_size(about)))
+  given <- request(model, describe(model), newdata, list(...))
+  bytes <- relay(.Call(c_retain, model, given$columns, given$options))
   new_model(bytes, with_new_levels(model$types, given$columns))
 }
 
@@ -102,8 +101,7 @@ odx_cbr_competence <- function(model, queries = NULL, ...) {
 #' @export
 odx_cbr_prune <- function(model, size, ...) {
   about <- describe(model)
-  bytes <- relay(.Call(c_prune, model, as_options(list(size = size, ...)), model_size(about)))
-  pruned <- new_model(bytes, model$types)
+  pruned <- new_model(ask(c_prune, model, NULL, list(size = size, ...), about), model$types)
   # The levels of an id would still name the patients that were deleted.
   if (!is.null(about$id) && is.factor(model$types[[about$id]])) {
     kept <- levels(droplevels(suppressMessages(odx_score(pruned))$id))

@@ -11,8 +11,8 @@ note <- function(...) {
 
 # The value of a reply from the compiled code, once its notes and any error have been signalled.
 relay <- function(reply) {
-  for (text in reply[[2L]]) note(in_r_syntax(text))
-  if (!is.null(reply[[3L]])) abort(reply[[3L]], in_r_syntax(as_readable(reply[[4L]])))
+  for (text in reply[[2L]]) note(text)
+  if (!is.null(reply[[3L]])) abort(reply[[3L]], as_readable(reply[[4L]]))
   reply[[1L]]
 }
 

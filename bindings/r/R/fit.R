@@ -70,7 +70,7 @@ odx_fit <- function(data, formula = NULL, ..., id = NULL, features = NULL, by = 
   if (!is.null(given$formula)) {
     given <- apply_fit_formula(given$formula, given$columns, given$options)
   }
-  bytes <- relay(.Call(c_fit, training_columns(given$columns, given$options), given$options))
+  bytes <- relay(.Call(c_fit, NULL, training_columns(given$columns, given$options), given$options))
   new_model(bytes, column_types(given$columns, describe(new_model(bytes))))
 }
 
@@ -84,6 +84,5 @@ odx_fit <- function(data, formula = NULL, ..., id = NULL, features = NULL, by = 
 #' odx_columns(odx_fit(iris, outcome = "Species"))
 #' @export
 odx_columns <- function(model, ...) {
-  describe(model)
-  relay(.Call(c_columns, model, as_options(list(...))))
+  ask(c_columns, model, NULL, list(...))
 }

@@ -39,7 +39,7 @@ odx_influence <- function(data, formula = NULL, ..., response = NULL, features =
     given <- apply_influence_formula(given$formula, given$columns, given$options)
   }
   options <- with_level_orders(given$columns, given$options)
-  result <- relay(.Call(c_influence, training_columns(given$columns, options), options))
+  result <- relay(.Call(c_influence, NULL, training_columns(given$columns, options), options))
   result <- with_own_types(result, list(), list(), id_column(given$columns, options[["id"]]))
   class(result) <- c("odx_influence", class(result))
   result

@@ -19,9 +19,6 @@ describe <- function(model) {
   relay(.Call(c_describe, model))
 }
 
-# About how many bytes of memory a model takes.
-model_size <- function(about) 8 * about$rows * length(about$inputs)
-
 # The columns and options with which to call a verb.
 request <- function(model, about, newdata, options) {
   columns <- NULL

@@ -84,7 +84,7 @@ print_list <- function(heading, items) {
 #' @export
 print.odx_summary <- function(x, ...) {
   print_description(x$about)
-  print_list("Notes:", vapply(x$about$notes, in_r_syntax, ""))
+  print_list("Notes:", x$about$notes)
   cat("\nColumns:\n")
   shown <- x$columns[c("name", "role", "missing", "low", "typical", "high", "weight")]
   shown[4:7] <- lapply(shown[4:7], cell_text)

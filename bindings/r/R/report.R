@@ -44,7 +44,7 @@ influence_page <- function(influence, newdata, options) {
     options[["rows"]] <- influence$row[row_positions(options[["rows"]], nrow(influence))]
   }
   columns <- training_columns(table_columns(influence, "model"), list())
-  relay(.Call(c_influence_report, columns, as_options(options)))
+  relay(.Call(c_influence_report, NULL, columns, as_options(options)))
 }
 
 # R reports a folder that is absent, or a disk that is full, by a warning.

@@ -1,5 +1,7 @@
 #include "call.h"
 
+#include "convert.h"
+
 namespace odx_r {
 namespace {
 
@@ -46,6 +48,7 @@ Call::Call() : context_(odx_context_new()) {
   if (!context_) throw std::bad_alloc();
   odx_context_set_first_row(context_.get(), 1);
   odx_context_set_progress(context_.get(), on_progress, this);
+  odx_context_set_spelling(context_.get(), spell_in_r, &spelt_);
 }
 
 void Call::check(odx_status status) {

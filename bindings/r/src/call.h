@@ -60,6 +60,7 @@ class Call {
 
   Context context_;
   std::vector<std::string> notes_;  // of every step, since a model may first have to be loaded
+  std::string spelt_;
   Clock::time_point started_ = Clock::now();
   Clock::time_point polled_ = started_;
   bool shows_bar_ = false;

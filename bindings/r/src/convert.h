@@ -24,12 +24,16 @@ SEXP to_character(const odx_table* table, size_t column);
 // A named list is an object, and a vector of one element a single value. Doubles stay exact.
 std::string to_json(SEXP options);
 SEXP from_json(const char* text);
+// An odx_spell_fn: the value as R code, kept in the std::string `text`.
+const char* spell_in_r(void* text, const char* json);
 
 // A raw vector that owns `model`, and works out its bytes only if R asks for them. `size` is about
 // how much memory the model takes.
 SEXP to_bytes(Model model, size_t size);
 // The library's model for an R model, which is loaded from its bytes on first use.
 const odx_model* to_model(Call& call, SEXP model);
+// The `size` that to_bytes was given, for a model that to_model has seen.
+size_t size_of(SEXP model);
 // The result of odx_describe as a list, which is kept for later calls.
 SEXP description_of(Call& call, SEXP model);
 

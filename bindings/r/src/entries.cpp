@@ -1,4 +1,4 @@
-// What R can call. A verb that takes a model and rows and gives a table is one line of `entries`.
+// What R can call. A verb is one line of `entries`.
 #include <R_ext/Visibility.h>
 
 #include <array>
@@ -8,81 +8,40 @@
 namespace odx_r {
 namespace {
 
-size_t size_in_memory(const odx_table* table) {
-  return odx_table_row_count(table) * odx_table_column_count(table) * sizeof(double);
+// Calls a verb with those of the model and the table that it takes.
+template <auto verb, class Result>
+Result ask(Call& call, const odx_model* model, const odx_table* table, const char* options) {
+  using Out = typename Result::pointer*;
+  if constexpr (std::is_invocable_v<decltype(verb), odx_context*, odx_table*, char*, Out>) {
+    return call.make<Result>(verb, table, options);
+  } else if constexpr (std::is_invocable_v<decltype(verb), odx_context*, odx_model*, char*, Out>) {
+    return call.make<Result>(verb, model, options);
+  } else {
+    return call.make<Result>(verb, model, table, options);
+  }
 }
 
-size_t size_argument(SEXP size) { return static_cast<size_t>(Rf_asReal(size)); }
-
-SEXP page_text(const Buffer& page) { return new_text(odx_buffer_data(page.get())); }
-
-SEXP fit(SEXP columns, SEXP options) {
+// `model` or `columns` is NULL if the verb does not take it.
+template <auto function, class Result = Table>
+SEXP verb(SEXP model, SEXP columns, SEXP options) {
   return answer([&](Call& call) {
+    const odx_model* loaded = Rf_isNull(model) ? nullptr : to_model(call, model);
     const Table table = to_table(call, columns);
-    return to_bytes(call.make<Model>(odx_fit, table.get(), to_json(options).c_str()),
-                    size_in_memory(table.get()));
-  });
-}
-
-template <class Result, class Verb>
-Result ask(Call& call, Verb verb, SEXP model, SEXP columns, SEXP options) {
-  const odx_model* loaded = to_model(call, model);
-  const Table table = to_table(call, columns);
-  return call.make<Result>(verb, loaded, table.get(), to_json(options).c_str());
-}
-
-template <auto verb>
-SEXP table_verb(SEXP model, SEXP columns, SEXP options) {
-  return answer([&](Call& call) {
-    return to_data_frame(ask<Table>(call, verb, model, columns, options).get());
-  });
-}
-
-SEXP report(SEXP model, SEXP columns, SEXP options) {
-  return answer([&](Call& call) {
-    return page_text(ask<Buffer>(call, odx_report, model, columns, options));
-  });
-}
-
-SEXP retain(SEXP model, SEXP columns, SEXP options, SEXP size) {
-  return answer([&](Call& call) {
-    return to_bytes(ask<Model>(call, odx_cbr_retain, model, columns, options), size_argument(size));
-  });
-}
-
-SEXP prune(SEXP model, SEXP options, SEXP size) {
-  return answer([&](Call& call) {
-    return to_bytes(
-        call.make<Model>(odx_cbr_prune, to_model(call, model), to_json(options).c_str()),
-        size_argument(size));
-  });
-}
-
-SEXP column_roles(SEXP model, SEXP options) {
-  return answer([&](Call& call) {
-    return to_data_frame(
-        call.make<Table>(odx_columns, to_model(call, model), to_json(options).c_str()).get());
+    Result result = ask<function, Result>(call, loaded, table.get(), to_json(options).c_str());
+    if constexpr (std::is_same_v<Result, Table>) {
+      return to_data_frame(result.get());
+    } else if constexpr (std::is_same_v<Result, Buffer>) {
+      return new_text(odx_buffer_data(result.get()));
+    } else {
+      const size_t cells = odx_table_row_count(table.get()) * odx_table_column_count(table.get());
+      return to_bytes(std::move(result),
+                      cells * sizeof(double) + (loaded == nullptr ? 0 : size_of(model)));
+    }
   });
 }
 
 SEXP describe(SEXP model) {
   return answer([&](Call& call) { return description_of(call, model); });
-}
-
-SEXP influence(SEXP columns, SEXP options) {
-  return answer([&](Call& call) {
-    const Table table = to_table(call, columns);
-    return to_data_frame(
-        call.make<Table>(odx_influence, table.get(), to_json(options).c_str()).get());
-  });
-}
-
-SEXP influence_report(SEXP columns, SEXP options) {
-  return answer([&](Call& call) {
-    const Table table = to_table(call, columns);
-    return page_text(
-        call.make<Buffer>(odx_influence_report, table.get(), to_json(options).c_str()));
-  });
 }
 
 SEXP json(SEXP options) {
@@ -99,7 +58,7 @@ SEXP save_file(SEXP model, SEXP path) {
 SEXP load_file(SEXP path, SEXP size) {
   return answer([&](Call& call) {
     return to_bytes(call.make<Model>(odx_load_file, CHAR(STRING_ELT(path, 0))),
-                    size_argument(size));
+                    static_cast<size_t>(Rf_asReal(size)));
   });
 }
 
@@ -112,22 +71,22 @@ R_CallMethodDef entry(const char* name, SEXP (*function)(Arguments...)) {
 
 void register_entries(DllInfo* library) {
   const std::array entries{
-      entry("fit", fit),
-      entry("score", table_verb<odx_score>),
-      entry("explain", table_verb<odx_explain>),
-      entry("neighbours", table_verb<odx_neighbours>),
-      entry("check", table_verb<odx_check>),
-      entry("identify", table_verb<odx_identify>),
-      entry("classify", table_verb<odx_cbr_classify>),
-      entry("competence", table_verb<odx_cbr_competence>),
-      entry("evaluate", table_verb<odx_evaluate>),
-      entry("report", report),
-      entry("retain", retain),
-      entry("prune", prune),
-      entry("columns", column_roles),
+      entry("fit", verb<odx_fit, Model>),
+      entry("score", verb<odx_score>),
+      entry("explain", verb<odx_explain>),
+      entry("neighbours", verb<odx_neighbours>),
+      entry("check", verb<odx_check>),
+      entry("identify", verb<odx_identify>),
+      entry("classify", verb<odx_cbr_classify>),
+      entry("competence", verb<odx_cbr_competence>),
+      entry("evaluate", verb<odx_evaluate>),
+      entry("report", verb<odx_report, Buffer>),
+      entry("retain", verb<odx_cbr_retain, Model>),
+      entry("prune", verb<odx_cbr_prune, Model>),
+      entry("columns", verb<odx_columns>),
       entry("describe", describe),
-      entry("influence", influence),
-      entry("influence_report", influence_report),
+      entry("influence", verb<odx_influence>),
+      entry("influence_report", verb<odx_influence_report, Buffer>),
       entry("json", json),
       entry("as_utf8", marked_as_utf8),
       entry("save_file", save_file),

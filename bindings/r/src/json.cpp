@@ -105,7 +105,41 @@ SEXP r_value(const Json& json) {
   return holds_texts ? r_texts(*json.get_ptr<const Json::array_t*>()) : r_list(json);
 }
 
+// In backticks unless R would take it bare. A JSON string is also an R string, which may stand for
+// a name that has escapes.
+std::string r_name(const std::string& name) {
+  constexpr std::string_view reserved =
+      " if else repeat while function for in next break TRUE FALSE NULL Inf NaN NA NA_integer_ "
+      "NA_real_ NA_character_ NA_complex_ ";
+  constexpr std::string_view bare =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
+  const std::string quoted = Json(name).dump();
+  if (quoted.find_first_of("\\`") != std::string::npos) return quoted;
+  const bool is_bare = bare.find(name[0]) < bare.find('0') &&
+                       name.find_first_not_of(bare) == std::string::npos &&
+                       reserved.find(" " + name + " ") == std::string::npos;
+  return is_bare ? name : "`" + name + "`";
+}
+
+std::string r_code(const nlohmann::ordered_json& value) {
+  if (value.is_boolean()) return value == true ? "TRUE" : "FALSE";
+  if (!value.is_structured()) return value.dump(-1, ' ', true);
+  std::string items;
+  for (const auto& item : value.items()) {
+    items += items.empty() ? "" : ", ";
+    items += (value.is_object() ? r_name(item.key()) + " = " : "") + r_code(item.value());
+  }
+  if (value.is_object()) return "list(" + items + ")";
+  return value.size() == 1 ? items : "c(" + items + ")";
+}
+
 }  // namespace
+
+const char* spell_in_r(void* text, const char* json) {
+  return static_cast<std::string*>(text)
+      ->assign(r_code(nlohmann::ordered_json::parse(json)))
+      .c_str();
+}
 
 std::string to_json(SEXP options) {
   if (Rf_xlength(options) == 0) return "{}";

@@ -74,6 +74,10 @@ const odx_model* to_model(Call& call, SEXP model) {
   return loaded_model(loaded);
 }
 
+size_t size_of(SEXP model) {
+  return XLENGTH(R_ExternalPtrProtected(R_altrep_data1(VECTOR_ELT(model, 0))));
+}
+
 SEXP description_of(Call& call, SEXP model) {
   const odx_model* loaded = to_model(call, model);
   SEXP pointer = R_altrep_data1(VECTOR_ELT(model, 0));

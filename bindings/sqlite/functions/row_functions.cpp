@@ -89,6 +89,7 @@ void score_row(Connection& connection, const Arguments& arguments, sqlite3_conte
 void explain_row(Connection& connection, const Arguments& arguments, sqlite3_context* result) {
   Core core = connection.core();
   const OneRow row = read_one_row(connection, core, arguments, "odx_explain", true);
+  core.name_verb("odx_explain");
   odx_table* first = nullptr;
   const auto explanations = core.make<odx_table>(odx_assess, row.model->get(), row.table.get(),
                                                  row.options.c_str(), &first);

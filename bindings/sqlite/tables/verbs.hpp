@@ -1,6 +1,7 @@
 // The verbs that SQL offers as table functions. A new one is an entry in verbs.cpp.
 #pragma once
 
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -21,10 +22,11 @@ enum class Reading {
 
 struct Verb {
   const char* name;
+  const char* core_name;
   odx_verb_fn call;
   Reading reading;
   // The result's columns as SQL declares them. Any others are in the hidden column odx_more.
-  std::vector<std::string_view> columns;
+  std::vector<std::string> columns = {};
 
   bool takes_model() const { return reading != Reading::alone; }
   bool takes_source() const { return reading != Reading::nothing; }

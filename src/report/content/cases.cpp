@@ -1,9 +1,9 @@
-// The proposals and precedents of a page. They come from the verbs, so that the two always agree.
+// The proposals and precedents of a page. They come from the functions that the verbs use.
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "batch/cases.hpp"
 #include "report/content/report.hpp"
-#include "verbs/verbs.hpp"
 
 namespace odx {
 namespace {
@@ -12,35 +12,18 @@ constexpr size_t most_vote_lines = 5;
 constexpr size_t most_precedent_columns = 4;
 constexpr size_t most_precedents = 10;
 
-// Options that ask a verb for these rows, and then for `more`.
-Options options_for_rows(const Batch& rows, const Context& context, const char* more = "") {
-  std::string list;
-  for (const uint32_t position : rows.positions) {
-    list += concat(list.empty() ? "" : ",", position + context.first_row);
-  }
-  return Options::parse(concat(R"({"rows": [)", list, "]", more, "}"));
-}
-
-page::Decision decision_of(const std::string& status) {
-  if (status == "ok") return page::Decision::ok;
-  if (status == "no_precedent") return page::Decision::no_precedent;
-  return status == "ambiguous" ? page::Decision::ambiguous : page::Decision::insufficient_data;
-}
-
 // Some outcomes go unnamed into one line: those far down the vote, those that few patients have,
 // and in a vote of few patients all but the proposal.
-std::vector<page::Share> vote_of(const ReportRequest& request, const Table& classes, size_t row,
-                                 Crowds& crowds) {
+std::vector<page::Share> vote_of(const ReportRequest& request, const double* shares,
+                                 int32_t proposed, size_t voters, Crowds& crowds) {
   const std::vector<std::string>& outcomes = request.model.schema.outcomes.labels;
-  const std::string proposed = classes.find("class")->text(row);
-  const bool is_crowd =
-      static_cast<double>(classes.find("patients")->integers[row]) >= fewest_patients_shown;
+  const bool is_crowd = static_cast<double>(voters) >= fewest_patients_shown;
   std::vector<page::Share> vote;
   page::Share others{"other outcomes"};
   for (size_t code = 0; code < outcomes.size(); ++code) {
-    const double share = classes.find("vote_" + outcomes[code])->reals[row];
+    const double share = shares[code];
     if (!(share >= 0.005)) continue;
-    if (!request.wording.discreet || outcomes[code] == proposed ||
+    if (!request.wording.discreet || static_cast<int32_t>(code) == proposed ||
         (is_crowd && crowds.has_outcome(code))) {
       vote.push_back({outcomes[code], share});
     } else {
@@ -52,25 +35,6 @@ std::vector<page::Share> vote_of(const ReportRequest& request, const Table& clas
   for (; vote.size() > most_vote_lines; vote.pop_back()) others.amount += vote.back().amount;
   if (others.amount > 0 && !vote.empty()) vote.push_back(others);
   return vote;
-}
-
-// The training rows that `neighbours` lists for each row of `shown`, the nearest first.
-std::vector<Positions> listed_precedents(const ReportRequest& request, const Batch& shown,
-                                         Context& context) {
-  Options options = options_for_rows(shown, context);
-  const Table found = neighbours(request.model, request.table, options, context);
-  std::map<int64_t, Positions> by_row;
-  for (size_t i = 0; i < found.rows; ++i) {
-    const int64_t neighbour = found.find("neighbour_row")->integers[i];
-    Positions& listed = by_row[found.find("row")->integers[i] - context.first_row];
-    if (found.find("rank")->integers[i] == 1) listed.clear();  // a row may be chosen twice
-    if (neighbour == missing_integer || listed.size() == most_precedents) continue;
-    listed.push_back(static_cast<uint32_t>(neighbour - context.first_row));
-  }
-  std::vector<Positions> lists;
-  lists.reserve(shown.size());
-  for (const uint32_t position : shown.positions) lists.push_back(by_row[position]);
-  return lists;
 }
 
 // The columns that did most to make the match: a case base's heaviest among those that the row has.
@@ -120,38 +84,38 @@ page::TextTable precedent_table(const ReportRequest& request, const Batch& prece
 
 }  // namespace
 
-std::vector<page::Decision> report_decisions(const ReportRequest& request, Context& context) {
-  Options options = Options::parse("");
-  const Table classes = classify(request.model, request.table, options, context);
-  const Column& status = *classes.find("status");
-  std::vector<page::Decision> decisions(classes.rows);
-  for (size_t row = 0; row < classes.rows; ++row) decisions[row] = decision_of(status.text(row));
-  return decisions;
-}
-
 void report_proposals(const ReportRequest& request, const Batch& shown,
                       std::vector<page::Card>& cards, Context& context) {
-  Options options = options_for_rows(shown, context, R"(, "votes": true)");
-  const Table classes = classify(request.model, request.table, options, context);
-  Crowds crowds(request.model);
+  const Model& model = request.model;
+  const Queries queries = shown.queries(model, false);
+  const Decisions decisions =
+      model.case_base->propose(queries, read_decision(model), true, context);
+  const Array<int64_t> voters = patients_behind(model, queries, context);
+  Crowds crowds(model);
   for (size_t row = 0; row < cards.size(); ++row) {
+    const Decision& decision = decisions.rows[row];
+    const int32_t proposed = decision.status == Status::ok ? decision.best : missing_code;
     page::Proposal& proposal = cards[row].proposal.emplace();
-    proposal.decision = decision_of(classes.find("status")->text(row));
-    proposal.outcome = classes.find("class")->text(row);
-    proposal.confidence = classes.find("confidence")->reals[row];
+    proposal.status = decision.status;
+    proposal.outcome = model.schema.outcomes.column("", {proposed}).text(0);
+    proposal.confidence = decision.confidence;
     // A vote on too little, or from far-off cases, would be read as a proposal after all.
-    if (proposal.decision == page::Decision::ok || proposal.decision == page::Decision::ambiguous) {
-      proposal.voters = static_cast<size_t>(classes.find("patients")->integers[row]);
-      proposal.vote = vote_of(request, classes, row, crowds);
+    if (decision.status == Status::ok || decision.status == Status::ambiguous) {
+      proposal.voters = static_cast<size_t>(voters[row]);
+      proposal.vote = vote_of(request, decisions.shares[row], proposed, proposal.voters, crowds);
     }
   }
 }
 
 void report_precedents(const ReportRequest& request, const Batch& shown,
                        std::vector<page::Card>& cards, Context& context) {
-  const std::vector<Positions> lists = listed_precedents(request, shown, context);
+  const Listings listings = nearest_rows(request.model, shown, std::nullopt, context);
   for (size_t row = 0; row < cards.size(); ++row) {
-    const Batch precedents{true, lists[row], request.model.rows.take(lists[row])};
+    Positions listed;
+    for (const Neighbour& neighbour : listings[row]) {
+      if (listed.size() < most_precedents) listed.push_back(neighbour.row);
+    }
+    const Batch precedents{true, listed, request.model.rows.take(listed)};
     cards[row].precedents = precedent_table(request, precedents, cards[row].bars, context);
   }
 }

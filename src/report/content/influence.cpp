@@ -5,7 +5,6 @@
 
 #include "base/error.hpp"
 #include "report/content/report.hpp"
-#include "verbs/verbs.hpp"
 
 namespace odx {
 namespace {
@@ -122,10 +121,9 @@ void add_influence_peaks(const InfluenceResult& result, Positions rows,
 
 }  // namespace
 
-std::string influence_report(const Table& influence, Options& options, Context& context) {
+std::string influence_report(const Table& influence, Options& options, Context& /*context*/) {
   const PageOptions page = PageOptions::read(options, "Influential rows");
-  options.threads(context);
-  options.finish("odx_influence_report");
+  options.finish();
   const InfluenceResult result{influence};
   const Positions rows = chosen_influence_rows(result, page.selection);
 

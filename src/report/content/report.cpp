@@ -4,7 +4,7 @@
 #include <tuple>
 
 #include "base/error.hpp"
-#include "verbs/verbs.hpp"
+#include "batch/cases.hpp"
 
 namespace odx {
 namespace {
@@ -67,10 +67,10 @@ page::Scope report_scope(const ReportRequest& request) {
 
 // Declined cases, then flagged rows with the worst first. Ordinary new cases keep their order.
 auto urgency(const page::Report& report, const Verdict& verdict, uint32_t row) {
-  const auto& decisions = report.overview.decisions;
   const bool are_cases = report.scope == page::Scope::cases;
   const bool is_ranked = verdict.is_judged() && (verdict.outlier || !are_cases);
-  return std::make_tuple(are_cases ? decisions[row] : page::Decision::ok, !verdict.outlier,
+  const Status status = are_cases ? report.overview.statuses[row] : Status::ok;
+  return std::make_tuple(status == Status::ok, status, !verdict.outlier,
                          is_ranked ? verdict.p_value : 2, is_ranked ? -verdict.score : 0, row);
 }
 
@@ -133,8 +133,7 @@ page::Label ReportRequest::row_label(const Batch& batch, size_t row, const Conte
 
 std::string report(const Model& model, const Table* table, Options& options, Context& context) {
   const ReportRequest request = read_report_request(model, table, options);
-  options.threads(context);
-  options.finish("odx_report");
+  options.finish();
 
   Batch batch = read_report_rows(model, table, context);
   // A chosen row's flag is as doubtful as the batch that it came in.
@@ -148,7 +147,9 @@ std::string report(const Model& model, const Table* table, Options& options, Con
   report.overview = report_overview(request, verdicts);
   report.overview.warnings = std::move(warnings);
   if (report.scope == page::Scope::cases) {
-    report.overview.decisions = report_decisions(request, context);
+    const Decisions decisions =
+        model.case_base->propose(batch.queries(model, false), read_decision(model), false, context);
+    for (const Decision& row : decisions.rows) report.overview.statuses.push_back(row.status);
   }
 
   const Positions chosen = choose_shown_rows(verdicts, request.page.top, report);

@@ -11,6 +11,9 @@
 
 namespace odx {
 
+std::string report(const Model& model, const Table* table, Options& options, Context& context);
+std::string influence_report(const Table& influence, Options& options, Context& context);
+
 // The options of either kind of page.
 struct PageOptions {
   Selection selection;
@@ -67,7 +70,6 @@ std::vector<std::string> report_warnings(const ReportRequest& request, const Row
 std::vector<page::Card> report_cards(const ReportRequest& request, const Batch& shown,
                                      Context& context);
 
-std::vector<page::Decision> report_decisions(const ReportRequest& request, Context& context);
 void report_proposals(const ReportRequest& request, const Batch& shown,
                       std::vector<page::Card>& cards, Context& context);
 void report_precedents(const ReportRequest& request, const Batch& shown,

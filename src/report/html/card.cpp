@@ -55,21 +55,21 @@ void add_verdict(Html& html, const Card& card) {
   for (const std::string& note : card.notes) html.add("<p class='note'>", note, "</p>\n");
 }
 
-const char* refusal_text(Decision decision) {
-  if (decision == Decision::no_precedent) return "this case is unlike the past cases.";
-  if (decision == Decision::ambiguous) return "no outcome is clearly ahead of the others.";
+const char* refusal_text(Status status) {
+  if (status == Status::no_precedent) return "this case is unlike the past cases.";
+  if (status == Status::ambiguous) return "no outcome is clearly ahead of the others.";
   return "too many of the values that decide the outcome are missing.";
 }
 
 void add_proposal(Html& html, const Report& report, const Proposal& proposal) {
   html.add("<div class='proposal'><p class='sentence'>");
-  if (proposal.decision == Decision::ok) {
+  if (proposal.status == Status::ok) {
     html.add("Proposed ", report.outcome_name, ": <b>", proposal.outcome, "</b>");
     if (!is_missing(proposal.confidence)) {
       html.add(" <small>(confidence ", percent_text(proposal.confidence), ")</small>");
     }
   } else {
-    html.add("<b>No ", report.outcome_name, " is proposed:</b> ", refusal_text(proposal.decision));
+    html.add("<b>No ", report.outcome_name, " is proposed:</b> ", refusal_text(proposal.status));
   }
   html.add("</p>\n");
   if (!proposal.vote.empty()) {

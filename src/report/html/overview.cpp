@@ -31,15 +31,15 @@ void add_counts(Html& html, const Report& report) {
                    {overview.flagged, "flagged", chance},
                    {overview.unjudged, "not judged",
                     overview.unjudged > 0 ? "too little data to tell" : ""}});
-  if (overview.decisions.empty()) return;
-  const auto count = [&](Decision decision) {
+  if (overview.statuses.empty()) return;
+  const auto count = [&](Status status) {
     return static_cast<size_t>(
-        std::count(overview.decisions.begin(), overview.decisions.end(), decision));
+        std::count(overview.statuses.begin(), overview.statuses.end(), status));
   };
-  add_tiles(html, {{count(Decision::ok), "with a proposal", ""},
-                   {count(Decision::no_precedent), "declined", "unlike the past cases"},
-                   {count(Decision::ambiguous), "declined", "no outcome is clearly ahead"},
-                   {count(Decision::insufficient_data), "declined", "too much is missing"}});
+  add_tiles(html, {{count(Status::ok), "with a proposal", ""},
+                   {count(Status::no_precedent), "declined", "unlike the past cases"},
+                   {count(Status::ambiguous), "declined", "no outcome is clearly ahead"},
+                   {count(Status::insufficient_data), "declined", "too much is missing"}});
 }
 
 void add_list(Html& html, const std::vector<std::string>& lines, size_t begin, size_t end) {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "cbr/case_base.hpp"
 #include "explain/explanations.hpp"
 
 namespace odx::page {
@@ -36,10 +37,8 @@ struct Share {
   double amount = 0;
 };
 
-enum class Decision : uint8_t { no_precedent, ambiguous, insufficient_data, ok };
-
 struct Proposal {
-  Decision decision = Decision::ok;
+  Status status = Status::ok;
   std::string outcome;  // only if it is proposed
   double confidence = missing_real;
   size_t voters = 0;        // patients
@@ -82,7 +81,7 @@ struct Overview {
   size_t unjudged = 0;
   std::optional<double> alpha;          // if it decides the flags
   std::optional<double> contamination;  // if that does
-  std::vector<Decision> decisions;      // of each row, if all were classified
+  std::vector<Status> statuses;         // of each row, if all were classified
   std::vector<Share> flags_by_column;   // the most first
   std::vector<Bin> spread;
   double threshold = missing_real;    // the least flagged score; subgroups each have their own

@@ -16,8 +16,8 @@ test_that("the advice on codes for missing is R that can be pasted", {
 })
 
 test_that("an error about an option shows R", {
-  expect_error(odx_fit(labs(), missing = 0), "list(name = value), not 0", fixed = TRUE)
-  expect_error(odx_fit(labs(), weights = c(1, 2)), "value), not c(1, 2)", fixed = TRUE)
+  expect_error(odx_fit(labs(), missing = 0), "list(name = \"value\"), not 0", fixed = TRUE)
+  expect_error(odx_fit(labs(), weights = c(1, 2)), "), not c(1, 2)", fixed = TRUE)
 })
 
 test_that("a common slip in a call is told what to write", {

@@ -1,0 +1,21 @@
+// The results of odx_score and odx_explain, which odx_assess gives together.
+#pragma once
+
+#include "batch/assessment.hpp"
+#include "batch/changes.hpp"
+#include "verbs/verb.hpp"
+
+namespace odx {
+
+extern const RowsVerb score_verb;
+extern const RowsVerb explain_verb;
+
+// `explained` is of the whole batch, or null.
+Table score_table(const Model& model, const CheckedBatch& checked,
+                  const std::vector<Verdict>& verdicts, const Explanations* explained,
+                  const Context& context);
+Table explanation_table(const Model& model, const Batch& batch, const Explanations& explanations,
+                        const ExplainOptions& shown, const Context& context);
+Strings feature_names(const Schema& schema);
+
+}  // namespace odx

@@ -1,0 +1,108 @@
+// odx_explain: each column's part in each row's score, with a line for each row and feature.
+#include "base/error.hpp"
+#include "base/limits.hpp"
+#include "verbs/assess.hpp"
+
+namespace odx {
+namespace {
+
+// Turns codes within each line's feature into a text column.
+Column category_column(std::string name, Array<int32_t> codes, const Positions& features,
+                       const Schema& schema, const Rows& rows) {
+  Strings labels;
+  std::vector<std::vector<int32_t>> recoded(schema.features.size());
+  for (size_t line = 0; line < codes.size(); ++line) {
+    if (codes[line] < 0) continue;
+    const auto code = static_cast<size_t>(codes[line]);
+    std::vector<int32_t>& known = recoded[features[line]];
+    if (known.size() <= code) known.resize(code + 1, missing_code);
+    if (known[code] < 0)
+      known[code] = labels.add(category_label(schema, rows, features[line], code));
+    codes[line] = known[code];
+  }
+  return Column::of_codes(std::move(name), std::move(codes), std::move(labels));
+}
+
+Table explain(const Model& model, const Table* table, Options& options, Context& context) {
+  const Selection selection = Selection::read(options);
+  const ExplainOptions shown = ExplainOptions::read(options, model.schema);
+  options.finish();
+  const Batch batch = Batch::read(model, table, selection, {}, context);
+  return explanation_table(model, batch, explain_rows(model, batch, context), shown, context);
+}
+
+}  // namespace
+
+const RowsVerb explain_verb{
+    {"odx_explain",
+     {"rows", "id", "columns", cutoffs_option, "threads"},
+     {as_integer("row"), if_given("id"), as_text("feature"), as_real("value"), as_real("expected"),
+      as_text("category"), as_text("expected_category"), as_real("deviation"),
+      as_real("contribution"), as_real("cutoff_warning"), as_real("cutoff_extreme"),
+      as_text("band")}},
+    explain};
+
+Strings feature_names(const Schema& schema) {
+  Strings names;
+  for (const Feature& feature : schema.features) names.add(feature.name);
+  return names;
+}
+
+Table explanation_table(const Model& model, const Batch& batch, const Explanations& explanations,
+                        const ExplainOptions& shown, const Context& context) {
+  const size_t width = shown.features.size();
+  if (batch.size() * width > limits::rows) {
+    fail(Fault::limit, "the result would pass the limit of ", limits::rows,
+         R"( rows; choose fewer "rows" or "columns")");
+  }
+  const std::vector<Cutoffs> cutoffs = group_cutoffs(model, batch.rows, shown.levels, context);
+  Positions rows(batch.size() * width);
+  Positions features(rows.size());
+  parallel_for(context, "writing", batch.size(), 1 + 50'000 / width,
+               [&](size_t row, size_t end, size_t) {
+                 for (Positions order = shown.features; row < end; ++row) {
+                   order_by_contribution(explanations.contribution[row], order);
+                   std::fill_n(&rows[row * width], width, row);
+                   std::copy(order.begin(), order.end(), &features[row * width]);
+                 }
+               });
+
+  Result result(explain_verb, batch.start_result(model, rows, context), context);
+  const auto cells_of = [&](const Matrix& cells) {
+    return [&](size_t i) { return cells[rows[i]][features[i]]; };
+  };
+  const auto is_category = [&](size_t i) { return model.schema.features[features[i]].categorical; };
+  const auto add_numbers = [&](const char* name, const auto& cell) {
+    result.fill(name, [&](size_t i) { return is_category(i) ? missing_real : cell(i); });
+  };
+  const auto add_categories = [&](const char* name, const auto& cell) {
+    const auto code = [&](size_t i) {
+      return is_category(i) && !is_missing(cell(i)) ? cell(i) : missing_code;
+    };
+    result.add(
+        category_column(name, result.cells<int32_t>(code), features, model.schema, batch.rows));
+  };
+  const auto limits = [&](size_t i) {
+    static constexpr Levels none{missing_real, missing_real};
+    const int32_t group = group_of(batch.rows, rows[i]);
+    return group >= 0 && cutoffs[group].rows() > 0 ? cutoffs[group][features[i]] : none.data();
+  };
+  const auto band = [&](size_t i) {
+    const auto found = band_of(cells_of(explanations.deviation)(i), limits(i));
+    return found ? static_cast<int32_t>(*found) : missing_code;
+  };
+  result.fill(
+      "feature", [&](size_t i) { return features[i]; }, feature_names(model.schema));
+  add_numbers("value", cells_of(*batch.rows.values));
+  add_numbers("expected", cells_of(explanations.expected));
+  add_categories("category", cells_of(*batch.rows.values));
+  add_categories("expected_category", cells_of(explanations.expected));
+  result.fill("deviation", cells_of(explanations.deviation));
+  result.fill("contribution", cells_of(explanations.contribution));
+  result.fill("cutoff_warning", [&](size_t i) { return limits(i)[0]; });
+  result.fill("cutoff_extreme", [&](size_t i) { return limits(i)[1]; });
+  result.fill("band", band, {"normal", "warning", "extreme"});
+  return result.finish();
+}
+
+}  // namespace odx

@@ -1,0 +1,56 @@
+// odx_identify: each row's key, and a fingerprint of the cells that the model reads from it.
+#include "base/hash.hpp"
+#include "batch/batch.hpp"
+#include "verbs/verb.hpp"
+
+namespace odx {
+
+extern const RowsVerb identify_verb;
+
+namespace {
+
+uint64_t mix_text(uint64_t hash, std::string_view text) {
+  return hash_bytes(text.data(), text.size(), hash);
+}
+
+// Of labels and not of their codes, which depend on the batch when they are unseen.
+uint64_t fingerprint(const Schema& schema, const Rows& rows, size_t row) {
+  uint64_t hash = rows.group.empty() ? 0 : mix(0, rows.group[row]);
+  for (size_t j = 0; j < schema.features.size(); ++j) {
+    const double cell = (*rows.values)[row][j];
+    hash = schema.features[j].categorical && !is_missing(cell)
+               ? mix_text(hash, category_label(schema, rows, j, static_cast<size_t>(cell)))
+               : mix(hash, cell_bits(cell));
+  }
+  if (schema.id) hash = mix_text(hash, rows.id ? id_key(*rows.id, row).value_or("") : "");
+  if (schema.outcome) {
+    const auto known = static_cast<int32_t>(schema.outcomes.labels.size());
+    hash = mix(hash, std::min(rows.outcome[row], known));
+  }
+  return hash;
+}
+
+Table identify(const Model& model, const Table* table, Options& options, Context& context) {
+  const Selection selection = Selection::read(options);
+  options.finish();
+  const Batch batch =
+      Batch::read(model, table, selection, {true, model.schema.outcome.has_value()}, context);
+  const Rows& rows = batch.rows;
+  Result result(identify_verb, batch.start_result(model, all_positions(rows.size()), context),
+                context);
+  result.fill("key",
+              [&](size_t row) { return rows.keys.empty() ? missing_integer : rows.keys[row]; });
+  result.fill("fingerprint",
+              [&](size_t row) { return fingerprint(model.schema, rows, row) >> 1U; });
+  return result.finish();
+}
+
+}  // namespace
+
+extern const RowsVerb identify_verb{
+    {"odx_identify",
+     {"rows", "id"},
+     {as_integer("row"), if_given("id"), as_integer("key"), as_integer("fingerprint")}},
+    identify};
+
+}  // namespace odx
