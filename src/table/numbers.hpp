@@ -14,6 +14,7 @@ struct NumberText {
   double with_comma = missing_real;  // if it is a comma
   std::string_view unit;             // "kg", "%" or "$": part of the text that was parsed
   bool has_comma = false;
+  bool is_typed = false;  // the host gave a number, and the text was made of it
   bool is_limit = false;  // "<0.5", ">= 90", "90+"
 
   bool is_number() const { return !is_missing(with_point) || !is_missing(with_comma); }

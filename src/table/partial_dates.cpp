@@ -79,9 +79,7 @@ std::optional<PartialDate> parse_partial_date(std::string_view text, DateOrder o
     if (date) date->has_short_year = written.digits == 2;
     return date;
   }
-  // 2018.5 and 3.2018 are numbers.
-  if (has_point && (is_year_first ? parts[1].digits > 0 : parts[0].digits == 1))
-    return std::nullopt;
+  if (has_point && is_year_first && parts[1].digits > 0) return std::nullopt;  // 2018.5
   return with_month(year, parts[is_year_first ? 1 : 0]);
 }
 

@@ -85,7 +85,10 @@ static void two_digit_years_lie_in_one_run(void** state) {
                "1945-01-20|1967-01-20|1970-01-20|1999-01-20|2000-02-29|2004-01-20");
   assert_dates("20/01/38|20/01/52|20/01/67", "1938-01-20|1952-01-20|1967-01-20");
   assert_dates("20/01/15|20/01/19|20/01/24", "2015-01-20|2019-01-20|2024-01-20");
-  assert_dates("20/01/15|20/01/1919|20/01/24", "1915-01-20|1919-01-20|1924-01-20");
+  assert_dates("20/01/15|20/01/1919|20/01/1921|20/01/24",
+               "1915-01-20|1919-01-20|1921-01-20|1924-01-20");
+  assert_dates("20/01/26|20/01/29|20/01/32", "2026-01-20|2029-01-20|2032-01-20");
+  assert_dates("20/01/15|20/01/27|20/01/31", "2015-01-20|2027-01-20|2031-01-20");
   const odx_model* model = must_fit(lab_table_with("20/01/1940|20/01/1960|20/01/1980"), BOTH);
   assert_read_as(model, lab_table_with("20/01/67"), "1967-01-20");
 }
@@ -102,6 +105,33 @@ static void a_century_in_doubt_is_an_error(void** state) {
                  "century");
 }
 
+static void a_slip_or_a_placeholder_in_full_does_not_settle_the_century(void** state) {
+  (void)state;
+  const char* odd[][2] = {
+      {"13/02/1918", "1918-02-13"}, {"30/12/1899", "1899-12-30"}, {"31/12/9999", "9999-12-31"}};
+  for (size_t i = 0; i < COUNT(odd); ++i) {
+    assert_dates(format("20/01/15|20/01/19|20/01/23|%s|%s|%s", odd[i][0], odd[i][0], odd[i][0]),
+                 format("2015-01-20|2019-01-20|2023-01-20|%s", odd[i][1]));
+  }
+  assert_dates("20/01/35|20/01/67|20/01/85|20/01/04|14/01/2027",
+               "1935-01-20|1967-01-20|1985-01-20|2004-01-20|2027-01-14");
+}
+
+static void a_year_that_could_come_first_is_an_error(void** state) {
+  (void)state;
+  assert_refused(try_fit(lab_table_with("15-03-01|18-11-09|21-07-17|23-01-25|19-05-30"), BOTH),
+                 ODX_ERROR_DATA, "the year first or last");
+}
+
+static void a_short_number_among_dates_is_no_count_of_days(void** state) {
+  (void)state;
+  assert_dates("3.2018|2018.0|20.01.2019|21.02.2019",
+               "2018-03-15|2018-07-01|2019-01-20|2019-02-21");
+  assert_dates("03.2018|11.2018|04.2019", "2018-03-01|2018-11-01|2019-04-01");
+  const odx_model* model = must_fit(lab_table_with("1899|2018-02-03|2019-11-30|2017-05-06"), BOTH);
+  assert_contains(text_at(must(odx_score, model, NULL, NULL), "note", 0), "\"1899\"");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       TEST(a_year_among_dates_is_its_middle_with_a_note),
@@ -111,6 +141,9 @@ int main(void) {
       TEST(a_column_of_years_or_of_months_alone_has_nothing_partial),
       TEST(a_new_number_is_a_year_if_the_column_had_years_and_else_a_count_of_days),
       TEST(two_digit_years_lie_in_one_run),
+      TEST(a_slip_or_a_placeholder_in_full_does_not_settle_the_century),
+      TEST(a_year_that_could_come_first_is_an_error),
+      TEST(a_short_number_among_dates_is_no_count_of_days),
       TEST(a_century_in_doubt_is_an_error),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

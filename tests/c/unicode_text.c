@@ -27,6 +27,9 @@ static void assert_categories(const char* a, const char* b, int are_one) {
 static void case_does_not_count_in_any_script(void** state) {
   (void)state;
   assert_categories("άνδρας", "ΆΝΔΡΑΣ", 1);
+  assert_categories("άνδρας", "ΑΝΔΡΑΣ", 1);
+  assert_categories("mg/dL", "mg/dl", 1);
+  assert_categories("HbA1c", "HBA1C", 1);
   assert_categories("nữ giới", "NỮ GIỚI", 1);
   assert_categories("Straße", "STRASSE", 1);
   assert_categories("արական", "ԱՐԱԿԱՆ", 1);
@@ -81,11 +84,31 @@ static void turkish_capitals_find_their_own_letters(void** state) {
 static void what_differs_in_meaning_stays_apart(void** state) {
   (void)state;
   assert_categories("ılık", "ilik", 0);
+  assert_categories("CcEe", "ccee", 0);
+  assert_categories("aabb", "AABB", 0);
+  assert_categories("ccDee", "CCDEE", 0);
   assert_categories("má", "mà", 0);
   assert_categories("\u00B5M", "\u00B5m", 0);
   assert_categories("Аа", "АА", 0);
   assert_categories("over 10\u00B2", "over 102", 0);
   assert_categories("dose 1\u00BD", "dose 11/2", 0);
+}
+
+static void the_column_shows_whether_case_has_meaning(void** state) {
+  (void)state;
+  const char* columns[][2] = {{"ja|JA|nee|NEE", "2 categories"},
+                              {"si|SI|no|NO", "2 categories"},
+                              {"Aa|AA|none|NONE", "3 categories"},
+                              {"DCe|DcE|dce|Dce", "4 categories"},
+                              {"mIU/L|MIU/L|g/L", "3 categories"}};
+  for (size_t i = 0; i < COUNT(columns); ++i) {
+    const odx_table* table = twelve_rows("v", columns[i][0]);
+    const odx_model* model = reloaded(must_fit(table, BOTH));
+    assert_string_equal(note_of(model, "v"), columns[i][1]);
+    for (size_t row = 0; row < 4; ++row) {
+      assert_string_equal(label_read(model, table, row, "v"), label_read(model, NULL, row, "v"));
+    }
+  }
 }
 
 static void missing_codes_outcomes_and_groups_match_as_categories_do(void** state) {
@@ -125,6 +148,7 @@ int main(void) {
       TEST(digits_of_full_width_are_digits),
       TEST(turkish_capitals_find_their_own_letters),
       TEST(what_differs_in_meaning_stays_apart),
+      TEST(the_column_shows_whether_case_has_meaning),
       TEST(missing_codes_outcomes_and_groups_match_as_categories_do),
       TEST(a_heading_is_found_however_it_is_encoded),
   };

@@ -1,9 +1,11 @@
 #include "schema/infer/centuries.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <set>
 
-#include "base/ranges.hpp"
+#include "table/dates.hpp"
 
 namespace odx {
 namespace {
@@ -11,26 +13,45 @@ namespace {
 // A column that leaves fewer years of the hundred unused may well span more than a hundred.
 constexpr int least_unused_years = 10;
 
-// With no year in full to go by, years that end before '30 end in this century, and those that end
-// in '50 or later in the last. Those between could be either, births or recent visits. These are
-// fixed, because a result must not depend on the day on which it is computed.
-constexpr int first_doubtful_end = 30;
+// With no years in full to go by, a run that starts before '30 and ends before '40 is of this
+// century, and one that ends in '50 or later is of the last. The others could be either, births or
+// appointments. These are fixed, because a result must not depend on the day on which it is
+// computed.
+constexpr int first_doubtful_start = 30;
+constexpr int first_doubtful_end = 40;
 constexpr int first_past_end = 50;
 
 }  // namespace
 
-void YearTally::add(int year, bool is_short, size_t rows) {
-  by_last_digits_[year % 100] += rows;
-  if (!is_short) written_in_full_[year] += rows;
-  has_short_years_ = has_short_years_ || is_short;
+void YearTally::add(double day, int year, bool is_short) {
+  (is_short ? short_ : full_).try_emplace(static_cast<int>(std::floor(day)), year);
+}
+
+bool YearTally::could_be_days() const {
+  std::set<int> years;
+  std::set<int> days;
+  for (const auto& [day, year] : short_) {
+    int month = 12;
+    while (month > 1 && days_of_date(year, month, 1) > day) --month;
+    years.insert(year % 100);
+    days.insert(day + 1 - static_cast<int>(days_of_date(year, month, 1)));
+  }
+  const auto span = [](const std::set<int>& values) { return *values.rbegin() - *values.begin(); };
+  return full_.size() < short_.size() && *years.begin() >= 1 && *years.rbegin() <= 31 &&
+         span(years) >= 27 && span(days) < 25 && *days.rbegin() > 1;
 }
 
 // The last digits lie on a circle, which is cut in the middle of its longest unused stretch.
 int YearTally::first_year() const {
+  // No more dates in full than slips and placeholders would explain are findings, not evidence.
+  const bool full_years_tell = full_.size() >= std::min(short_.size(), 3 + short_.size() / 50);
+  std::array<size_t, 100> by_last_digits{};
+  for (const auto& [day, year] : short_) ++by_last_digits[year % 100];
+  for (const auto& [day, year] : full_) by_last_digits[year % 100] += full_years_tell ? 1 : 0;
   int earliest = 0;
   int unused = 0;
   for (int year = 0, run = 0; year < 200; ++year) {
-    const bool is_used = by_last_digits_[year % 100] > 0;
+    const bool is_used = by_last_digits[year % 100] > 0;
     if (is_used && run > unused) {
       unused = run;
       earliest = year % 100;
@@ -39,20 +60,18 @@ int YearTally::first_year() const {
   }
   if (unused < least_unused_years) return unknown_first_year;
   const int cut = earliest - unused / 2;
-  if (!written_in_full_.empty()) {
-    const auto is_rarer = [](const auto& a, const auto& b) { return a.second < b.second; };
-    const int commonest =
-        std::max_element(written_in_full_.begin(), written_in_full_.end(), is_rarer)->first;
-    return commonest - (commonest - cut) % 100;
+  if (full_years_tell) {
+    const int median = std::next(full_.begin(), static_cast<int>(full_.size() / 2))->second;
+    return median - (median - cut) % 100;
   }
   // The end is the 97.5% quantile, so that one slip does not move the rest by a century.
-  const size_t total = sum_of(by_last_digits_);
   int end = earliest;
-  for (size_t rows = by_last_digits_[end]; 40 * rows < 39 * total;) {
-    rows += by_last_digits_[++end % 100];
+  for (size_t days = by_last_digits[end]; 40 * days < 39 * short_.size();) {
+    days += by_last_digits[++end % 100];
   }
   if (end >= first_past_end) return 1900 + cut;
-  return end < first_doubtful_end ? 2000 + cut : unknown_first_year;
+  const bool is_recent = earliest < first_doubtful_start && end < first_doubtful_end;
+  return is_recent ? 2000 + cut : unknown_first_year;
 }
 
 int first_year_around(double low, double high) {

@@ -34,13 +34,12 @@ TextProfile::TextProfile(const Labelled& labelled, const CellRules& rules)
     numbers_[code] = labelled.number(code);
     observed_ += labelled.count(code);
   }
-  find_unit(rules);
+  find_unit();
   kind_ = find_kind();
 }
 
-// A unit counts if most numbers carry it; the odd "3a" or "154 lb" is a word. After a pair,
-// as in "120/80 mmHg", it is enough that there is no other.
-void TextProfile::find_unit(const CellRules& rules) {
+// A unit counts if most numbers carry it; the odd "3a" or "154 lb" is a word.
+void TextProfile::find_unit() {
   std::map<std::string, size_t> units;
   size_t numbers = 0;
   for (const uint32_t code : present_) {
@@ -49,8 +48,7 @@ void TextProfile::find_unit(const CellRules& rules) {
     if (!numbers_[code].unit.empty()) units[folded(numbers_[code].unit)] += labelled_.count(code);
   }
   for (const auto& [unit, rows] : units) {
-    const bool is_shared = 2 * rows > numbers || (rules.part == Part::second && units.size() == 1);
-    if (is_shared && !is_one_of(unit, {"st", "nd", "rd", "th"})) unit_ = unit;
+    if (2 * rows > numbers && !is_one_of(unit, {"st", "nd", "rd", "th"})) unit_ = unit;
   }
 }
 
@@ -62,7 +60,10 @@ bool TextProfile::is_plain(size_t code) const {
 TextKind TextProfile::find_kind() const {
   size_t word_rows = 0;
   bool has_exact = false;
+  bool has_month = false;  // as in 03.2018, which no number is written as
   for (const uint32_t code : present_) {
+    const std::string_view label = labelled_.label(code);
+    has_month = has_month || (label.size() == 7 && label[0] == '0' && label[2] == '.');
     if (!is_plain(code)) word_rows += labelled_.count(code);
     has_exact = has_exact || (is_plain(code) && !numbers_[code].is_limit);
   }
@@ -70,7 +71,7 @@ TextKind TextProfile::find_kind() const {
   if (!has_exact) return kind_of_words();
   if (has_padded_codes()) return TextKind::codes;
   if (10 * word_rows <= observed_)
-    return word_rows > 2 && holds_dates() ? TextKind::dates : TextKind::numbers;
+    return (word_rows > 2 || has_month) && holds_dates() ? TextKind::dates : TextKind::numbers;
   if (const TextKind kind = kind_of_words(); kind != TextKind::words) return kind;
 
   // Many words, but if they are the same few ("pending") among varied numbers, they are gaps.
@@ -180,9 +181,9 @@ void TextProfile::settle_dates(CellRules& rules) const {
     const DateText date = parse_date(label);
     votes.add(date.day_first, date.month_first, labelled_.count(code));
     if (date.is_date()) {
-      years.add(date.year, date.has_short_year, labelled_.count(code));
+      years.add(date.value(), date.year, date.has_short_year);
     } else if (const auto partial = parse_partial_date(label, DateOrder::unknown)) {
-      years.add(partial->year, partial->has_short_year, labelled_.count(code));
+      years.add(partial->first_day(), partial->year, partial->has_short_year);
     }
     const double number = numbers_[code].value();
     rules.has_days = rules.has_days || (date.is_date() && !date.is_month) ||
@@ -192,7 +193,11 @@ void TextProfile::settle_dates(CellRules& rules) const {
   }
   rules.dates = votes.second_wins() ? DateOrder::month_first : DateOrder::unknown;
   if (votes.first_wins()) rules.dates = DateOrder::day_first;
-  if (years.has_short_years()) rules.first_year = years.first_year();
+  if (rules.dates == DateOrder::day_first && years.could_be_days()) {
+    rules.dates = DateOrder::unknown;
+  } else if (years.has_short_years()) {
+    rules.first_year = years.first_year();
+  }
 }
 
 std::vector<Cell> TextProfile::read(CellRules& rules, std::optional<char> decimal) const {

@@ -20,6 +20,7 @@ struct LabelTally {
   std::vector<LabelCount> categories;  // in no order
   std::vector<int32_t> by_code;        // into `categories`, or missing_code
   size_t observed = 0;
+  bool folds_short_words = false;
 };
 LabelTally tally_labels(const Labelled& labelled, const CellRules& rules);
 
@@ -39,7 +40,7 @@ class TextProfile {
 
  private:
   bool is_plain(size_t code) const;
-  void find_unit(const CellRules& rules);
+  void find_unit();
   TextKind find_kind() const;
   bool holds_dates() const;
   TextKind kind_of_words() const;

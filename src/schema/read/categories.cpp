@@ -14,6 +14,7 @@ namespace odx {
 
 struct Categories::Lookup {
   std::unordered_map<std::string, int32_t> by_key;
+  std::unordered_map<std::string, int32_t> by_spelling;
   std::unordered_map<std::string, int32_t> by_format_1_key;
   std::unordered_map<std::string, int32_t> by_turkish_key;
   bool has_dotless_keys = false;
@@ -45,8 +46,18 @@ bool is_word(std::string_view label) {
          (letters.size() == 2 && letters[0] != letters[1] && has_accent_or_other_script);
 }
 
+// Greek is written in capitals without its accent.
+std::string without_tonos(std::string text) {
+  for (size_t at = 0; (at = text.find("\u0301", at)) != std::string::npos;) {
+    const bool follows_greek = at >= 2 && (text[at - 2] == '\xCE' || text[at - 2] == '\xCF');
+    if (follows_greek) text.erase(at, 2);
+    if (!follows_greek) ++at;
+  }
+  return text;
+}
+
 std::string key_of_normal(std::string_view label) {
-  if (is_word(label)) return folded(label);
+  if (is_word(label) && !is_genotype(label)) return without_tonos(folded(label));
   const size_t last = label.find_last_not_of('0');
   const bool has_zero_fraction = last != std::string_view::npos && last > 0 && label[last] == '.' &&
                                  !is_missing(plain_number(label));
@@ -99,6 +110,32 @@ std::string category_key(std::string_view label) {
   return is_all_ascii(label) ? key_of_normal(label) : key_of_normal(normalised(label));
 }
 
+bool is_genotype(std::string_view label) {
+  size_t pairs = 0;
+  for (size_t at = 0; at < label.size(); ++at) {
+    if (!is_letter(label[at]) || at > 2 * pairs + 1) return false;
+    if (at + 1 == label.size() || lower(label[at]) != lower(label[at + 1])) continue;
+    ++pairs;
+    ++at;
+  }
+  return pairs >= 2 && label.size() <= 2 * pairs + 1;
+}
+
+bool has_odd_case(std::string_view label) {
+  const auto is_capital = [&](size_t at) { return lower(label[at]) != label[at]; };
+  for (size_t at = 1; at < label.size(); ++at) {
+    if (!is_letter(label[at - 1]) || !is_letter(label[at]) || is_capital(at - 1) == is_capital(at))
+      continue;
+    if (is_capital(at) || (at >= 2 && is_letter(label[at - 2]))) return true;
+  }
+  return false;
+}
+
+bool is_short_word(std::string_view label) {
+  return label.size() == 2 && is_letter(label[0]) && is_letter(label[1]) &&
+         lower(label[0]) != lower(label[1]) && !has_odd_case(label);
+}
+
 std::string turkish_key(std::string_view label) {
   if (label.find('I') == std::string_view::npos) return {};
   const std::string normal = normalised(label);
@@ -149,6 +186,17 @@ void Categories::index() {
     const auto code = static_cast<int32_t>(i);
     const auto keyed = built->by_key.emplace(category_key(trimmed(labels[i])), code).first;
     built->has_dotless_keys = built->has_dotless_keys || has_dotless_i(keyed->first);
+    // Labels that share a key were told apart by their case, so only their own spelling finds them.
+    if (!is_format_1 && keyed->second != code &&
+        (keyed->second < 0 ||
+         !has_dotless_i(turkish_key(labels[i]) + turkish_key(labels[keyed->second])) ||
+         has_odd_case(labels[i]) || has_odd_case(labels[keyed->second]))) {
+      if (keyed->second >= 0) built->by_spelling.emplace(labels[keyed->second], keyed->second);
+      built->by_spelling.emplace(labels[i], code);
+      keyed->second = missing_code;
+    }
+    if (folds_short_words && is_short_word(labels[i]))
+      built->by_key.emplace(folded(labels[i]), code);
     if (is_format_1) built->by_format_1_key.emplace(key_in_format_1(labels[i]), code);
     if (std::string key = turkish_key(labels[i]); !key.empty()) {
       built->by_turkish_key.emplace(std::move(key), code);
@@ -167,8 +215,8 @@ void Categories::index() {
 int32_t Categories::find(std::string_view cell) const {
   if (!lookup) return missing_code;
   const std::string_view label = trimmed(cell);
-  int32_t found =
-      is_format_1 ? code_at(lookup->by_format_1_key, key_in_format_1(cell)) : missing_code;
+  int32_t found = is_format_1 ? code_at(lookup->by_format_1_key, key_in_format_1(cell))
+                              : code_at(lookup->by_spelling, std::string(label));
   if (found < 0 && lookup->has_dotless_keys) {
     const std::string key = turkish_key(label);
     if (!key.empty()) found = code_at(lookup->by_key, key);
@@ -177,6 +225,8 @@ int32_t Categories::find(std::string_view cell) const {
   const std::string key = category_key(label);
   found = code_at(lookup->by_key, key);
   if (found < 0) found = code_at(lookup->by_turkish_key, key);
+  if (found < 0 && folds_short_words && is_short_word(label))
+    found = code_at(lookup->by_key, folded(label));
   if (found >= 0) return found;
   const auto valued = lookup->by_value.find(label_value(label));
   if (valued != lookup->by_value.end()) return valued->second;

@@ -13,12 +13,17 @@ Cell read_partial_date(const PartialDate& date, const CellRules& rules) {
 }
 
 // Nothing for what is no date, and for a number that counts days or is a whole yyyymmdd.
-std::optional<Cell> read_date(std::string_view label, const CellRules& rules) {
+std::optional<Cell> read_date(std::string_view label, const NumberText& number,
+                              const CellRules& rules) {
   const bool has_century = rules.first_year != unknown_first_year;
   const int first_year = has_century ? rules.first_year : posix_first_year;
   const DateText date = parse_date(label, first_year);
   if (date.is_date()) {
-    if (date.has_short_year && !has_century) return Cell{missing_real, Remark::ambiguous_century};
+    if (date.has_short_year && !has_century) {
+      const bool has_order = rules.dates != DateOrder::unknown || date.year % 100 > 31 ||
+                             std::any_of(label.begin(), label.end(), is_letter);
+      return Cell{missing_real, has_order ? Remark::ambiguous_century : Remark::ambiguous_year};
+    }
     if (date.is_month && rules.has_days) return Cell{date.value() + 14, Remark::partial_date};
     if (!date.is_ambiguous()) return Cell{date.value()};
     if (rules.dates == DateOrder::unknown) return Cell{missing_real, Remark::ambiguous_date};
@@ -26,9 +31,14 @@ std::optional<Cell> read_date(std::string_view label, const CellRules& rules) {
   }
   if (rules.years == YearCells::none) return std::nullopt;
   if (const double days = days_with_partial_time(label); !is_missing(days)) return Cell{days};
-  const auto partial = is_all_digits(label) ? partial_date_of_number(plain_number(label))
-                                            : parse_partial_date(label, rules.dates, first_year);
-  if (!partial) return std::nullopt;
+  auto partial = partial_date_of_number(plain_number(label));
+  if (!partial && !number.is_typed) partial = parse_partial_date(label, rules.dates, first_year);
+  if (!partial) {
+    // Among dates in text, four digits or fewer are a date gone wrong rather than a count of days.
+    const bool is_slip =
+        !number.is_typed && rules.years >= YearCells::integers && number.value() < 1e4;
+    return is_slip ? std::optional(Cell{missing_real, Remark::stray}) : std::nullopt;
+  }
   if (partial->has_short_year && !has_century) return Cell{missing_real, Remark::ambiguous_century};
   return read_partial_date(*partial, rules);
 }
@@ -85,7 +95,7 @@ Cell read_number(std::string_view label, const NumberText& number, const CellRul
   if (rules.is_missing_label(label)) return {};
   if (rules.is_format_1 && has_wide_digit(label)) return {missing_real, Remark::stray};
   if (rules.dates != DateOrder::none) {
-    if (const std::optional<Cell> date = read_date(label, rules)) return *date;
+    if (const std::optional<Cell> date = read_date(label, number, rules)) return *date;
   }
   if (!number.is_number() || (!number.unit.empty() && !rules.is_unit(number.unit))) {
     return read_word(label, rules);

@@ -102,6 +102,7 @@ std::string_view Labelled::label(size_t code) const { return trimmed(column().la
 
 NumberText Labelled::number(size_t code) const {
   NumberText number = parse_number(label(code));
+  number.is_typed = was_number(code) || !given_->has_labels();
   if (was_number(code)) number.with_comma = number.with_point;
   return number;
 }
@@ -207,6 +208,10 @@ void Cells::require_readable(const std::string& name, const Table& table,
     if (remark(row) == Remark::ambiguous_date) {
       fail(Fault::data, place, " is ", quoted(row),
            ", which could have the day or the month first; write the dates as 2024-01-31");
+    }
+    if (remark(row) == Remark::ambiguous_year) {
+      fail(Fault::data, place, " is ", quoted(row),
+           ", which could have the year first or last; write the dates as 2024-01-31");
     }
     if (remark(row) == Remark::ambiguous_century) {
       fail(Fault::data, place, " is ", quoted(row),

@@ -67,6 +67,7 @@ enum class Remark : uint8_t {
   ambiguous_number,
   ambiguous_date,
   ambiguous_century,
+  ambiguous_year,
   not_utf8
 };
 

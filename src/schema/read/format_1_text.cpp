@@ -48,11 +48,11 @@ std::string folded_in_format_1(std::string_view text) {
 }
 
 std::string key_in_format_1(std::string_view cell) {
-  if (is_all_ascii(cell)) return category_key(trimmed(cell));
-  const std::string_view label = trimmed_in_format_1(cell);
-  if (is_all_ascii(label)) return category_key(label);
-  const auto letters =
-      count_if(label, [](char c) { return is_letter(c) || static_cast<unsigned char>(c) >= 0xC3; });
+  const std::string_view label = is_all_ascii(cell) ? trimmed(cell) : trimmed_in_format_1(cell);
+  if (is_all_ascii(label)) return is_genotype(label) ? folded(label) : category_key(label);
+  const auto letters = std::count_if(label.begin(), label.end(), [](char c) {
+    return is_letter(c) || static_cast<unsigned char>(c) >= 0xC3;
+  });
   return letters >= 3 ? folded_in_format_1(label) : std::string(label);
 }
 
