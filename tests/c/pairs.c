@@ -38,10 +38,10 @@ static void assert_blames(const odx_table* scores, size_t row, const char* featu
 
 static void an_error_in_either_number_is_found_whatever_parts_them(void** state) {
   (void)state;
-  const char* patterns[] = {"S/D",        "S / D",    "S-D",      "S over D",    "SxD",
-                            "S \u00D7 D", "S:D",      "S D",      "S\\D",        "S, D",
-                            "S (D)",      "S\u2013D", "S/D mmHg", "S mm x D mm", "S to D",
-                            "S_D",        "S;D",      "SoverD",   "(S, D)"};
+  const char* patterns[] = {"S/D",      "S / D",       "S-D",     "S over D", "SxD",   "S \u00D7 D",
+                            "S:D",      "S D",         "S\\D",    "S, D",     "S (D)", "S\u2013D",
+                            "S/D mmHg", "S mm x D mm", "S to D",  "S_D",      "S;D",   "SoverD",
+                            "(S, D)",   "BP S/D",      "RR: S/D", "S/D (93)", "SwDd"};
   for (size_t i = 0; i < COUNT(patterns); ++i) {
     pattern = patterns[i];
     const odx_model* model = must_fit(table_with("v", 200, pressure), NULL);
@@ -106,6 +106,50 @@ static void titres_are_measurements_and_not_times(void** state) {
   assert_blames(must(odx_score, model, NULL, NULL), 3, SECOND);
   assert_blames(must(odx_score, model, table_of_text("lab,v\n99,111:16\n", ','), NULL), 0, FIRST);
   assert_pair(must_fit(table_with("v", 60, clocklike_titre), KNN), "1:40", 1, 40);
+}
+
+static const char* with_posture(size_t row) {
+  return format("%s %s", pressure(row), row % 3 == 2 ? "standing" : "sitting");
+}
+
+static void a_word_after_the_pair_loses_no_number(void** state) {
+  (void)state;
+  pattern = "S/D";
+  const odx_model* model = must_fit(table_with("v", 200, with_posture), NULL);
+  assert_string_equal(note_of(model, SECOND), "numbers");
+  assert_blames(must(odx_score, model, NULL, NULL), 5, SECOND);
+  assert_pair(model, "120/80 L", 120, 80);
+}
+
+static const char* mostly_negative(size_t row) { return row % 5 < 3 ? "neg" : titre(row); }
+
+static void a_word_among_titres_is_a_result(void** state) {
+  (void)state;
+  const char* options[] = {NULL, "{\"types\": {\"v\": \"numeric\"}}"};
+  for (size_t i = 0; i < COUNT(options); ++i) {
+    const odx_table* table = table_with("v", 200, mostly_negative);
+    const odx_model* model = reloaded(must_fit(table, options[i]));
+    const odx_table* scores = must(odx_score, model, table, NULL);
+    assert_blames(scores, 3, SECOND);
+    assert_string_equal(label_read(model, table, 0, FIRST), "neg");
+    assert_string_equal(text_at(scores, "note", 0), "");
+  }
+}
+
+static const char* labels[8];
+static const char* labels_and_one_more(size_t row) { return labels[row == 0 ? 7 : row % 7]; }
+
+static void recurring_labels_stay_categories_whatever_one_cell_holds(void** state) {
+  (void)state;
+  const char* columns[][8] = {
+      {"0-2", "2-4", "3-5", "5-10", "10-20", "neg", "TNTC", "4-6"},
+      {"<18", "18-29", "30-44", "45-59", "60-74", "75-84", "85+", "30-45"},
+      {"8140/3", "8500/3", "8070/2", "8010/3", "8520/3", "8041/3", "8070/3", "8141/3"}};
+  for (size_t i = 0; i < COUNT(columns); ++i) {
+    memcpy(labels, columns[i], sizeof labels);
+    const odx_model* model = must_fit(table_with("v", 200, labels_and_one_more), KNN);
+    assert_contains(note_of(model, "v"), "8 categories");
+  }
 }
 
 static const char* clock_time(size_t row) { return format("%zu:%zu", 7 + row % 11, 10 + row % 49); }
@@ -183,6 +227,9 @@ int main(void) {
       TEST(an_error_in_either_number_is_found_whatever_parts_them),
       TEST(a_stored_model_finds_the_errors_in_new_rows),
       TEST(each_number_is_read_as_a_cell_of_its_own),
+      TEST(a_word_after_the_pair_loses_no_number),
+      TEST(a_word_among_titres_is_a_result),
+      TEST(recurring_labels_stay_categories_whatever_one_cell_holds),
       TEST(titres_are_measurements_and_not_times),
       TEST(dates_times_identifiers_bands_and_units_are_no_pairs),
       TEST(options_name_the_column_or_one_of_its_numbers),
