@@ -18,7 +18,9 @@ constexpr size_t fewest_other_cells = 10;
 // 98, 9996). Negative ones may also count down from -1.
 bool is_usual_code(double value) {
   const double size = std::abs(value);
-  if (size == 9.99 || size == 99.9 || size == 99.99 || size == 999.9) return true;
+  for (const double code : {9.99, 88.8, 99.9, 88.88, 99.99, 777.7, 888.8, 999.9}) {
+    if (size == code) return true;
+  }
   if (size != std::floor(size)) return false;
   if (size < 10) return value < 0 || value >= 7;
   for (int64_t ones = 11; ones < 1'000'000'000; ones = 10 * ones + 1) {

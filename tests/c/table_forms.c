@@ -171,6 +171,18 @@ static void a_repeated_header_and_a_totals_row_count_as_blank(void** state) {
   assert_contains(text_at(scores, "note", 3), "repeats the header");
 }
 
+static void a_last_row_of_sums_is_the_totals_whatever_its_label(void** state) {
+  (void)state;
+  const char* labels[] = {"Итого", ""};
+  for (size_t i = 0; i < COUNT(labels); ++i) {
+    const char* lines = "# of beds,b,c,ward\n";
+    for (int row = 1; row <= 10; ++row)
+      lines = format("%s%d.5,%d,7,w%d\n", lines, row, row * row, row % 2);
+    must_fit(table_of_text(format("%s60,385,70,%s\n", lines, labels[i]), ','), KNN);
+    assert_true(has_note("The totals in row 10"));
+  }
+}
+
 static void a_category_called_total_is_no_totals_row(void** state) {
   (void)state;
   const odx_model* model = must_fit(lab_table_with("partial|partial|total|partial|partial"), KNN);
@@ -183,6 +195,8 @@ static void a_fault_of_the_hosts_reader_is_named(void** state) {
       {"age;hgb;sex\n61;13;m\n47;12;f\n55;11;f\n", "separated by semicolons"},
       {"age.hgb\n61\t13\n47\t12\n55\t11\n", "separated by tabs"},
       {"Labs.of.May,X,X.1\nage,hgb,sex\n61,13,m\n47,12,f\n", "row 0 seems to be the header"},
+      {"# exported in May\n# by the lab\nage\n61\n47\n", "comment that starts with #"},
+      {"# exported,in May\nage,hgb\n61,13\n47,12\n", "comment that starts with #"},
       {"sep=,\nage,hgb\n61,13\n", "skip that line"},
       {"age,hgb\r61,13\r47,12\n", "carriage return"},
       {"V1,V2\nage,hgb\n61,13\n47,12\n", "row 0 seems to be the header"},
@@ -211,6 +225,7 @@ int main(void) {
       TEST(the_spelling_of_a_label_does_not_depend_on_row_order),
       TEST(a_file_from_a_spreadsheet_gives_the_clean_result),
       TEST(a_repeated_header_and_a_totals_row_count_as_blank),
+      TEST(a_last_row_of_sums_is_the_totals_whatever_its_label),
       TEST(a_category_called_total_is_no_totals_row),
       TEST(a_fault_of_the_hosts_reader_is_named),
   };

@@ -204,14 +204,22 @@ static double coded_at_both_ends(size_t row) {
   return row < 12 ? (double[]){-9, 777, 999}[row % 3] : poisson(4);
 }
 
+static double coded_with_a_decimal(size_t row) {
+  return row < 12 ? (double[]){888.8, 999.9}[row % 2] : 70 + 10 * normal();
+}
+
 static void several_codes_for_no_answer_get_one_note(void** state) {
   (void)state;
   const struct {
     double (*cell)(size_t);
     const char* codes;
-  } columns[] = {{coded_weight, "-5, -2, -1"}, {coded_item, "7, 8, 9"},
-                 {negative_item, "-2, -1"},    {coded_count, "996, 997, 998, 999"},
-                 {coded_yes_no, "7, 9"},       {coded_at_both_ends, "-9, 777, 999"}};
+  } columns[] = {{coded_weight, "-5, -2, -1"},
+                 {coded_item, "7, 8, 9"},
+                 {negative_item, "-2, -1"},
+                 {coded_count, "996, 997, 998, 999"},
+                 {coded_yes_no, "7, 9"},
+                 {coded_at_both_ends, "-9, 777, 999"},
+                 {coded_with_a_decimal, "888.8, 999.9"}};
   for (size_t i = 0; i < COUNT(columns); ++i) {
     must_fit(with_reals("a", 300, columns[i].cell), KNN);
     assert_true(has_note(format("missing = {\"a\": [%s]}", columns[i].codes)));

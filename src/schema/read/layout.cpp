@@ -96,6 +96,22 @@ bool looks_like_header(const Table& table, size_t row) {
   return above_numbers > 0 && words >= 2 && 2 * words > table.columns.size();
 }
 
+// "# of visits" is a heading too, and "#1001" an id, so the rows below must bear it out.
+void require_no_comment_on_top(const Table& table) {
+  const Column& first = table.columns[0];
+  if (table.rows < 2 || !starts_with(bare_heading(first.name), "#")) return;
+  const auto is_comment = [&](size_t row) {
+    return starts_with(cell_label(first, row), "#") && !is_blank_cell(first, row);
+  };
+  const bool is_text = !is_blank_cell(first, 0) && is_missing(cell_number(first, 0));
+  const bool is_alone = table.columns.size() == 1 && is_text && !is_comment(0);
+  if (!is_alone && !looks_like_header(table, 0) && (!is_comment(0) || is_comment(table.rows - 1)))
+    return;
+  fail(Fault::data,
+       "a comment that starts with # was read as the header; skip the lines above the ",
+       "real header (in R, comment.char = \"#\"; in sqlite3, .import --skip)");
+}
+
 void require_header_on_top(const Table& table, const Context& context) {
   const size_t made_up = count_if(
       table.columns, [](const Column& column) { return is_made_up(bare_heading(column.name)); });
@@ -192,10 +208,10 @@ Summary summary_in(const Column& column, size_t total_row) {
 }
 
 // One count can equal the sum of the others by chance, so the sums must outnumber the cells that
-// are the row's own. "ALL" is also a leukaemia, so that word counts as one of those.
-bool holds_totals(const Table& table, size_t row, std::string_view label) {
+// are the row's own. A label in doubt, as "ALL" is, being also a leukaemia, counts as one of those.
+bool holds_totals(const Table& table, size_t row, bool is_in_doubt) {
   size_t sums = 0;
-  size_t own = is_one_of(label, {"all"}) ? 1 : 0;
+  size_t own = is_in_doubt ? 1 : 0;
   for (const Column& column : table.columns) {
     const Summary summary = summary_in(column, row);
     sums += summary == Summary::sum ? 1 : 0;
@@ -212,14 +228,27 @@ Positions find_totals_row(const Table& table) {
   for (const Column& labelled : table.columns) {
     Positions rows = rows_labelled(labelled, says_total);
     if (rows.size() != 1 || ++tried > most_tried) continue;
-    if (holds_totals(table, rows[0], cell_label(labelled, rows[0]))) return rows;
+    if (holds_totals(table, rows[0], is_one_of(cell_label(labelled, rows[0]), {"all"})))
+      return rows;
   }
-  return {};
+  // In another language, or with no label, totals show by their place and by two sums or more.
+  const auto towers = [](const Column& column) {
+    double opening = 0;
+    for (size_t row = 0; row < std::min(column.size() - 1, opening_rows); ++row) {
+      opening += std::fmax(cell_number(column, row), 0);
+    }
+    return opening > 0 && cell_number(column, column.size() - 1) >= 0.99 * opening;
+  };
+  if (table.rows < 10 || std::count_if(table.columns.begin(), table.columns.end(), towers) < 2)
+    return {};
+  const auto last = static_cast<uint32_t>(table.rows - 1);
+  return holds_totals(table, last, true) ? Positions{last} : Positions{};
 }
 
 void require_sound_layout(const Table& table, const Context& context) {
   if (table.columns.empty()) return;
   require_line_ends(table);
+  require_no_comment_on_top(table);
   require_separated(table);
   require_header_on_top(table, context);
 }
