@@ -31,5 +31,9 @@ vote_shares <- function(model, newdata, ...) {
   result <- odx_cbr_classify(model, newdata, ..., votes = TRUE)
   shares <- as.matrix(result[startsWith(names(result), "vote_")])
   colnames(shares) <- sub("^vote_", "", colnames(shares))
+  # In the C locale, a class finds its column only if both are marked alike.
+  if (is_unmarked_utf8(levels(as.factor(result$best)))) {
+    colnames(shares) <- as_read(colnames(shares))
+  }
   list(prob = shares)
 }

@@ -101,6 +101,8 @@ test_that("in the C locale, ids and outcomes equal those of the table that they 
         classes <- odx_cbr_classify(unserialize(stored))
         expect_identical(classes$id, table[[1L]])
         expect_gt(mean(classes$best == table[[8L]]), 0.95)
+        shares <- predict(unserialize(stored), type = "prob")
+        expect_true(all(table[[8L]] %in% colnames(shares)))
       })
     }
   }
