@@ -54,6 +54,12 @@ std::optional<std::string> id_key(const Column& id, size_t row) {
 
 std::string_view id_key(std::string_view id) {
   id = trimmed(id);
+  // A spreadsheet or pandas writes the id 9 as 9.0.
+  const size_t point = id.find_last_not_of('0');
+  if (point > 0 && point < id.size() - 1 && id[point] == '.' &&
+      is_all_digits(id.substr(0, point))) {
+    return id.substr(0, point);
+  }
   return means_missing(id) ? std::string_view() : id;
 }
 

@@ -139,8 +139,9 @@ class Rowids(SqlTest):
         self.db.execute("UPDATE points SET y = 0 WHERE patient = 'E'")
         self.db.execute("UPDATE points SET y = 9e999 WHERE patient = 'C'")
         self.assertEqual(self.noted(), ["B", "C", "E"])
-        self.db.execute("DROP TABLE points")
+        self.db.execute("ALTER TABLE points RENAME TO old")
         self.assertEqual(self.noted(), [])
+        self.assertIn("no longer there", self.value("SELECT note FROM odx_scores('m') LIMIT 1"))
 
     def test_a_changed_row_of_a_view_has_a_note_and_a_retained_case_has_none(self):
         self.db.execute("CREATE VIEW past AS SELECT *, x > 1 AS far FROM points")

@@ -56,6 +56,10 @@ class ShortForm(SqlTest):
     def refuses_table(self, table, sql, *values):
         self.refuses(rf"odx_explain\(model, '{table}', rowid\)", sql, *values)
 
+    def test_the_last_inserted_rowid_could_be_any_tables(self):
+        self.db.execute("INSERT INTO july (rowid, patient) VALUES (-1, 'F')")
+        self.refuses("cannot tell", "SELECT odx_explain('m', last_insert_rowid())")
+
     def test_any_query_takes_its_own_tables_rowid_and_refuses_anothers(self):
         for table in ("points", "july"):
             self.db.executescript(

@@ -146,6 +146,13 @@ class Plans(SqlTest):
         for key in ("", "a.b", 'a"b', "a[0]", "}\\", ":,", "\N{MICRO SIGN}"):
             self.refuses("is not an option", query, json.dumps({key: 1}))
 
+    def test_a_whole_number_finds_the_id_that_was_written_with_a_zero_fraction(self):
+        self.db.execute("UPDATE july SET patient = '70.0' WHERE rowid = 5")
+        join = "SELECT id FROM picks JOIN odx_scores('m', 'july') ON id = pick WHERE pick = 70"
+        self.assertEqual(self.column(join), ["70.0"])
+        query = "SELECT row FROM odx_scores('m', 'july', ?)"
+        self.assertEqual(self.column(query, '{"id": 70}'), [5])
+
     def test_the_option_id_tells_seven_from_its_padded_form(self):
         query = "SELECT row FROM odx_scores('m', 'july', ?)"
         self.assertEqual(

@@ -147,8 +147,8 @@ class Tracer {
     const Instruction& at = routine_[address];
     if (at.p4.rfind("json_object(", 0) == 0 || at.p4.rfind("jsonb_object(", 0) == 0) return;
     const int count = std::stoi(at.p4.substr(at.p4.rfind('(') + 1));
-    // An aggregate of nothing, such as row_number(), counts the rows of some table.
-    found_.has_unknown |= count < (at.opcode == "AggStep" ? 1 : 0);
+    // A function of nothing, such as row_number() or last_insert_rowid(), speaks of some table.
+    found_.has_unknown |= count == 0;
     for (int i = 0; i < count; ++i) follow(address, at.p2 + i);
   }
 

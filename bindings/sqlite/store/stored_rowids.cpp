@@ -84,11 +84,15 @@ Cell StoredRowids::at(int64_t position) {
   return states_[row] == State::holds ? Cell::of_integer(stored_->key(row)) : Cell();
 }
 
-bool StoredRowids::has_changed(size_t position) {
-  if (position >= model_->fitted_rows || !at(static_cast<int64_t>(position)).is_null())
-    return false;
+std::string_view StoredRowids::doubt_about(size_t position) {
+  if (!model_->source || position >= model_->fitted_rows ||
+      !at(static_cast<int64_t>(position)).is_null())
+    return {};
   if (!lost_) count_lost_rows();
-  return !lost_->empty() && lost_->at(stored_->fingerprint(position)) > 0;
+  if (lost_->empty())
+    return "the fitted table is no longer there; the result is for the values at the fit";
+  if (lost_->at(stored_->fingerprint(position)) <= 0) return {};
+  return "this row has changed or been deleted since the fit; the result is for its old values";
 }
 
 // A row that has only moved, as by VACUUM, or that is a view's, is found by its values.

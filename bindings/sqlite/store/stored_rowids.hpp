@@ -19,8 +19,8 @@ class StoredRowids {
   // The rowid of the training row at this position, or null.
   Cell at(int64_t position);
   bool all_hold();
-  // Whether the table or view of the fit is there, but no longer has this training row anywhere.
-  bool has_changed(size_t position);
+  // A note if the table or view of the fit is gone, or no longer has this training row anywhere.
+  std::string_view doubt_about(size_t position);
   // The training rows for which at() gives this rowid.
   std::vector<int64_t> positions_of(int64_t rowid);
   // Turns the rowids of the option `rows` into positions; one that matches no row is an error.

@@ -44,8 +44,8 @@ Cell Page::cell(size_t line, size_t column) const {
 }
 
 Cell Page::training_note(size_t line, const Cell& own) const {
-  if (!stored_->has_changed(position(line))) return own;
-  note_ = "this row has changed or been deleted since the fit; the result is for its old values";
+  note_ = stored_->doubt_about(position(line));
+  if (note_.empty()) return own;
   if (!own.is_null()) note_.append("; ").append(own.bytes);
   return Cell::of_text(note_);
 }
