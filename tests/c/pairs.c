@@ -116,7 +116,7 @@ static void a_word_after_the_pair_loses_no_number(void** state) {
   (void)state;
   pattern = "S/D";
   const odx_model* model = must_fit(table_with("v", 200, with_posture), NULL);
-  assert_string_equal(note_of(model, SECOND), "numbers");
+  assert_string_equal(note_of(model, SECOND), "numbers; from cells that hold two");
   assert_blames(must(odx_score, model, NULL, NULL), 5, SECOND);
   assert_pair(model, "120/80 L", 120, 80);
 }

@@ -113,8 +113,8 @@ static void a_slip_or_a_placeholder_in_full_does_not_settle_the_century(void** s
     assert_dates(format("20/01/15|20/01/19|20/01/23|%s|%s|%s", odd[i][0], odd[i][0], odd[i][0]),
                  format("2015-01-20|2019-01-20|2023-01-20|%s", odd[i][1]));
   }
-  assert_dates("20/01/35|20/01/67|20/01/85|20/01/04|14/01/2027",
-               "1935-01-20|1967-01-20|1985-01-20|2004-01-20|2027-01-14");
+  assert_dates("20/01/35|20/01/50|20/01/67|20/01/85|20/01/04|14/01/2027",
+               "1935-01-20|1950-01-20|1967-01-20|1985-01-20|2004-01-20|2027-01-14");
 }
 
 static void a_year_that_could_come_first_is_an_error(void** state) {
