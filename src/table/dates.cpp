@@ -89,7 +89,7 @@ double days_of_date(int year, int month, int day) {
 
 std::string date_text(double days) {
   constexpr int64_t day = 86'400;
-  if (!(days > -300'000 && days < 2'900'000)) return exact_text(days);  // past four-digit years
+  if (!(days > -300'000 && days < 2'932'897)) return exact_text(days);  // past four-digit years
   const int64_t seconds = std::llround(days * day);
   const int64_t time = (seconds % day + day) % day;
   const auto date = static_cast<int>((seconds - time) / day);

@@ -117,6 +117,18 @@ static void a_slip_or_a_placeholder_in_full_does_not_settle_the_century(void** s
                "1935-01-20|1950-01-20|1967-01-20|1985-01-20|2004-01-20|2027-01-14");
 }
 
+static const char* open_ended(size_t row) {
+  return row == 0 ? "31/12/9999" : format("%zu/01/%zu", 13 + row % 17, 15 + row % 9);
+}
+
+static void the_last_day_of_9999_is_shown_as_a_date(void** state) {
+  (void)state;
+  odx_table* table = lab_table(200);
+  add_text_by(table, "v", open_ended);
+  const odx_model* model = must_fit(table, "{\"features\": [\"lab\", \"v\"]}");
+  assert_contains(text_at(must(odx_score, model, NULL, NULL), "reason", 0), "v is 9999-12-31");
+}
+
 static void a_year_that_could_come_first_is_an_error(void** state) {
   (void)state;
   assert_refused(try_fit(lab_table_with("15-03-01|18-11-09|21-07-17|23-01-25|19-05-30"), BOTH),
@@ -142,6 +154,7 @@ int main(void) {
       TEST(a_new_number_is_a_year_if_the_column_had_years_and_else_a_count_of_days),
       TEST(two_digit_years_lie_in_one_run),
       TEST(a_slip_or_a_placeholder_in_full_does_not_settle_the_century),
+      TEST(the_last_day_of_9999_is_shown_as_a_date),
       TEST(a_year_that_could_come_first_is_an_error),
       TEST(a_short_number_among_dates_is_no_count_of_days),
       TEST(a_century_in_doubt_is_an_error),
