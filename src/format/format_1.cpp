@@ -246,11 +246,11 @@ struct Format1 {
   void add_defaults() {
     require_intact(model.options.size() >= 2);
     const int usual_k = method == "auto" ? 8 : method == "lof" ? 20 : 5;
-    model.options =
-        concat(R"({"defaults":{"aggregate":"mean","alpha":0.01,"classifier":"distance",)",
-               R"("density":"robust","drop_outliers":false,"floor":0.25,"method":"auto",)",
-               R"("metric":"euclidean","rule":"map","scale":"robust","usual_k":)", usual_k, "}",
-               model.options == "{}" ? "" : ",", model.options.substr(1));
+    model.options = concat(
+        R"({"defaults":{"aggregate":"mean","alpha":0.01,"classifier":"distance",)",
+        R"("density":"robust","drop_outliers":false,"floor":0.25,"history":"none",)",
+        R"("method":"auto",)", R"("metric":"euclidean","rule":"map","scale":"robust","usual_k":)",
+        usual_k, "}", model.options == "{}" ? "" : ",", model.options.substr(1));
   }
 
   void fit_again() {

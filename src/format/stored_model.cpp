@@ -19,7 +19,7 @@ void load_detectors(Reader& reader, Model& model) {
         CalibratedDetector::load(reader, reference_rows_of(model, group), model.schema.features);
     any_detector = true;
   }
-  reader.require(any_detector);
+  reader.require(any_detector != model.schema.is_long());
 }
 
 }  // namespace

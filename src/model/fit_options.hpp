@@ -3,17 +3,19 @@
 
 #include "cbr/case_options.hpp"
 #include "detectors/calibrated_detector.hpp"
+#include "detectors/history/line.hpp"
 
 namespace odx {
 
 // Which of these a fit accepts depends on its method and classifier.
 inline constexpr std::initializer_list<Option> declared_fit_options{
     // The columns
-    "features", "id", "by", "outcome", "effect", "types", "weights", "missing", "decimal",
+    "features", "id", "time", "names_from", "values_from", "units_from", "by", "outcome", "effect",
+    "types", "weights", "missing", "decimal",
     // The detector. A case base takes `k`, `metric` and `scale` only if they are given.
-    Option("method", R"("auto")"), "k", Option("aggregate", R"("mean")"),
-    Option("metric", R"("euclidean")"), "radius", Option("scale", R"("robust")"),
-    Option("alpha", "0.01"), "contamination",
+    Option("method", R"("auto")"), Option("history", R"("all")"), "k",
+    Option("aggregate", R"("mean")"), Option("metric", R"("euclidean")"), "radius",
+    Option("scale", R"("robust")"), Option("alpha", "0.01"), "contamination",
     // The case base
     Option("classifier", R"("distance")"), Option("drop_outliers", "false"),
     Option("density", R"("robust")"), Option("rule", R"("map")"), "priors", "thresholds",
@@ -23,6 +25,7 @@ struct FitOptions {
   SchemaOptions columns;
   std::optional<CaseOptions> cases;
   DetectorOptions detection;
+  History history = History::none;
   std::string json;  // as resolved
 
   // Refuses the keys that nothing reads.

@@ -75,7 +75,9 @@ Model build(TrainingSet set, const FitOptions& options, const Model* frozen, con
   model.schema = std::move(set.schema);
   model.rows = std::move(set.rows);
   arrange(model);
-  if (model.schema.by.empty()) {
+  if (model.schema.is_long()) {
+    // Its lines are no rows to compare.
+  } else if (model.schema.by.empty()) {
     model.groups.front().detector = fit_detector(model, 0, options.detection, frozen, context);
   } else {
     fit_subgroups(model, options.detection, frozen, context);
@@ -112,6 +114,12 @@ ReferenceRows reference_rows_of(const Model& model, const Group& group) {
   return {std::make_shared<const Matrix>(model.rows.values->take(group.rows)),
           patients.empty() ? patients : take(patients, group.rows),
           {}};
+}
+
+void require_wide(const Model& model, std::string_view verb) {
+  if (!model.schema.is_long()) return;
+  fail(Fault::option, verb, " needs a table with one row a visit, but this model was fitted on ",
+       "one line for each result; use odx_score or odx_cells, or fit a wide table");
 }
 
 bool has_cells(const Schema& schema, const double* row) {

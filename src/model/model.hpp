@@ -41,6 +41,9 @@ inline int32_t group_of(const Rows& rows, size_t row) {
   return rows.group.empty() ? 0 : rows.group[row];
 }
 
+// Refuses a model of a long table, for a verb that needs one row a visit.
+void require_wide(const Model& model, std::string_view verb);
+
 // Whether a row has a value in any feature that has weight.
 bool has_cells(const Schema& schema, const double* row);
 

@@ -91,6 +91,7 @@ TrainingSet extended(const Schema& schema, const Rows& rows, const Rows& added) 
   if (!schema.by.empty()) {
     all.group = stacked_values(rows.group, had, added.group, total, missing_code);
   }
+  if (schema.time) all.times = stacked_values(rows.times, had, added.times, total, missing_real);
   if (schema.outcome) {
     Array<int32_t> codes = added.outcome;
     learn_labels(*schema.outcome, added.unseen_outcomes, set.schema.outcomes, codes);

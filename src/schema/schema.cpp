@@ -24,6 +24,12 @@ Rows Rows::take(const Positions& rows) const {
   taken.effect = take_column(effect);
   taken.notes = take_column(notes);
   taken.keys = take_any(keys);
+  taken.times = take_any(times);
+  taken.tests = take_any(tests);
+  taken.results = take_any(results);
+  taken.words = take_any(words);
+  taken.unseen_tests = unseen_tests;
+  taken.unseen_words = unseen_words;
   return taken;
 }
 

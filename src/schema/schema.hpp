@@ -11,13 +11,26 @@
 #include "base/context.hpp"
 #include "base/matrix.hpp"
 #include "base/options.hpp"
+#include "schema/long_form.hpp"
 #include "schema/read/cells.hpp"
 #include "table/table.hpp"
 
 namespace odx {
 
 // The order matters: it is stored, and code takes the first two for the features.
-enum class Role : uint8_t { numeric, categorical, id, outcome, effect, by, ignored };
+enum class Role : uint8_t {
+  numeric,
+  categorical,
+  id,
+  outcome,
+  effect,
+  by,
+  ignored,
+  time,
+  test,
+  result,
+  unit
+};
 
 // The options of a fit that concern columns.
 struct SchemaOptions {
@@ -26,6 +39,11 @@ struct SchemaOptions {
   std::optional<std::string> outcome;
   std::optional<std::string> effect;
   std::vector<std::string> by;
+  std::optional<std::string> time;
+  // For a table with one line for each result.
+  std::vector<std::string> names_from;
+  std::optional<std::string> values_from;
+  std::optional<std::string> units_from;
   std::map<std::string, Role> types;
   std::map<std::string, double> weights;
   std::map<std::string, std::vector<std::string>> missing;
@@ -34,7 +52,7 @@ struct SchemaOptions {
   std::vector<std::string> unsplit;  // columns that are not read as pairs
 
   static SchemaOptions read(Options& options);
-  // All but `outcome`, `effect` and `weights`, which a regression has no use for.
+  // Only those that a regression has a use for.
   static SchemaOptions read_for_regression(Options& options);
 };
 
@@ -53,7 +71,7 @@ struct Source {
   static void fields(Self& self, Archive& archive) {
     archive(self.name, self.heading, self.occurrence, self.role, self.note, self.missing,
             self.rules, self.constant);
-    archive.require(self.role <= Role::ignored);
+    archive.require(self.role <= Role::unit);
   }
 };
 
@@ -100,6 +118,14 @@ struct Rows {
   std::optional<Column> effect;
   std::optional<Column> notes;  // text, if any row has one
   std::vector<int64_t> keys;    // may be empty
+  Array<double> times;          // if the schema has a time
+  // In a long table, each line's codes among the schema's labels and then the unseen ones. A result
+  // is a number or a word, or else missing.
+  Array<int32_t> tests;
+  Array<double> results;
+  Array<int32_t> words;
+  std::vector<Label> unseen_tests;
+  std::vector<Label> unseen_words;
 
   size_t size() const { return values->rows(); }
   Rows take(const Positions& rows) const;
@@ -107,7 +133,7 @@ struct Rows {
   template <class Self, class Archive>
   static void fields(Self& self, Archive& archive) {
     archive(self.values, self.unseen, self.id, self.group, self.outcome, self.unseen_outcomes,
-            self.effect, self.notes, self.keys);
+            self.effect, self.notes, self.keys, self.times, self.tests, self.results, self.words);
   }
 };
 
@@ -134,6 +160,10 @@ struct Schema {
   std::optional<std::string> outcome;
   std::optional<std::string> effect;
   std::vector<std::string> by;
+  std::optional<std::string> time;
+  bool time_is_date = false;  // its values are days since 1970
+  // With it, the features are the other columns, and may be none.
+  std::optional<LongForm> long_form;
   Categories outcomes;
   std::vector<std::string> groups;  // a label for each subgroup, if there is `by`
   // The notes of the fit, with no cell's text in them: for pages that are handed on.
@@ -144,10 +174,13 @@ struct Schema {
   std::vector<Grouping> groupings;
   std::vector<std::vector<int32_t>> group_codes;  // each group's code in each grouping, ascending
 
+  bool is_long() const { return long_form.has_value(); }
+
   template <class Self, class Archive>
   static void fields(Self& self, Archive& archive) {
     archive(self.features, self.id, self.outcome, self.effect, self.by, self.outcomes, self.groups,
-            self.discreet_notes, self.sources, self.filled_rows, self.groupings, self.group_codes);
+            self.discreet_notes, self.sources, self.filled_rows, self.groupings, self.group_codes,
+            self.time, self.time_is_date, self.long_form);
   }
 };
 

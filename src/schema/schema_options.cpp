@@ -34,6 +34,10 @@ SchemaOptions SchemaOptions::read(Options& options) {
   read.finds_codes = true;
   read.outcome = options.text("outcome");
   read.effect = options.text("effect");
+  read.time = options.text("time");
+  read.names_from = options.texts("names_from").value_or(std::vector<std::string>{});
+  read.values_from = options.text("values_from");
+  read.units_from = options.text("units_from");
   if (auto weights = options.object("weights")) {
     constexpr Interval weight_range{0, 1e12, "a number from 0 to 1e12"};
     for (const std::string& name : weights->keys()) {

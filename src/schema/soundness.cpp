@@ -45,8 +45,9 @@ bool has_sound_sources(const Schema& schema) {
     return count_if(schema.sources, [role](const Source& source) { return source.role == role; }) ==
            (wanted ? 1 : 0);
   };
-  return j > 0 && j == schema.features.size() && has(Role::id, schema.id.has_value()) &&
-         has(Role::outcome, schema.outcome.has_value()) &&
+  return (j > 0 || schema.is_long()) && has(Role::time, schema.time.has_value()) &&
+         has(Role::result, schema.is_long()) && j == schema.features.size() &&
+         has(Role::id, schema.id.has_value()) && has(Role::outcome, schema.outcome.has_value()) &&
          has(Role::effect, schema.effect.has_value());
 }
 
@@ -76,6 +77,19 @@ bool has_sound_values(const Schema& schema, const Matrix& values) {
   return !too_large;
 }
 
+bool has_sound_lines(const Schema& schema, const Rows& rows) {
+  const auto are_numbers = [&](const Array<double>& values, bool wanted) {
+    return values.size() == (wanted ? rows.size() : 0) &&
+           !any_of(values, [](double value) { return std::abs(value) > limits::magnitude; });
+  };
+  if (!are_numbers(rows.times, schema.time.has_value())) return false;
+  if (!are_numbers(rows.results, schema.is_long())) return false;
+  if (!schema.is_long()) return rows.tests.empty() && rows.words.empty();
+  return schema.by.empty() && !schema.outcome &&
+         are_codes(rows.tests, rows.size(), schema.long_form->tests.size()) &&
+         are_codes(rows.words, rows.size(), schema.long_form->words.size());
+}
+
 }  // namespace
 
 bool are_sound(const Schema& schema, const Rows& rows) {
@@ -93,7 +107,7 @@ bool are_sound(const Schema& schema, const Rows& rows) {
          (rows.keys.empty() || rows.keys.size() == count) &&
          are_codes(rows.group, schema.by.empty() ? 0 : count, schema.groups.size()) &&
          are_codes(rows.outcome, schema.outcome ? count : 0, schema.outcomes.labels.size()) &&
-         has_sound_values(schema, *rows.values);
+         has_sound_lines(schema, rows) && has_sound_values(schema, *rows.values);
 }
 
 }  // namespace odx

@@ -11,6 +11,7 @@ namespace {
 
 Table check(const Model& model, const Table* table, Options& options, Context& context) {
   options.finish();
+  require_wide(model, "odx_check");
   if (table == nullptr) {
     fail(Fault::argument, "odx_check needs a batch of new rows to compare with the training rows");
   }

@@ -16,7 +16,6 @@ std::string describe(const Model& model, Options& options, Context& /*context*/)
     judged += detector->tally().judged;
     flagged += detector->tally().flagged;
   }
-  if (detector == nullptr) fail(Fault::model, "the model has no detector");
 
   Document<nlohmann::ordered_json> about;
   auto& json = about.root;
@@ -27,15 +26,16 @@ std::string describe(const Model& model, Options& options, Context& /*context*/)
     json[key] = nullptr;
     if (value) json[key] = *value;
   };
-  json["method"] = detector->method();
+  json["method"] = detector != nullptr ? detector->method() : "auto";
   json["rows"] = model.rows.size();
   json["flagged"] = flagged;
   json["not_judged"] = model.rows.size() - judged;
-  set_or_null("alpha", detector->alpha());
+  set_or_null("alpha", detector != nullptr ? detector->alpha() : std::nullopt);
   json["features"] = nlohmann::ordered_json::array();
   for (const Feature& feature : model.schema.features) json["features"].push_back(feature.name);
   json["inputs"] = input_columns(model.schema);
   set_or_null("id", model.schema.id);
+  set_or_null("time", model.schema.time);
   json["by"] = model.schema.by;
   set_or_null("outcome", model.schema.outcome);
   set_or_null("effect", model.schema.effect);

@@ -15,6 +15,7 @@ Table neighbours(const Model& model, const Table* table, Options& options, Conte
   const Selection selection = Selection::read(options);
   const auto k = options.count("k", limits::k);
   options.finish();
+  require_wide(model, "odx_neighbours");
   if (k > model.rows.size() - (table == nullptr ? 1 : 0)) settle_k(k, 0, model.rows.size());
 
   const Batch batch = Batch::read(model, table, selection, {!model.case_base, false}, context);

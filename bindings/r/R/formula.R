@@ -1,3 +1,8 @@
+# The options that give a column a role other than that of a feature.
+role_options <- c(
+  "id", "time", "by", "outcome", "effect", "names_from", "values_from", "units_from"
+)
+
 # A formula and a table may come in either order, as in lm() and in a pipe.
 formula_and_columns <- function(data, formula) {
   if (inherits(data, "formula")) {
@@ -12,7 +17,7 @@ formula_and_columns <- function(data, formula) {
 
 # As as_options(), but `id = table$id` gives the cells of a column where its name is wanted.
 column_options <- function(columns, options) {
-  for (option in intersect(c("id", "outcome", "effect", "by", "response"), names(options))) {
+  for (option in intersect(c(role_options, "response"), names(options))) {
     value <- options[[option]]
     if (length(value) < 2L || all(as_utf8(value) %in% names(columns))) next
     if (length(value) != max(0L, lengths(columns))) next
@@ -57,7 +62,7 @@ apply_plain_formula <- function(parts, columns, options, left_option) {
   }
   if (!is.null(parts$left)) options[[left_option]] <- as_utf8(as.character(parts$left))
   if (!parts$has_dot) options[["features"]] <- terms
-  removed <- setdiff(removed, unlist(options[c("id", "by", "outcome", "effect")]))
+  removed <- setdiff(removed, unlist(options[role_options]))
   list(columns = columns[!names(columns) %in% removed], options = options)
 }
 

@@ -65,7 +65,7 @@ is_usable <- function(column) {
 # The columns to fit on. Those that cannot be measured are left out, with a note.
 training_columns <- function(columns, options) {
   usable <- vapply(columns, is_usable, NA)
-  named <- unlist(options[c("features", "id", "by", "outcome", "effect", "response")])
+  named <- unlist(options[c("features", role_options, "response")])
   for (name in names(columns)[!usable]) {
     if (name %in% named) refuse_column(name, columns[[name]])
     note("Set aside: ", quoted(name), " (a ", typeof(columns[[name]]), " column).")

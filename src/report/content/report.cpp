@@ -132,6 +132,7 @@ page::Label ReportRequest::row_label(const Batch& batch, size_t row, const Conte
 }
 
 std::string report(const Model& model, const Table* table, Options& options, Context& context) {
+  require_wide(model, "odx_report");
   const ReportRequest request = read_report_request(model, table, options);
   options.finish();
 

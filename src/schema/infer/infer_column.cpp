@@ -49,7 +49,9 @@ class ColumnInference {
       rules().comma = *request_.decimal == ',' ? Mark::decimal : Mark::thousands;
     }
     given_rules_ = rules();
-    if (request_.role || request_.is_left_out) {
+    if (request_.role == Role::time || request_.role == Role::result) {
+      infer_line_numbers();
+    } else if (request_.role || request_.is_left_out) {
       infer_other();
     } else {
       hints_ = name_hints(bare_heading(source_.heading));
@@ -88,6 +90,15 @@ class ColumnInference {
     count_observed(tally.observed);
     if (tally.observed == 0 && source_.role == Role::by) fail_as_empty("by");
     keep_categories(std::move(labelled), tally);
+  }
+
+  // Only the rules for reading them are kept: a column of results holds many tests, whose figures
+  // together mean nothing.
+  void infer_line_numbers() {
+    if (request_.role == Role::time) hints_ = name_hints(bare_heading(source_.heading));
+    infer_candidate();
+    inferred_ = {};
+    source_.role = *request_.role;
   }
 
   void infer_candidate() {
@@ -173,6 +184,11 @@ class ColumnInference {
     // Cells that cannot be read yet are not missing, and must not make the column look empty.
     const size_t observed = numbers.values.size() + unreadable_cells_;
     const bool is_constant = numbers.least == numbers.greatest && unreadable_cells_ == 0;
+    if (observed == 0 && request_.role == Role::result && inferred_.stray_cells > 0) return;
+    if (observed == 0 && request_.role) {
+      fail(Fault::data, request_.role == Role::time ? "time" : "values_from", " names ",
+           in_quotes(source_.name), ", which holds no number or date");
+    }
     if (observed == 0 && inferred_.stray_cells > 0) {
       fail(Fault::data, "types makes ", in_quotes(source_.name), " numeric, but it holds no ",
            "number, only text such as ", inferred_.stray_words[0]);

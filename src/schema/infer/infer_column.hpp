@@ -14,7 +14,7 @@ namespace odx {
 
 // What the options ask of one column.
 struct Request {
-  std::optional<Role> role;  // id, outcome, effect or by
+  std::optional<Role> role;  // if it is not to be a feature
   bool is_grouping = false;
   bool is_named = false;     // in `features`
   bool is_left_out = false;  // of `features`

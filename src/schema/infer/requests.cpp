@@ -11,6 +11,10 @@ namespace {
 const char* option_of_role(Role role) {
   if (role == Role::id) return "id";
   if (role == Role::outcome) return "outcome";
+  if (role == Role::time) return "time";
+  if (role == Role::test) return "names_from";
+  if (role == Role::result) return "values_from";
+  if (role == Role::unit) return "units_from";
   return role == Role::effect ? "effect" : "by";
 }
 
@@ -72,6 +76,29 @@ bool is_read_as_labels(const Request& request) {
   return request.role == Role::outcome || request.role == Role::by;
 }
 
+// A time or a result is read as a named numeric feature would be.
+void assign_lines(const SchemaOptions& options, RequestList& list) {
+  if (options.names_from.empty() == options.values_from.has_value() ||
+      (options.units_from && !options.values_from)) {
+    fail(Fault::option, R"(a table with one line for each result needs both "names_from", the )",
+         R"(column of tests, and "values_from", the column of results)");
+  }
+  if (options.values_from && (options.outcome || !options.by.empty())) {
+    fail(Fault::option, R"("names_from" cannot go with ")", options.outcome ? "outcome" : "by",
+         R"("; give a table with one row a visit instead)");
+  }
+  for (const std::string& name : options.names_from) list.assign(Role::test, name);
+  if (options.units_from) list.assign(Role::unit, *options.units_from);
+  for (const auto& [role, name] :
+       {std::pair(Role::time, options.time), {Role::result, options.values_from}}) {
+    if (!name) continue;
+    list.assign(role, *name);
+    Request& request = list.of(option_of_role(role), *name);
+    request.is_named = true;
+    request.type = Role::numeric;
+  }
+}
+
 }  // namespace
 
 std::vector<Request> column_requests(const SchemaOptions& options,
@@ -81,6 +108,7 @@ std::vector<Request> column_requests(const SchemaOptions& options,
   if (options.outcome) list.assign(Role::outcome, *options.outcome);
   if (options.effect) list.assign(Role::effect, *options.effect);
   for (const std::string& name : options.by) list.assign(Role::by, name);
+  assign_lines(options, list);
   if (options.features) {
     for (const std::string& name : *options.features) {
       list.of_feature("features", name).is_named = true;
@@ -99,7 +127,9 @@ std::vector<Request> column_requests(const SchemaOptions& options,
     list.of_feature("weights", name).weight = weight;
   for (const auto& [name, codes] : options.missing) {
     Request& request = list.of("missing", name);
-    (is_read_as_labels(request) ? request : list.of_feature("missing", name)).missing = codes;
+    (is_read_as_labels(request) || request.role > Role::ignored ? request
+                                                                : list.of_feature("missing", name))
+        .missing = codes;
   }
   return std::move(list.all());
 }

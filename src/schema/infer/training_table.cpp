@@ -8,6 +8,7 @@
 #include "schema/read/assemble.hpp"
 #include "schema/read/headings.hpp"
 #include "schema/read/layout.hpp"
+#include "schema/read/lines.hpp"
 #include "schema/read/pairs.hpp"
 
 namespace odx {
@@ -49,8 +50,8 @@ std::vector<InferredColumn> infer_columns(const WholeTable& whole,
 void require_features(const std::vector<InferredColumn>& inferred_columns,
                       const std::vector<Request>& requests, const Schema& schema,
                       const Table& table) {
-  bool has_feature = false;
-  bool has_weight = false;
+  bool has_feature = schema.is_long();
+  bool has_weight = has_feature;
   for (size_t i = 0; i < inferred_columns.size(); ++i) {
     const Source& source = schema.sources[i];
     if (source.role <= Role::categorical) {
@@ -98,7 +99,7 @@ void read_groups(const std::vector<Array<int32_t>>& columns, TrainingSet& set) {
   set.rows.group = find_groups(schema, columns);
 }
 
-// The id, outcome, effect and `by` columns.
+// The id, time, outcome, effect and `by` columns.
 void read_other_roles(const WholeTable& whole, const std::vector<Request>& requests,
                       const std::vector<InferredColumn>& inferred_columns, TrainingSet& set) {
   Schema& schema = set.schema;
@@ -109,6 +110,9 @@ void read_other_roles(const WholeTable& whole, const std::vector<Request>& reque
       (source.role == Role::id ? schema.id : schema.effect) = source.name;
       (source.role == Role::id ? set.rows.id : set.rows.effect) =
           carried_column(whole.table.columns[i], source, whole.table, whole.context);
+    } else if (source.role == Role::time) {
+      schema.time = source.name;
+      schema.time_is_date = source.rules.dates != DateOrder::none;
     } else if (source.role == Role::outcome) {
       schema.outcome = source.name;
       schema.outcomes = inferred_columns[i].feature.categories;
@@ -190,6 +194,7 @@ TrainingSet read_training_table(const Table& table, const SchemaOptions& options
   const WholeTable whole{cases, schema.filled_rows, context};
   const std::vector<Request> requests = column_requests(asked, schema.sources);
   std::vector<InferredColumn> inferred_columns = infer_columns(whole, requests, schema.sources);
+  if (asked.values_from) schema.long_form.emplace();
   require_features(inferred_columns, requests, schema, cases);
 
   RowNotes notes(cases.rows);
@@ -197,8 +202,14 @@ TrainingSet read_training_table(const Table& table, const SchemaOptions& options
   note_columns(inferred_columns, schema, context);
   read_other_roles(whole, requests, inferred_columns, set);
   read_features(whole, requests, inferred_columns, set, notes);
-  note_reader_faults(cases, inferred_columns[0].stray_cells > 0 || schema.features[0].categorical,
-                     schema, context);
+  const auto column_of = [&](const Source& source) -> const Column& {
+    return cases.columns[&source - schema.sources.data()];
+  };
+  read_lines(schema, cases, column_of, context, set.rows, notes);
+  if (schema.is_long()) learn_labels_of_lines(set, context);
+  const bool has_text =
+      !schema.is_long() && (inferred_columns[0].stray_cells > 0 || schema.features[0].categorical);
+  note_reader_faults(cases, has_text, schema, context);
   set.rows.notes = notes.column();
   set.rows.keys = cases.keys;
   return set;

@@ -8,6 +8,7 @@
 #include "schema/read/assemble.hpp"
 #include "schema/read/headings.hpp"
 #include "schema/read/layout.hpp"
+#include "schema/read/lines.hpp"
 #include "schema/read/pairs.hpp"
 #include "table/text.hpp"
 
@@ -30,6 +31,10 @@ class NewTableReader {
     for (const Source& source : schema_.sources) read_source(source);
     Matrix values = assemble_values(schema_, cells_, table_, context_);
     if (needs_.group) read_groups();
+    const auto column_of = [&](const Source& source) -> const Column& {
+      return require(source, source.role == Role::time ? "as the time" : "for its results");
+    };
+    read_lines(schema_, table_, column_of, context_, rows_, notes_);
     clear_header_rows(values);
     note_limits();
     note_totals();

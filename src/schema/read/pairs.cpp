@@ -254,10 +254,13 @@ bool holds_pairs(const Column& column, const std::string& name, const SchemaOpti
                  std::vector<std::string>& words) {
   if (!column.has_labels()) return false;
   const auto is_it = [&](const std::string& given) { return bare_heading(given) == name; };
-  for (const auto& role : {options.id, options.outcome, options.effect}) {
+  for (const auto& role : {options.id, options.outcome, options.effect, options.time,
+                           options.values_from, options.units_from}) {
     if (role && is_it(*role)) return false;
   }
-  if (any_of(options.by, is_it) || any_of(options.unsplit, is_it)) return false;
+  if (any_of(options.by, is_it) || any_of(options.names_from, is_it) ||
+      any_of(options.unsplit, is_it))
+    return false;
   if (!has_any_pair(column)) return false;
   bool is_declared = false;
   for (const auto& [given, type] : options.types) {
