@@ -281,6 +281,19 @@ std::optional<std::vector<std::string>> Options::labels(std::string_view key) {
   });
 }
 
+std::pair<std::optional<std::string>, std::optional<std::string>> Options::ends(
+    std::string_view key) {
+  const Json* value = state_->read(key);
+  if (value == nullptr) return {};
+  constexpr std::string_view wanted = "two numbers or dates, the lowest and the highest";
+  if (!value->is_array() || value->size() != 2) state_->refuse(key, *value, wanted);
+  const auto end = [&](const Json& given) {
+    if (given.is_structured() || given.is_boolean()) state_->refuse(key, given, wanted);
+    return given.is_number() ? exact_text(given.get<double>()) : json_text(given);
+  };
+  return {end(value->front()), end(value->back())};
+}
+
 std::optional<Options> Options::object(std::string_view key) {
   const Json* value = state_->read(key);
   if (value == nullptr || (value->is_array() && value->empty())) return std::nullopt;

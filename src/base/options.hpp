@@ -71,6 +71,8 @@ class Options {
   std::optional<std::vector<std::string>> texts(std::string_view key);
   // Strings, numbers or booleans, each as the text that Column::text gives such a cell.
   std::optional<std::vector<std::string>> labels(std::string_view key);
+  // The two ends of a range, as labels. A null leaves its end open.
+  std::pair<std::optional<std::string>, std::optional<std::string>> ends(std::string_view key);
   // An object whose keys are the user's own, such as column names.
   std::optional<Options> object(std::string_view key);
 

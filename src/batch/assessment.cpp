@@ -3,13 +3,10 @@
 #include <algorithm>
 #include <map>
 
+#include "base/limits.hpp"
+
 namespace odx {
 namespace {
-
-const CalibratedDetector* detector_of(const Model& model, const Rows& rows, size_t row) {
-  const int32_t group = group_of(rows, row);
-  return group < 0 ? nullptr : model.groups[group].detector.get();
-}
 
 std::vector<GroupQueries> queries_by_group(const Model& model, const Batch& batch,
                                            bool leave_twin_out) {
@@ -47,7 +44,57 @@ void assess_batch(const Model& model, const Batch& batch, Detail detail, const C
   });
 }
 
+// An impossible value flags its row, whatever the detector made of the other cells. Each adds more
+// to the score than all of those, and enough to pass the threshold. Returns what each adds.
+double overrule(const CalibratedDetector* detector, const std::vector<Breach>& breaches,
+                Verdict& verdict) {
+  const double rest = verdict.is_judged() ? verdict.score : 0;
+  const double threshold = detector != nullptr ? detector->threshold() : 0;
+  const double each = rest + (std::isfinite(threshold) ? std::max(threshold, 1.0) : 1);
+  verdict = {rest + each * static_cast<double>(breaches.size()), 0, true,
+             static_cast<int32_t>(breaches.front().feature)};
+  return each;
+}
+
+// Calls use(row, its breaches) for each row that has any.
+template <class Use>
+void for_each_breached_row(const Rows& rows, const Use& use) {
+  for (size_t i = 0; i < rows.breaches.size();) {
+    const std::vector<Breach> breaches = rows.breaches_of(rows.breaches[i].row);
+    use(breaches.front().row, breaches);
+    i += breaches.size();
+  }
+}
+
+void explain_breaches(const Model& model, const Rows& rows, Explanations& found) {
+  for_each_breached_row(rows, [&](size_t row, const std::vector<Breach>& breaches) {
+    const CalibratedDetector* detector = detector_of(model, rows, row);
+    double* contribution = found.contribution[row];
+    std::replace_if(contribution, contribution + found.contribution.columns(), is_missing, 0);
+    const double each = overrule(detector, breaches, found.verdicts[row]);
+    for (const auto& [unused, j, value] : breaches) {
+      contribution[j] += each;
+      found.expected[row][j] = missing_real;
+      if (detector == nullptr) continue;
+      const FeatureScale& scale = detector->reference().scaling.features[j];
+      found.deviation[row][j] =
+          std::min(std::abs(value - scale.median) / scale.spread, limits::magnitude);
+    }
+  });
+}
+
+Verdict stored_verdict(const Model& model, size_t row) {
+  const CalibratedDetector* detector = detector_of(model, model.rows, row);
+  const int32_t place = model.place[row];
+  return detector != nullptr && place >= 0 ? detector->training_verdict(place) : Verdict();
+}
+
 }  // namespace
+
+const CalibratedDetector* detector_of(const Model& model, const Rows& rows, size_t row) {
+  const int32_t group = group_of(rows, row);
+  return group < 0 ? nullptr : model.groups[group].detector.get();
+}
 
 void for_each_group(const Model& model, const Batch& batch, bool leave_twin_out,
                     const Context& context,
@@ -69,16 +116,30 @@ std::vector<Verdict> judge(const Model& model, const Batch& batch, const Context
     assess_batch(
         model, batch, Detail::parts, context,
         [&](size_t row, const Finding&, const Verdict& verdict) { verdicts[row] = verdict; });
-    return verdicts;
+  } else {
+    parallel_each(context, "scoring", batch.size(), 50'000, [&](size_t row, size_t) {
+      verdicts[row] = stored_verdict(model, batch.positions[row]);
+    });
   }
-  parallel_for(context, "scoring", batch.size(), 50'000, [&](size_t begin, size_t end, size_t) {
-    for (size_t row = begin; row < end; ++row) {
-      const CalibratedDetector* detector = detector_of(model, batch.rows, row);
-      const int32_t place = model.place[batch.positions[row]];
-      if (detector != nullptr && place >= 0) verdicts[row] = detector->training_verdict(place);
-    }
+  for_each_breached_row(batch.rows, [&](size_t row, const std::vector<Breach>& breaches) {
+    overrule(detector_of(model, batch.rows, row), breaches, verdicts[row]);
   });
   return verdicts;
+}
+
+Tally training_tally(const Model& model) {
+  Tally tally;
+  for (const Group& group : model.groups) {
+    if (!group.detector) continue;
+    tally.judged += group.detector->tally().judged;
+    tally.flagged += group.detector->tally().flagged;
+  }
+  for_each_breached_row(model.rows, [&](size_t row, const std::vector<Breach>&) {
+    const Verdict without = stored_verdict(model, row);
+    tally.judged += without.is_judged() ? 0 : 1;
+    tally.flagged += without.outlier ? 0 : 1;
+  });
+  return tally;
 }
 
 Explanations explain_rows(const Model& model, const Batch& batch, const Context& context) {
@@ -94,6 +155,7 @@ Explanations explain_rows(const Model& model, const Batch& batch, const Context&
                  std::copy_n(finding.expected, width, found.expected[row]);
                  std::copy_n(finding.support, width, found.support[row]);
                });
+  explain_breaches(model, batch.rows, found);
   return found;
 }
 

@@ -8,6 +8,9 @@
 
 namespace odx {
 
+// Null if the row has no group, or its group no detector.
+const CalibratedDetector* detector_of(const Model& model, const Rows& rows, size_t row);
+
 // The rows of a batch that belong to one fitted group, and have values.
 struct GroupQueries {
   const Group* group;
@@ -20,8 +23,11 @@ void for_each_group(const Model& model, const Batch& batch, bool leave_twin_out,
                     const Context& context,
                     const std::function<void(const GroupQueries&, const Context&)>& use);
 
-// One verdict a row. Training rows cost nothing.
+// One verdict a row. Training rows cost nothing. A value outside its limits always flags its row.
 std::vector<Verdict> judge(const Model& model, const Batch& batch, const Context& context);
+
+// The counts of the training rows' verdicts.
+Tally training_tally(const Model& model);
 
 // Verdicts with each feature's part in them.
 Explanations explain_rows(const Model& model, const Batch& batch, const Context& context);

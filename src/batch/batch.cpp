@@ -100,7 +100,8 @@ Queries Batch::queries(const Model& model, bool leave_twin_out) const {
     } else if (const auto key = rows.id ? id_key(*rows.id, row) : std::nullopt) {
       exclusion.patient = model.patients.find(*key);
     } else if (leave_twin_out) {
-      if (finder == nullptr) finder = &model.finder.get([&] { return RowFinder(model.rows); });
+      if (finder == nullptr)
+        finder = &model.finder.get([&] { return RowFinder(model.schema, model.rows); });
       exclusion.row = finder->find(model.rows, rows, row);
     }
   }

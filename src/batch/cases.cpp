@@ -26,6 +26,19 @@ DecisionRule read_decision(const Model& model, Options* options) {
                                options == nullptr || !options->has("priors"));
 }
 
+Decisions propose(const Model& model, const Batch& batch, const DecisionRule& rule,
+                  bool with_shares, const Context& context) {
+  Decisions decisions =
+      model.case_base->propose(batch.queries(model, false), rule, with_shares, context);
+  for (const Breach& breach : batch.rows.breaches) {
+    Decision& decision = decisions.rows[breach.row];
+    decision.status = Status::no_precedent;
+    decision.gross_feature = static_cast<int32_t>(breach.feature);
+    decision.confidence = std::min(decision.confidence, decision.share);
+  }
+  return decisions;
+}
+
 Array<int64_t> patients_behind(const Model& model, const Queries& queries, const Context& context) {
   const CaseBase& base = *model.case_base;
   const auto count = [&](Positions rows) {

@@ -38,7 +38,7 @@ Precedents::Precedents(const Cases& cases, Positions rows, Scaling scaling)
     : rows_(std::move(rows)),
       case_of_(cases.rows.size(), -1),
       class_sizes_(cases.schema.outcomes.labels.size()),
-      named_order_(all_positions(cases.schema.features.size())) {
+      named_order_(used_features(cases.schema)) {
   reference_ = {cases.rows.values, cases.patients, std::move(scaling)};
   if (size() < cases.rows.size()) reference_ = reference_.take(rows_);
   classes_.reserve(size());
@@ -88,11 +88,12 @@ size_t Precedents::visits(int32_t patient) const {
 
 Positions labelled_rows(const Cases& cases, Context& context) {
   const Matrix& values = *cases.rows.values;
+  const Positions used = used_features(cases.schema);
   Positions rows;
   size_t unlabelled = 0;
   size_t empty = 0;
   for (uint32_t row = 0; row < values.rows(); ++row) {
-    const bool is_empty = std::all_of(values[row], values[row] + values.columns(), is_missing);
+    const bool is_empty = all_of(used, [&](uint32_t j) { return is_missing(values[row][j]); });
     if (cases.rows.outcome[row] == missing_code) {
       unlabelled += is_empty ? 0 : 1;
     } else if (is_empty) {

@@ -30,7 +30,7 @@ class Precedents {
   const FeatureScale& scale(size_t feature) const { return reference_.scaling.features[feature]; }
   // 0 for a numeric feature.
   size_t category_count(size_t feature) const { return category_counts_[feature]; }
-  // The features by name: an order in which sums do not depend on the order of the columns.
+  // The used features by name: an order in which sums do not depend on that of the columns.
   const Positions& named_order() const { return named_order_; }
 
   const Positions& rows() const { return rows_; }

@@ -86,7 +86,7 @@ class FeatureCheck {
         training_rows_(schema.filled_rows),
         training_observed_(schema.filled_rows - schema.sources[feature_.source].missing),
         // About one clean batch in 10,000 would pass this, over all the comparisons made.
-        threshold_(std::log(1e4 * static_cast<double>(schema.features.size()))) {}
+        threshold_(std::log(1e4 * static_cast<double>(used_features(schema).size()))) {}
 
   std::optional<BatchProblem> run(size_t rows) const {
     const Share gaps(rows - values_.size(), rows);
@@ -287,8 +287,15 @@ std::vector<BatchProblem> check_batch(const Schema& schema, const Rows& batch, C
   if (rows < least_batch) return problems;
   std::vector<std::optional<BatchProblem>> found(values.columns());
   for_each_column(values, "checking", context, [&](size_t j, std::vector<double>& observed) {
-    found[j] = FeatureCheck(schema, j, observed).run(rows);
+    if (!schema.features[j].is_watched) found[j] = FeatureCheck(schema, j, observed).run(rows);
   });
+  std::vector<size_t> breaches(found.size());
+  for (const Breach& breach : batch.breaches) ++breaches[breach.feature];
+  for (size_t j = 0; j < found.size(); ++j) {
+    if (!found[j] || breaches[j] == 0) continue;
+    found[j]->detail +=
+        concat(" (counting as missing ", counted(breaches[j], "value"), " outside its limits)");
+  }
   for (std::optional<BatchProblem>& problem : found) {
     if (problem) problems.push_back(std::move(*problem));
   }
@@ -302,7 +309,7 @@ Table check_table(const Schema& schema, const Table& batch, Context& context) {
   std::vector<BatchProblem> problems;
   ColumnFinder finder(batch);
   for (const Feature& feature : schema.features) {
-    if (finder.find(schema.sources[feature.source]) != nullptr) {
+    if (feature.is_watched || finder.find(schema.sources[feature.source]) != nullptr) {
       present.features.push_back(feature);
       continue;
     }

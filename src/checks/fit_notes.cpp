@@ -54,6 +54,8 @@ std::string own_note(const InferredColumn& inferred, const Source& source) {
   }
   if (inferred.limit_cells > 0)
     pieces.push_back(counted(inferred.limit_cells, "value") + " at a limit");
+  if (inferred.breaches > 0)
+    pieces.push_back(counted(inferred.breaches, "value") + " outside its limits");
   if (inferred.stray_cells > 0) {
     pieces.push_back(counted(inferred.stray_cells, "stray word") + " read as missing");
   }
@@ -137,6 +139,17 @@ struct ColumnNotes {
     schema.discreet_notes.push_back(concat(opening, strays, "."));
   }
 
+  void note_breaches() const {
+    const auto pieces = gather([](const InferredColumn& column, const Source& source) {
+      if (column.breaches == 0) return std::string();
+      return concat(counted(column.breaches, "cell"), " in ", in_quotes(source.name));
+    });
+    if (pieces.empty()) return;
+    note_openly(concat("Values outside their limits are flagged, and teach the model nothing: ",
+                       first_few(pieces), "."),
+                schema, context);
+  }
+
   void note_two_sizes() const {
     const auto pieces = gather([](const InferredColumn& column, const Source& source) {
       if (!column.two_sizes) return std::string();
@@ -206,6 +219,7 @@ void note_columns(const std::vector<InferredColumn>& inferred_columns, Schema& s
   }
   const ColumnNotes notes{inferred_columns, schema, context};
   notes.note_text_among_numbers();
+  notes.note_breaches();
   const char* make_numeric = ". If they are measurements, make them numeric in types.";
   notes.name_columns("A factor is categorical, though its labels are numbers: ",
                      &InferredColumn::is_factor_of_numbers, make_numeric);

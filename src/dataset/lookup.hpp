@@ -29,12 +29,17 @@ class Patients {
 
 class RowFinder {
  public:
-  explicit RowFinder(const Rows& training);
+  RowFinder(const Schema& schema, const Rows& training);
   // The earliest training row that equals this one in group and in every feature, or -1.
   int32_t find(const Rows& training, const Rows& rows, size_t row) const;
 
  private:
   RowSlots slots_;
+  Positions features_;  // not the watched ones, which a new table may lack
 };
+
+uint64_t hash_features(const double* row, const Positions& features);
+// Two missing cells agree.
+bool agree_in(const double* a, const double* b, const Positions& features);
 
 }  // namespace odx

@@ -5,10 +5,9 @@
 #include "base/quantiles.hpp"
 
 namespace odx {
-namespace {
 
-Sufficiency::Weights observed_weights(const double* row, const Scaling& scaling) {
-  Sufficiency::Weights weights;
+Sufficiency::Weights Sufficiency::weights_of(const double* row, const Scaling& scaling) {
+  Weights weights;
   for (size_t j = 0; j < scaling.features.size(); ++j) {
     const FeatureScale& scale = scaling.features[j];
     if (is_missing(row[j])) continue;
@@ -18,8 +17,6 @@ Sufficiency::Weights observed_weights(const double* row, const Scaling& scaling)
   }
   return weights;
 }
-
-}  // namespace
 
 double ReferenceRows::patients_with(size_t feature, const PatientRows& rows) const {
   double count = 0;
@@ -90,14 +87,17 @@ Sufficiency::Sufficiency(const Matrix& training, const Scaling& scaling) {
   // In a complete table, one row stands for all.
   const size_t rows = training.is_complete() ? 1 : training.rows();
   std::vector<Weights> observed(rows);
-  for (size_t row = 0; row < rows; ++row) observed[row] = observed_weights(training[row], scaling);
+  for (size_t row = 0; row < rows; ++row) observed[row] = weights_of(training[row], scaling);
+  *this = Sufficiency(observed);
+}
+
+Sufficiency::Sufficiency(const std::vector<Weights>& training) {
   for (const auto kind : {&Weights::all, &Weights::numeric, &Weights::measured}) {
-    least_.*kind = least_weight(mapped(observed, kind));
+    least_.*kind = least_weight(mapped(training, kind));
   }
 }
 
-bool Sufficiency::is_thin(const double* row, const Scaling& scaling) const {
-  const Weights has = observed_weights(row, scaling);
+bool Sufficiency::is_thin(const Weights& has) const {
   return has.all == 0 || has.all < least_.all || has.numeric < least_.numeric ||
          has.measured < least_.measured;
 }

@@ -63,7 +63,12 @@ class Sufficiency {
 
   Sufficiency() = default;
   Sufficiency(const Matrix& training, const Scaling& scaling);
-  bool is_thin(const double* row, const Scaling& scaling) const;
+  explicit Sufficiency(const std::vector<Weights>& training);
+  static Weights weights_of(const double* row, const Scaling& scaling);
+  bool is_thin(const Weights& has) const;
+  bool is_thin(const double* row, const Scaling& scaling) const {
+    return is_thin(weights_of(row, scaling));
+  }
 
   template <class Self, class Archive>
   static void fields(Self& self, Archive& archive) {

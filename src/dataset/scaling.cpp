@@ -81,6 +81,8 @@ Scaling Scaling::fit(const std::vector<Feature>& features, const Matrix& values,
     FeatureScale& scale = scaling.features[j];
     scale.categorical = features[j].categorical;
     scale.weight = features[j].weight;
+    scale.is_watched = features[j].is_watched;
+    scale.is_date = features[j].is_date;
     if (!scale.categorical) {
       fit_numeric_scale(observed, kind, scale);
     } else if (kind == ScaleKind::robust || kind == ScaleKind::standard) {

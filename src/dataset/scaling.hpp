@@ -11,7 +11,9 @@ enum class ScaleKind : uint8_t { robust, standard, minmax, none };
 
 struct FeatureScale {
   bool categorical = false;
-  bool flag = false;  // numeric, but with only two values
+  bool flag = false;        // numeric, but with only two values
+  bool is_watched = false;  // these two as in Feature
+  bool is_date = false;
   // A numeric value becomes (value - centre) / unit * weight. A category keeps its code, and a
   // mismatch counts as a difference of weight / unit.
   double centre = 0;
@@ -27,7 +29,7 @@ struct FeatureScale {
   template <class Self, class Archive>
   static void fields(Self& self, Archive& archive) {
     archive(self.categorical, self.flag, self.centre, self.unit, self.weight, self.median,
-            self.spread);
+            self.spread, self.is_watched, self.is_date);
     archive.require(
         std::isfinite(self.centre + self.unit + self.weight + self.median + self.spread) &&
         self.unit > 0 && self.weight >= 0 && self.spread > 0);

@@ -44,6 +44,11 @@ Matrix column_quantiles(const Matrix& matrix, const Levels& levels, const Contex
 
 }  // namespace
 
+bool DetectorOptions::has_cell_model() const {
+  const std::string_view name = method->name;
+  return name == "auto" || name == "gmm";
+}
+
 DetectorOptions DetectorOptions::read(Options& options, bool case_base, bool classifier_takes_k) {
   const auto methods = all_methods();
   std::vector<std::string> names;
@@ -89,6 +94,7 @@ void CalibratedDetector::learn(const DetectorOptions& options, const Context& co
   const size_t rows = reference_.size();
   method_ = options.method;
   sufficiency_ = Sufficiency(*reference_.values, reference_.scaling);
+  if (options.has_cell_model()) kinds_ = Kinds(reference_, find_thin_rows(), context);
   scores_.resize(rows);
   leading_.resize(rows);
   const std::vector<bool> thin_rows = find_thin_rows();
@@ -130,7 +136,7 @@ void CalibratedDetector::learn(const DetectorOptions& options, const Context& co
 
 template <class Self, class Archive>
 void CalibratedDetector::fields(Self& self, Archive& archive) {
-  archive(self.reference_.scaling, self.sufficiency_, self.calibration_, self.alpha_,
+  archive(self.reference_.scaling, self.sufficiency_, self.kinds_, self.calibration_, self.alpha_,
           self.threshold_, self.scores_, self.leading_, self.cutoffs_, self.tally_.judged,
           self.tally_.flagged);
 }
@@ -156,8 +162,9 @@ std::unique_ptr<const CalibratedDetector> CalibratedDetector::load(
 bool CalibratedDetector::suits(const std::vector<Feature>& features) const {
   const size_t rows = reference_.size();
   const auto width = static_cast<int64_t>(features.size());
-  return rows >= 2 && reference_.scaling.suits(features) && scores_.size() == rows &&
-         leading_.size() == rows && cutoffs_.rows() == features.size() && cutoffs_.columns() == 2 &&
+  return rows >= 2 && reference_.scaling.suits(features) && kinds_.suits(features.size()) &&
+         scores_.size() == rows && leading_.size() == rows && cutoffs_.rows() == features.size() &&
+         cutoffs_.columns() == 2 &&
          all_of(leading_, [width](int32_t j) { return j >= missing_code && j < width; });
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/lazy.hpp"
 #include "calibration/calibration.hpp"
+#include "dataset/kinds.hpp"
 #include "detectors/detector.hpp"
 
 namespace odx {
@@ -19,6 +20,7 @@ struct DetectorOptions {
   double alpha = missing_real;
   std::optional<double> contamination;
 
+  bool has_cell_model() const;
   // A case base measures distances, and so takes a scale, under every method.
   static DetectorOptions read(Options& options, bool case_base, bool classifier_takes_k);
 };
@@ -84,7 +86,8 @@ class CalibratedDetector {
   bool suits(const std::vector<Feature>& features) const;
   void learn(const DetectorOptions& options, const Context& context);
   bool is_thin(const double* values) const {
-    return sufficiency_.is_thin(values, reference_.scaling);
+    return sufficiency_.is_thin(values, reference_.scaling) &&
+           !kinds_.is_complete(values, reference_.scaling);
   }
   std::vector<bool> find_thin_rows() const;
   int32_t leading_feature(const Finding& finding) const;
@@ -95,6 +98,7 @@ class CalibratedDetector {
   const Method* method_ = nullptr;
   std::unique_ptr<const Detector> detector_;
   Sufficiency sufficiency_;
+  Kinds kinds_;  // none under a method whose scores of thin and full rows are not comparable
   Calibration calibration_;
   std::optional<double> alpha_;
   double threshold_ = 0;

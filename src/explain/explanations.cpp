@@ -27,7 +27,9 @@ ExplainOptions ExplainOptions::read(Options& options, const Schema& schema) {
   read.levels = {levels.front(), levels.back()};
   const auto shown = options.texts("columns");
   if (!shown) {
-    read.features = all_positions(schema.features.size());
+    read.features = used_features(schema);
+    read.watched = positions_where(schema.features.size(),
+                                   [&](uint32_t j) { return schema.features[j].is_watched; });
     return read;
   }
   std::vector<std::string> names;
@@ -50,6 +52,15 @@ ExplainOptions ExplainOptions::read(Options& options, const Schema& schema) {
   std::sort(read.features.begin(), read.features.end());
   read.features.erase(std::unique(read.features.begin(), read.features.end()), read.features.end());
   return read;
+}
+
+Positions ExplainOptions::of_row(const double* contribution) const {
+  Positions shown = features;
+  for (const uint32_t j : watched) {
+    if (contribution[j] > 0) shown.push_back(j);
+  }
+  order_by_contribution(contribution, shown);
+  return shown;
 }
 
 void order_by_contribution(const double* contribution, Positions& features) {

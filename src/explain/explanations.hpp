@@ -32,8 +32,11 @@ constexpr Option cutoffs_option{"cutoffs", "[0.9, 0.99]"};
 struct ExplainOptions {
   Levels levels{};
   Positions features;  // those to show
+  Positions watched;   // shown only in the rows to whose score they add
 
   static ExplainOptions read(Options& options, const Schema& schema);
+  // Those to show for one row, the largest contribution first.
+  Positions of_row(const double* contribution) const;
 };
 
 // `features` ordered by their contribution to one row, the largest first.
@@ -50,8 +53,8 @@ struct Wording {
 };
 
 // Why row `row` of `rows` and `explanations` stands out, in one sentence. `detector` is what it
-// was judged against.
+// was judged against, and may be null only if a value is outside its limits.
 std::string reason(const Schema& schema, const Rows& rows, const Explanations& explanations,
-                   size_t row, const CalibratedDetector& detector, const Wording& wording);
+                   size_t row, const CalibratedDetector* detector, const Wording& wording);
 
 }  // namespace odx

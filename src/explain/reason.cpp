@@ -26,7 +26,7 @@ struct Sentence {
   // "potassium is 47"
   std::string cell(size_t feature) const {
     return concat(wording.names.empty() ? schema.features[feature].name : wording.names[feature],
-                  " is ", value_text(schema, rows, feature, (*rows.values)[row][feature]));
+                  " is ", value_text(schema, rows, feature, rows.cell(row, feature)));
   }
   // Empty if there is none to give.
   std::string expected(size_t feature) const {
@@ -60,8 +60,8 @@ struct Sentence {
     const std::string usual = range(feature, detector);
     std::string text = cell(feature);
     if (!suggested.empty()) {
-      text += concat("; the other ", schema.features.size() > 1 ? "values" : "rows", " suggest ",
-                     suggested);
+      text += concat("; the other ", used_features(schema).size() > 1 ? "values" : "rows",
+                     " suggest ", suggested);
     }
     if (!usual.empty()) text += concat(suggested.empty() ? "; " : ", and ", usual);
     return text;
@@ -89,10 +89,18 @@ std::string expected_text(const Schema& schema, const Rows& rows, size_t feature
 }
 
 std::string reason(const Schema& schema, const Rows& rows, const Explanations& explanations,
-                   size_t row, const CalibratedDetector& detector, const Wording& wording) {
+                   size_t row, const CalibratedDetector* detector, const Wording& wording) {
   const Verdict& verdict = explanations.verdicts[row];
   if (!verdict.is_judged()) return "too few values are present to judge this row";
   if (verdict.feature < 0) return "no column differs from the rows most like this one";
+
+  const Sentence sentence{schema, rows, explanations, row, wording};
+  std::string impossible;
+  for (const Breach& breach : rows.breaches_of(row)) {
+    impossible += concat(impossible.empty() ? "" : "; also ", sentence.cell(breach.feature), ", ",
+                         schema.features[breach.feature].limits.breach_text());
+  }
+  if (!impossible.empty()) return impossible;
 
   const double* contribution = explanations.contribution[row];
   Positions order = all_positions(schema.features.size());
@@ -100,9 +108,8 @@ std::string reason(const Schema& schema, const Rows& rows, const Explanations& e
   const auto share = [&](size_t rank) {
     return rank < order.size() ? contribution[order[rank]] / verdict.score : 0;
   };
-  const Sentence sentence{schema, rows, explanations, row, wording};
   if (share(0) >= deciding_share || (share(0) >= mentioned_share && share(0) >= 2 * share(1))) {
-    const std::string text = sentence.full(order[0], detector);
+    const std::string text = sentence.full(order[0], *detector);
     return share(1) < mentioned_share ? text : concat(text, "; also ", sentence.brief(order[1]));
   }
   std::string text = "no single column explains this row; together, " + sentence.brief(order[0]);

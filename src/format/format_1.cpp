@@ -174,6 +174,9 @@ struct Format1 {
     ReferenceRows& reference = kept->reference_ = reference_rows_of(model, group);
     in(method, reference.scaling);
     require_intact(reference.size() >= 2 && reference.scaling.suits(model.schema.features));
+    for (size_t j = 0; j < reference.width(); ++j) {
+      reference.scaling.features[j].is_date = model.schema.features[j].is_date;
+    }
     if (method == "auto") {
       pass<OldVerdicts, OldCoreView, OldCellView, OldViewCalibration, OldViewCalibration>(in);
     } else if (method == "gmm") {

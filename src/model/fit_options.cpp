@@ -12,8 +12,8 @@ FitOptions FitOptions::read(Options& options) {
   read.detection = DetectorOptions::read(options, read.cases.has_value(),
                                          read.cases && read.cases->kind->is_vote);
   // The classic methods, which measure distances on a scale, keep their published definitions.
-  const std::string_view method = read.detection.method->name;
-  if (method == "auto" || method == "gmm") {
+  if (read.detection.has_cell_model()) {
+    read.columns.watches = true;
     read.history = static_cast<History>(options.choice("history", {"all", "past", "none"}).value());
   }
   options.finish(concat(" with method ", in_quotes(read.detection.method->name),

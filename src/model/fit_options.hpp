@@ -11,7 +11,7 @@ namespace odx {
 inline constexpr std::initializer_list<Option> declared_fit_options{
     // The columns
     "features", "id", "time", "names_from", "values_from", "units_from", "by", "outcome", "effect",
-    "types", "weights", "missing", "decimal",
+    "types", "weights", "missing", "limits", "decimal",
     // The detector. A case base takes `k`, `metric` and `scale` only if they are given.
     Option("method", R"("auto")"), Option("history", R"("all")"), "k",
     Option("aggregate", R"("mean")"), Option("metric", R"("euclidean")"), "radius",

@@ -85,6 +85,11 @@ TrainingSet extended(const Schema& schema, const Rows& rows, const Rows& added) 
   Rows& all = set.rows;
   all.values = std::make_shared<const Matrix>(std::move(values));
   all.unseen.resize(width);
+  all.breaches = rows.breaches;
+  for (Breach breach : added.breaches) {
+    breach.row += had;
+    all.breaches.push_back(breach);
+  }
   all.id = stacked(rows, added, &Rows::id);
   all.effect = stacked(rows, added, &Rows::effect);
   all.notes = stacked(rows, added, &Rows::notes);

@@ -30,7 +30,27 @@ Rows Rows::take(const Positions& rows) const {
   taken.words = take_any(words);
   taken.unseen_tests = unseen_tests;
   taken.unseen_words = unseen_words;
+  for (uint32_t i = 0; i < rows.size() && !breaches.empty(); ++i) {
+    for (const Breach& breach : breaches_of(rows[i]))
+      taken.breaches.push_back({i, breach.feature, breach.value});
+  }
   return taken;
+}
+
+std::vector<Breach> Rows::breaches_of(size_t row) const {
+  const auto [first, last] =
+      std::equal_range(breaches.begin(), breaches.end(), Breach{static_cast<uint32_t>(row)},
+                       [](const Breach& a, const Breach& b) { return a.row < b.row; });
+  return {first, last};
+}
+
+double Rows::cell(size_t row, size_t feature) const {
+  const double value = (*values)[row][feature];
+  if (!is_missing(value)) return value;
+  for (const Breach& breach : breaches_of(row)) {
+    if (breach.feature == feature) return breach.value;
+  }
+  return value;
 }
 
 std::vector<std::string> input_columns(const Schema& schema) {
@@ -42,6 +62,11 @@ std::vector<std::string> input_columns(const Schema& schema) {
     if (is_read && !is_listed && is_utf8(source.heading)) headings.push_back(source.heading);
   }
   return headings;
+}
+
+Positions used_features(const Schema& schema) {
+  return positions_where(schema.features.size(),
+                         [&](uint32_t j) { return !schema.features[j].is_watched; });
 }
 
 const std::string& category_label(const Schema& schema, const Rows& rows, size_t feature,

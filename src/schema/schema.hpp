@@ -13,6 +13,7 @@
 #include "base/options.hpp"
 #include "schema/long_form.hpp"
 #include "schema/read/cells.hpp"
+#include "schema/value_limits.hpp"
 #include "table/table.hpp"
 
 namespace odx {
@@ -47,8 +48,10 @@ struct SchemaOptions {
   std::map<std::string, Role> types;
   std::map<std::string, double> weights;
   std::map<std::string, std::vector<std::string>> missing;
+  std::map<std::string, Limits> limits;
   std::optional<char> decimal;       // the mark, for numbers such as 1,234 that do not tell
   bool finds_codes = true;           // whether numbers may be taken for the codes of categories
+  bool watches = false;              // whether any column may be watched: see Feature
   std::vector<std::string> unsplit;  // columns that are not read as pairs
 
   static SchemaOptions read(Options& options);
@@ -83,7 +86,11 @@ struct Feature {
   std::string name;  // unique
   bool categorical = false;
   bool is_date = false;  // its values are days since 1970
+  // To the user it is set aside. It has no weight, and a new table may lack it. The cell model
+  // looks at it for a departure from a constant or a date out of order, and its limits apply.
+  bool is_watched = false;
   double weight = 1;
+  Limits limits;
   Categories categories;
   // The 2.5%, 50% and 97.5% quantiles of a numeric feature; `typical` is the commonest code of a
   // categorical one.
@@ -100,7 +107,8 @@ struct Feature {
   static void fields(Self& self, Archive& archive) {
     archive(self.name, self.categorical, self.is_date, self.weight, self.categories, self.low,
             self.typical, self.high, self.source, self.landmarks, self.counts, self.mean_size,
-            self.tied_share);
+            self.tied_share, self.is_watched, self.limits);
+    archive.require(!self.is_watched || (self.weight == 0 && !self.categorical));
     archive.require(self.mean_size >= 0 && self.tied_share >= 0 && self.tied_share <= 1);
   }
 };
@@ -111,7 +119,8 @@ struct Rows {
   // not seen has a code past the known ones, which indexes `unseen` once their number is taken off.
   std::shared_ptr<const Matrix> values;
   std::vector<std::vector<std::string>> unseen;  // by feature
-  std::optional<Column> id;                      // as given, if the table has it
+  std::vector<Breach> breaches;  // by row, then feature; each is missing in `values`
+  std::optional<Column> id;      // as given, if the table has it
   std::vector<int32_t> group;  // with `by`: into Schema::groups, missing_code if unseen or missing
   Array<int32_t> outcome;      // if read: into Schema::outcomes, then `unseen_outcomes`
   std::vector<std::string> unseen_outcomes;
@@ -129,11 +138,18 @@ struct Rows {
 
   size_t size() const { return values->rows(); }
   Rows take(const Positions& rows) const;
+  std::vector<Breach> breaches_of(size_t row) const;
+  // The value as it was given, even if it is outside its limits.
+  double cell(size_t row, size_t feature) const;
+  bool is_breach(size_t row, size_t feature) const {
+    return is_missing((*values)[row][feature]) && !is_missing(cell(row, feature));
+  }
 
   template <class Self, class Archive>
   static void fields(Self& self, Archive& archive) {
-    archive(self.values, self.unseen, self.id, self.group, self.outcome, self.unseen_outcomes,
-            self.effect, self.notes, self.keys, self.times, self.tests, self.results, self.words);
+    archive(self.values, self.unseen, self.breaches, self.id, self.group, self.outcome,
+            self.unseen_outcomes, self.effect, self.notes, self.keys, self.times, self.tests,
+            self.results, self.words);
   }
 };
 
@@ -204,6 +220,9 @@ bool are_sound(const Schema& schema, const Rows& rows);
 
 // The columns, as the user's table names them, that the schema reads from a table that has them.
 std::vector<std::string> input_columns(const Schema& schema);
+
+// The features that are not watched.
+Positions used_features(const Schema& schema);
 
 // The label of a category code of `rows`, seen or unseen.
 const std::string& category_label(const Schema& schema, const Rows& rows, size_t feature,

@@ -44,6 +44,10 @@ SchemaOptions SchemaOptions::read(Options& options) {
       if (const auto weight = weights->number(name, weight_range)) read.weights[name] = *weight;
     }
   }
+  if (auto entries = options.object("limits")) {
+    for (const std::string& name : entries->keys())
+      read.limits[name] = Limits::read(*entries, name);
+  }
   return read;
 }
 

@@ -90,6 +90,16 @@ bool has_sound_lines(const Schema& schema, const Rows& rows) {
          are_codes(rows.words, rows.size(), schema.long_form->words.size());
 }
 
+bool has_sound_breaches(const Schema& schema, const Rows& rows) {
+  const auto precedes = [](const Breach& a, const Breach& b) { return a.row < b.row; };
+  return std::is_sorted(rows.breaches.begin(), rows.breaches.end(), precedes) &&
+         all_of(rows.breaches, [&](const Breach& breach) {
+           return breach.row < rows.size() && breach.feature < schema.features.size() &&
+                  !schema.features[breach.feature].categorical &&
+                  std::abs(breach.value) <= limits::magnitude;
+         });
+}
+
 }  // namespace
 
 bool are_sound(const Schema& schema, const Rows& rows) {
@@ -107,7 +117,8 @@ bool are_sound(const Schema& schema, const Rows& rows) {
          (rows.keys.empty() || rows.keys.size() == count) &&
          are_codes(rows.group, schema.by.empty() ? 0 : count, schema.groups.size()) &&
          are_codes(rows.outcome, schema.outcome ? count : 0, schema.outcomes.labels.size()) &&
-         has_sound_lines(schema, rows) && has_sound_values(schema, *rows.values);
+         has_sound_lines(schema, rows) && has_sound_values(schema, *rows.values) &&
+         has_sound_breaches(schema, rows);
 }
 
 }  // namespace odx

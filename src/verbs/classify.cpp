@@ -18,7 +18,7 @@ namespace {
 std::vector<bool> deciding_features(const Schema& schema, const std::vector<double>& weights) {
   const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
   const double least =
-      total * std::max(0.1, std::min(0.25, 2 / static_cast<double>(weights.size())));
+      total * std::max(0.1, std::min(0.25, 2 / static_cast<double>(used_features(schema).size())));
   std::vector<bool> decides;
   for (size_t j = 0; j < weights.size(); ++j) {
     const size_t gaps = schema.sources[schema.features[j].source].missing;
@@ -34,7 +34,8 @@ std::string decision_note(const Model& model, const std::vector<double>& weights
   const std::vector<Feature>& features = model.schema.features;
   if (decision.gross_feature != missing_code) {
     return concat(in_quotes(features[decision.gross_feature].name),
-                  " is far outside the cases' range");
+                  is_missing(row[decision.gross_feature]) ? " is outside its limits"
+                                                          : " is far outside the cases' range");
   }
   if (decision.needed_feature != missing_code) {
     return concat("lacks ", in_quotes(features[decision.needed_feature].name),
@@ -79,14 +80,13 @@ void add_votes(const std::vector<std::string>& labels, const Decisions& decision
 }
 
 Table classify(const Model& model, const Table* table, Options& options, Context& context) {
-  const CaseBase& base = case_base_of(model, options.verb());
+  case_base_of(model, options.verb());
   const auto read = BatchOptions::read(options);
   const bool with_votes = options.flag("votes");
   const DecisionRule rule = read_decision(model, &options);
   options.finish(" with this classifier");
   const auto checked = CheckedBatch::read(model, table, read, {false, false}, context);
-  const Queries queries = checked.batch.queries(model, false);
-  const Decisions decisions = base.propose(queries, rule, with_votes, context);
+  const Decisions decisions = propose(model, checked.batch, rule, with_votes, context);
 
   const std::vector<Decision>& rows = decisions.rows;
   const auto best = [&](size_t i) { return rows[i].best; };
@@ -103,6 +103,7 @@ Table classify(const Model& model, const Table* table, Options& options, Context
   result.add(proposal_notes(model, checked, rows));
   if (with_votes) {
     add_votes(model.schema.outcomes.labels, decisions, result);
+    const Queries queries = checked.batch.queries(model, false);
     result.add(Column::of_integers("patients", patients_behind(model, queries, context)));
   }
   return result.finish();

@@ -15,8 +15,13 @@ Table columns(const Model& model, Options& options, Context& context) {
   Array<double> weights(schema.sources.size(), missing_real);
   std::vector<const Feature*> numeric(schema.sources.size());
   std::vector<std::string> commonest(schema.sources.size());
+  std::vector<Role> roles = mapped(schema.sources, &Source::role);
   for (size_t j = 0; j < schema.features.size(); ++j) {
     const Feature& feature = schema.features[j];
+    if (feature.is_watched) {
+      roles[feature.source] = Role::ignored;
+      continue;
+    }
     weights[feature.source] = model.case_base ? learned[j] : feature.weight;
     if (feature.categorical) {
       commonest[feature.source] = feature.categories.labels[static_cast<size_t>(feature.typical)];
@@ -38,7 +43,7 @@ Table columns(const Model& model, Options& options, Context& context) {
 
   Result result(columns_verb, {schema.sources.size(), {}, {}}, context);
   result.add(Column::of_texts("name", texts(&Source::name)));
-  result.fill("role", [&](size_t i) { return schema.sources[i].role; },
+  result.fill("role", [&](size_t i) { return roles[i]; },
               {"numeric", "categorical", "id", "outcome", "effect", "by", "ignored", "time", "test",
                "result", "unit"});
   result.add(Column::of_texts("note", texts(&Source::note)));

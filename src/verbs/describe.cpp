@@ -1,6 +1,7 @@
 // odx_describe: a JSON object that tells about a model.
 #include "base/error.hpp"
 #include "base/json.hpp"
+#include "batch/assessment.hpp"
 #include "verbs/verb.hpp"
 
 namespace odx {
@@ -8,13 +9,9 @@ namespace {
 
 std::string describe(const Model& model, Options& options, Context& /*context*/) {
   const CalibratedDetector* detector = nullptr;
-  size_t judged = 0;
-  size_t flagged = 0;
+  const auto [judged, flagged] = training_tally(model);
   for (const Group& group : model.groups) {
-    if (!group.detector) continue;
-    detector = group.detector.get();
-    judged += detector->tally().judged;
-    flagged += detector->tally().flagged;
+    if (group.detector) detector = group.detector.get();
   }
 
   Document<nlohmann::ordered_json> about;
@@ -32,7 +29,9 @@ std::string describe(const Model& model, Options& options, Context& /*context*/)
   json["not_judged"] = model.rows.size() - judged;
   set_or_null("alpha", detector != nullptr ? detector->alpha() : std::nullopt);
   json["features"] = nlohmann::ordered_json::array();
-  for (const Feature& feature : model.schema.features) json["features"].push_back(feature.name);
+  for (const uint32_t j : used_features(model.schema)) {
+    json["features"].push_back(model.schema.features[j].name);
+  }
   json["inputs"] = input_columns(model.schema);
   set_or_null("id", model.schema.id);
   set_or_null("time", model.schema.time);

@@ -43,8 +43,7 @@ void note_unknown(const Confusion& confusion, size_t rows, std::string_view what
 Table evaluate_proposals(const Model& model, const Table* table, const DecisionRule& rule,
                          Context& context) {
   const Batch batch = Batch::read(model, table, {}, {false, true}, context);
-  const Decisions decisions =
-      model.case_base->propose(batch.queries(model, false), rule, true, context);
+  const Decisions decisions = propose(model, batch, rule, true, context);
   Categories outcomes = model.schema.outcomes;
   const std::vector<std::string>& unseen = batch.rows.unseen_outcomes;
   outcomes.labels.insert(outcomes.labels.end(), unseen.begin(), unseen.end());

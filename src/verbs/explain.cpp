@@ -56,16 +56,18 @@ Table explanation_table(const Model& model, const Batch& batch, const Explanatio
          R"( rows; choose fewer "rows" or "columns")");
   }
   const std::vector<Cutoffs> cutoffs = group_cutoffs(model, batch.rows, shown.levels, context);
-  Positions rows(batch.size() * width);
+  std::vector<size_t> starts{0};
+  for (size_t row = 0; row < batch.size(); ++row) {
+    const auto adds = [&](uint32_t j) { return explanations.contribution[row][j] > 0; };
+    starts.push_back(starts.back() + width + count_if(shown.watched, adds));
+  }
+  Positions rows(starts.back());
   Positions features(rows.size());
-  parallel_for(context, "writing", batch.size(), 1 + 50'000 / width,
-               [&](size_t row, size_t end, size_t) {
-                 for (Positions order = shown.features; row < end; ++row) {
-                   order_by_contribution(explanations.contribution[row], order);
-                   std::fill_n(&rows[row * width], width, row);
-                   std::copy(order.begin(), order.end(), &features[row * width]);
-                 }
-               });
+  parallel_each(context, "writing", batch.size(), 1 + 50'000 / width, [&](size_t row, size_t) {
+    const Positions order = shown.of_row(explanations.contribution[row]);
+    std::fill_n(&rows[starts[row]], order.size(), row);
+    std::copy(order.begin(), order.end(), &features[starts[row]]);
+  });
 
   Result result(explain_verb, batch.start_result(model, rows, context), context);
   const auto cells_of = [&](const Matrix& cells) {
@@ -88,12 +90,13 @@ Table explanation_table(const Model& model, const Batch& batch, const Explanatio
     return group >= 0 && cutoffs[group].rows() > 0 ? cutoffs[group][features[i]] : none.data();
   };
   const auto band = [&](size_t i) {
+    if (batch.rows.is_breach(rows[i], features[i])) return static_cast<int32_t>(Band::extreme);
     const auto found = band_of(cells_of(explanations.deviation)(i), limits(i));
     return found ? static_cast<int32_t>(*found) : missing_code;
   };
   result.fill(
       "feature", [&](size_t i) { return features[i]; }, feature_names(model.schema));
-  add_numbers("value", cells_of(*batch.rows.values));
+  add_numbers("value", [&](size_t i) { return batch.rows.cell(rows[i], features[i]); });
   add_numbers("expected", cells_of(explanations.expected));
   add_categories("category", cells_of(*batch.rows.values));
   add_categories("expected_category", cells_of(explanations.expected));

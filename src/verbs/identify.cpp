@@ -17,7 +17,7 @@ uint64_t mix_text(uint64_t hash, std::string_view text) {
 uint64_t fingerprint(const Schema& schema, const Rows& rows, size_t row) {
   uint64_t hash = rows.group.empty() ? 0 : mix(0, rows.group[row]);
   for (size_t j = 0; j < schema.features.size(); ++j) {
-    const double cell = (*rows.values)[row][j];
+    const double cell = rows.cell(row, j);
     hash = schema.features[j].categorical && !is_missing(cell)
                ? mix_text(hash, category_label(schema, rows, j, static_cast<size_t>(cell)))
                : mix(hash, cell_bits(cell));

@@ -15,12 +15,14 @@ struct Ledger {
   Rows rows;
   size_t stored;
   Patients patients;
+  Positions features;
   Positions cases;  // the rows that have an outcome and some values
 
   Ledger(const Model& model, const Rows& added)
       : rows(extended(model.schema, model.rows, added).rows),
         stored(model.rows.size()),
-        patients(rows.id) {
+        patients(rows.id),
+        features(used_features(model.schema)) {
     for (uint32_t row = 0; row < rows.size(); ++row) {
       if (rows.outcome[row] != missing_code && has_cells(model.schema, (*rows.values)[row])) {
         cases.push_back(row);
@@ -36,10 +38,10 @@ struct Ledger {
     Positions first = all_positions(rows.size());
     for (const uint32_t row : cases) {
       const uint64_t hash =
-          mix(mix(hash_cells(values[row], values.columns()), outcome(row)), patients.of_row(row));
+          mix(mix(hash_features(values[row], features), outcome(row)), patients.of_row(row));
       first[row] = slots.find_or_add(hash, row, [&](int32_t other) {
         return outcome(other) == outcome(row) && patients.of_row(other) == patients.of_row(row) &&
-               are_equal_rows(values[other], values[row], values.columns());
+               agree_in(values[other], values[row], features);
       });
     }
     return first;

@@ -8,7 +8,7 @@ Strings reasons_for(const Model& model, const Batch& batch, const Explanations& 
                     const Positions& rows) {
   Strings reasons;
   for (const uint32_t row : rows) {
-    const CalibratedDetector& detector = *model.groups[group_of(batch.rows, row)].detector;
+    const CalibratedDetector* detector = detector_of(model, batch.rows, row);
     reasons.add(reason(model.schema, batch.rows, explanations, row, detector, {}));
   }
   return reasons;

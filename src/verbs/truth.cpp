@@ -38,7 +38,7 @@ std::optional<Truth> Truth::read(Options& options) {
 Array<int32_t> Truth::flags(const Model& model, const Table* table) const {
   const Column column = truth_column(given, model, table);
   for (const Feature& feature : model.schema.features) {
-    if (given.size() != 1 || feature.name != column.name) continue;
+    if (given.size() != 1 || feature.is_watched || feature.name != column.name) continue;
     fail(Fault::option, "the truth ", in_quotes(column.name), " is one of the model's features, ",
          R"(so the detector has seen the answers: fit with "features" that leave it out)");
   }

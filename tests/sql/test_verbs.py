@@ -21,6 +21,14 @@ class Outliers(SqlTest):
             ["id", "ignored", "numeric", "categorical"],
         )
 
+    def test_a_value_outside_its_limits_is_flagged(self):
+        self.add_demo()
+        self.fit("labs", "patients", method="knn", limits={"potassium": [None, 15]})
+        found = self.rows("SELECT row, feature FROM odx_scores('labs') WHERE p_value = 0")
+        self.assertIn((42, "potassium"), found)
+        [(reason,)] = self.rows("SELECT reason FROM odx_scores('labs') WHERE row = 42")
+        self.assertIn("above its limit of 15", reason)
+
     def test_an_error_in_either_of_two_numbers_in_a_cell_is_named(self):
         rows = [
             (f"{125 + 14 * x:.0f}/{78 + 9 * y:.0f}", z) for _, x, y, z in normal_rows(200, 1, 3)

@@ -22,6 +22,9 @@
 #'   classifier, `drop_outliers`, and `decimal` (`"."` or `","`) for numbers stored as text. An
 #'   unknown option is an error that lists the valid ones, and so is one that the chosen method
 #'   would ignore.
+#' @param limits By column name, the lowest and highest possible value or date:
+#'   `list(pH = c(6.3, 8), age = c(0, Inf))`. A value outside is always flagged, and teaches the
+#'   model nothing.
 #' @param id A column to carry into every result. Rows that share an id are never each other's
 #'   neighbours.
 #' @param features The columns to use. Naming one overrides any reason to set it aside.
@@ -57,14 +60,14 @@ odx_fit <- function(data, formula = NULL, ..., id = NULL, features = NULL, by = 
                     outcome = NULL, effect = NULL, method = NULL, classifier = NULL, k = NULL,
                     aggregate = NULL, metric = NULL, radius = NULL, scale = NULL, types = NULL,
                     weights = NULL, missing = NULL, alpha = NULL, contamination = NULL,
-                    threads = NULL) {
+                    threads = NULL, limits = NULL) {
   given <- formula_and_columns(data, formula)
   given$options <- column_options(given$columns, list(
     ...,
     id = id, features = features, by = by, outcome = outcome, effect = effect, method = method,
     classifier = classifier, k = k, aggregate = aggregate, metric = metric, radius = radius,
     scale = scale, types = types, weights = weights, missing = missing, alpha = alpha,
-    contamination = contamination, threads = threads
+    contamination = contamination, threads = threads, limits = limits
   ))
   given$options <- with_groups(given$options, given$groups, given$formula)
   if (!is.null(given$formula)) {

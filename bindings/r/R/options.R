@@ -3,7 +3,9 @@
 
 # For these, a vector's names are columns or classes. For any other option they are left over from
 # which() or sapply(), and mean nothing.
-keyed_options <- c("weights", "types", "missing", "labels", "priors", "thresholds", "levels")
+keyed_options <- c(
+  "weights", "types", "missing", "limits", "labels", "priors", "thresholds", "levels"
+)
 
 as_options <- function(options) {
   if (length(options) == 0L) {
@@ -32,7 +34,17 @@ option_value <- function(value, name) {
   }
   value <- with_utf8_names(value)
   check_option_names(names(value), paste0("values of `", name, "`"))
-  lapply(as.list(value), option_vector, name)
+  lapply(as.list(value), if (name == "limits") range_ends else option_vector, name)
+}
+
+# NA leaves an end open, and so do -Inf below and Inf above. The core takes a null for that.
+range_ends <- function(ends, name) {
+  lapply(seq_along(ends), function(i) {
+    end <- if (is.list(ends) && !is.object(ends)) ends[[i]] else ends[i]
+    is_open <- length(end) == 0L || isTRUE(is.na(end)) ||
+      identical(as.vector(unclass(end)), if (i == 1L) -Inf else Inf)
+    if (!is_open) option_vector(end, name)
+  })
 }
 
 option_vector <- function(value, name) {

@@ -25,7 +25,8 @@ odx_fit(
   missing = NULL,
   alpha = NULL,
   contamination = NULL,
-  threads = NULL
+  threads = NULL,
+  limits = NULL
 )
 }
 \arguments{
@@ -78,6 +79,10 @@ or \code{"median"}.}
 
 \item{threads}{The number of threads; by default the cores that the process may use, within a
 container's CPU quota. It changes no result.}
+
+\item{limits}{By column name, the lowest and highest possible value or date:
+\code{list(pH = c(6.3, 8), age = c(0, Inf))}. A value outside is always flagged, and teaches the
+model nothing.}
 }
 \value{
 A model of class \code{odx_model}.

@@ -13,7 +13,8 @@ const std::vector<const ClassifierKind*>& all_classifiers() {
 CaseMeasure weighted_measure(const TrainingCases& training, const std::vector<double>& importance) {
   if (training.frozen != nullptr) return *training.frozen;
   CaseMeasure measure{Metric::euclidean, training.precedents.reference().scaling, {}};
-  const double mean = sum_of(importance) / static_cast<double>(importance.size());
+  const double mean =
+      sum_of(importance) / static_cast<double>(training.precedents.named_order().size());
   constexpr double rounding_noise = 1e-9;
   if (mean <= rounding_noise) return measure;
   for (size_t j = 0; j < importance.size(); ++j) {

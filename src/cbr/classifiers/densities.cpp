@@ -146,6 +146,7 @@ void Densities::restore(const Positions& cases, const Densities& whole) {
 }
 
 bool Densities::counts(size_t feature, double value) const {
+  if (precedents_->scale(feature).is_watched) return false;
   if (is_missing(value)) return false;
   if (!precedents_->scale(feature).categorical) return true;
   return value < static_cast<double>(precedents_->category_count(feature)) &&

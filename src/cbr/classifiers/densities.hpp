@@ -21,7 +21,7 @@ class Densities {
   void restore(const Positions& cases, const Densities& whole);
 
   double class_size(size_t outcome) const { return class_sizes_[outcome]; }
-  // Whether a cell counts: it is not missing, nor a category that no case has.
+  // Whether a cell counts: it is not missing or watched, nor a category that no case has.
   bool counts(size_t feature, double value) const;
   double log_density(size_t outcome, size_t feature, double value) const;
   // The sum of the log densities of the cells that count.

@@ -217,7 +217,7 @@ CaseMeasure measure_of(const TrainingCases& training, Metric metric,
                                      : mean_square_difference(axes[a], shapes[a].positions.size());
     total += weights[shapes[a].feature];
   }
-  const double mean = total / static_cast<double>(weights.size());
+  const double mean = total / static_cast<double>(training.precedents.named_order().size());
   for (size_t j = 0; j < weights.size(); ++j)
     measure.scaling.features[j].weight = weights[j] / mean;
   const double unit = 1 / (training.options.has_scale ? mean : std::sqrt(mean));
@@ -241,8 +241,9 @@ CaseMeasure measure_of(const TrainingCases& training, Metric metric,
 
 Positions cases_to_learn_from(const TrainingCases& training) {
   if (training.precedents.size() < fewest_cases_to_learn) return {};
-  return training.grid.sample(std::clamp(most_cells_to_learn / training.precedents.width(),
-                                         size_t{500}, most_cases_to_learn));
+  return training.grid.sample(
+      std::clamp(most_cells_to_learn / training.precedents.named_order().size(), size_t{500},
+                 most_cases_to_learn));
 }
 
 std::optional<CaseMeasure> learn_measure(const TrainingCases& training, const Positions& sample,

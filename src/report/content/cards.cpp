@@ -6,8 +6,8 @@ namespace odx {
 namespace {
 
 const char* remark_on(const Source& source) {
-  if (source.role == Role::numeric) return "Text in place of a number counts as missing in ";
   if (source.constant) return "All the earlier rows had one value, and this row has another, in ";
+  if (source.role == Role::numeric) return "Text in place of a number counts as missing in ";
   return "No earlier row had this row’s category in ";
 }
 
@@ -28,16 +28,14 @@ class CardMaker {
     card.verdict = explanations_.verdicts[row];
     card.facts = facts(row);
     card.notes = notes(row);
-    Positions features = request_.explain.features;
-    if (card.verdict.is_judged()) order_by_contribution(explanations_.contribution[row], features);
+    const Positions features = request_.explain.of_row(explanations_.contribution[row]);
     for (const uint32_t feature : features) card.bars.push_back(bar(row, feature));
     // What the other shares leave over would be the withheld one.
     if (withholds_any(row)) {
       for (page::Bar& bar : card.bars) bar.share = missing_real;
     }
     if (card.verdict.outlier) card.reason = sentence(row);
-    const int32_t group = group_of(rows_, row);
-    card.has_peers = group >= 0 && request_.model.groups[group].detector != nullptr;
+    card.has_peers = detector_of(request_.model, rows_, row) != nullptr;
     return card;
   }
 
@@ -46,10 +44,10 @@ class CardMaker {
     const int32_t group = group_of(rows_, row);
     const int32_t feature = explanations_.verdicts[row].feature;
     Wording wording = request_.wording;
-    wording.ranges = !wording.discreet || (feature >= 0 && crowds_.has_range(group, feature));
-    return reason(schema_, rows_, explanations_, row, *request_.model.groups[group].detector,
-                  wording) +
-           ".";
+    const CalibratedDetector* detector = detector_of(request_.model, rows_, row);
+    wording.ranges = !wording.discreet ||
+                     (detector != nullptr && feature >= 0 && crowds_.has_range(group, feature));
+    return reason(schema_, rows_, explanations_, row, detector, wording) + ".";
   }
 
   bool withholds(size_t row, size_t feature) const {
@@ -69,16 +67,18 @@ class CardMaker {
     page::Bar bar;
     bar.feature = feature;
     bar.name = request_.wording.names[feature];
-    const double value = (*rows_.values)[row][feature];
+    const double value = rows_.cell(row, feature);
     if (is_missing(value)) return bar;
     bar.value = value_text(schema_, rows_, feature, value);
     const Verdict& verdict = explanations_.verdicts[row];
     if (!verdict.is_judged()) return bar;
 
-    const double* cutoffs = cutoffs_[group_of(rows_, row)][feature];
+    static constexpr Levels none{missing_real, missing_real};
+    const bool has_peers = detector_of(request_.model, rows_, row) != nullptr;
+    const double* cutoffs = has_peers ? cutoffs_[group_of(rows_, row)][feature] : none.data();
     const double deviation = explanations_.deviation[row][feature];
     const double expected = explanations_.expected[row][feature];
-    bar.band = band_of(deviation, cutoffs);
+    bar.band = rows_.is_breach(row, feature) ? Band::extreme : band_of(deviation, cutoffs);
     // The value and the deviation together would give the expected value back, so both go.
     bar.withheld = withholds(row, feature);
     if (bar.withheld || !bar.band) return bar;

@@ -75,7 +75,7 @@ page::TextTable precedent_table(const ReportRequest& request, const Batch& prece
   for (const page::Bar& bar : matching_columns(request.model, bars)) {
     const size_t feature = bar.feature;
     add_column(bar.name, [&](size_t i) {
-      const double value = (*rows.values)[i][feature];
+      const double value = rows.cell(i, feature);
       return is_missing(value) ? "missing" : value_text(schema, rows, feature, value);
     });
   }
@@ -88,8 +88,7 @@ void report_proposals(const ReportRequest& request, const Batch& shown,
                       std::vector<page::Card>& cards, Context& context) {
   const Model& model = request.model;
   const Queries queries = shown.queries(model, false);
-  const Decisions decisions =
-      model.case_base->propose(queries, read_decision(model), true, context);
+  const Decisions decisions = propose(model, shown, read_decision(model), true, context);
   const Array<int64_t> voters = patients_behind(model, queries, context);
   Crowds crowds(model);
   for (size_t row = 0; row < cards.size(); ++row) {

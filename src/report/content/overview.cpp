@@ -71,9 +71,9 @@ std::vector<page::Share> flags_by_column(const std::vector<Verdict>& verdicts,
 // One line a reason.
 std::vector<page::Fact> columns_set_aside(const ReportRequest& request) {
   std::map<std::string, std::string> by_reason;
+  constexpr std::string_view opening = "set aside: ";
   for (const Source& source : request.model.schema.sources) {
-    if (source.role != Role::ignored) continue;
-    constexpr std::string_view opening = "set aside: ";
+    if (source.role != Role::ignored && source.note.rfind(opening, 0) != 0) continue;
     const std::string reason =
         source.note.substr(source.note.rfind(opening, 0) == 0 ? opening.size() : 0);
     std::string& names = by_reason[reason];
@@ -116,9 +116,10 @@ page::Overview report_overview(const ReportRequest& request, const std::vector<V
   }
   for (const std::string& note : request.model.schema.discreet_notes) {
     // The page lists those columns itself.
-    if (note.rfind("Set aside:", 0) != 0) overview.notes.push_back(note);
+    if (note.rfind("Set aside:", 0) != 0 && note.rfind("Still watched", 0) != 0)
+      overview.notes.push_back(note);
   }
-  overview.used = request.wording.names;
+  overview.used = take(request.wording.names, used_features(request.model.schema));
   overview.set_aside = columns_set_aside(request);
   return overview;
 }

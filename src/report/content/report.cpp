@@ -104,7 +104,7 @@ page::Report start_report(const ReportRequest& request) {
   report.levels = request.explain.levels;
   report.discreet = request.wording.discreet;
   report.numbers_by_place = !request.keys.value_or(true);
-  report.columns_chosen = request.explain.features.size() < schema.features.size();
+  report.columns_chosen = request.explain.features.size() < used_features(schema).size();
   report.scope = report_scope(request);
   return report;
 }
@@ -148,8 +148,7 @@ std::string report(const Model& model, const Table* table, Options& options, Con
   report.overview = report_overview(request, verdicts);
   report.overview.warnings = std::move(warnings);
   if (report.scope == page::Scope::cases) {
-    const Decisions decisions =
-        model.case_base->propose(batch.queries(model, false), read_decision(model), false, context);
+    const Decisions decisions = propose(model, batch, read_decision(model), false, context);
     for (const Decision& row : decisions.rows) report.overview.statuses.push_back(row.status);
   }
 

@@ -56,6 +56,7 @@ class ColumnInference {
     } else {
       hints_ = name_hints(bare_heading(source_.heading));
       infer_candidate();
+      if (request_.limits.are_given()) keep_limits();
     }
     if (inferred_.reason != Reason::none) {
       source_.note = concat("set aside: ", reason_text(inferred_.reason));
@@ -177,8 +178,42 @@ class ColumnInference {
     return reason == Reason::none;
   }
 
+  // Values outside the limits have no say in the role, nor in what is usual.
+  Numbers possible_numbers(const Cells& cells) {
+    std::vector<double> values = cells.observed();
+    const Limits& given = request_.limits;
+    if (!given.are_given() || given.are_dates != (rules().dates != DateOrder::none))
+      return Numbers(std::move(values));
+    const size_t count = values.size();
+    values = filtered(std::move(values), [&](double value) { return !given.exclude(value); });
+    inferred_.breaches = count - values.size();
+    if (values.empty() && count > 0) {
+      fail(Fault::option, "every value of ", in_quotes(source_.name), " is ", given.breach_text(),
+           "; give limits in the column's own unit");
+    }
+    return Numbers(std::move(values));
+  }
+
+  void keep_limits() {
+    const std::string opening = concat("limits names ", in_quotes(source_.name), ", which ");
+    if (inferred_.reason != Reason::none && !inferred_.watchable) {
+      fail(Fault::option, opening, "is set aside (", reason_text(inferred_.reason),
+           "); name it in features to use it");
+    }
+    if (inferred_.feature.categorical) {
+      fail(Fault::option, opening,
+           "is categorical; if it holds measurements, make it numeric in types");
+    }
+    if (inferred_.feature.is_date != request_.limits.are_dates) {
+      fail(Fault::option, opening,
+           inferred_.feature.is_date ? "holds dates; write its limits as 2024-01-31"
+                                     : "holds numbers, but its limits are dates");
+    }
+    inferred_.feature.limits = request_.limits;
+  }
+
   void infer_numbers() {
-    Numbers numbers(inferred_.cells.observed());
+    Numbers numbers = possible_numbers(inferred_.cells);
     const bool is_dated = rules().dates != DateOrder::none;
     if (!is_dated && !rules().is_time && infer_as_codes(numbers)) return;
     // Cells that cannot be read yet are not missing, and must not make the column look empty.
@@ -200,23 +235,38 @@ class ColumnInference {
         })) {
       if (is_dated) count_observed(observed_cells(column_, rules()));
       if (inferred_.reason == Reason::constant) source_.constant = cell_bits(numbers.least);
+      if (request_.may_be_watched) offer_to_watch(numbers);
       return;
     }
     if (unreadable_cells_ > 0 || std::max(-numbers.least, numbers.greatest) > limits::magnitude) {
       inferred_.cells.require_readable(source_.name, whole_.table, whole_.context);
     }
-    if (!is_dated && !is_part() && holds_days(numbers, hints_)) {
-      const bool is_in_digits = is_yyyymmdd(numbers);
-      read_as_dates(is_in_digits ? YearCells::reals : YearCells::none);
-      inferred_.cells = Cells::of_numbers(column_, rules());
-      numbers = Numbers(inferred_.cells.observed());
-    }
+    if (find_days(numbers)) numbers = possible_numbers(inferred_.cells);
     keep_numbers(numbers);
   }
 
-  void keep_numbers(Numbers& numbers) {
+  // Reads the column again, as dates, if its numbers are days.
+  bool find_days(const Numbers& numbers) {
+    if (rules().dates != DateOrder::none || is_part() || !holds_days(numbers, hints_)) return false;
+    read_as_dates(is_yyyymmdd(numbers) ? YearCells::reals : YearCells::none);
+    inferred_.cells = Cells::of_numbers(column_, rules());
+    return true;
+  }
+
+  void offer_to_watch(const Numbers& given) {
+    if (unreadable_cells_ > 0 || !is_utf8(source_.heading)) return;
+    if (inferred_.reason == Reason::date) find_days(given);
+    const bool is_dated = inferred_.reason == Reason::date && rules().has_days;
+    if (!is_dated && (!source_.constant || rules().dates != DateOrder::none)) return;
+    auto values = std::make_unique<const Column>(inferred_.cells.watched_values(is_dated));
+    Numbers numbers = possible_numbers(Cells::of_numbers(*values, CellRules()));
+    if (numbers.values.empty()) return;
+    inferred_.watchable = std::move(values);
+    describe_numbers(numbers);
+  }
+
+  void describe_numbers(Numbers& numbers) {
     Feature& feature = inferred_.feature;
-    source_.role = Role::numeric;
     // A word that was stray in training must stay so, or that row would read otherwise when new.
     if (inferred_.stray_cells == 0 && numbers.is_whole && numbers.least >= 0 &&
         numbers.greatest <= 1) {
@@ -235,8 +285,14 @@ class ColumnInference {
       inferred_.has_short_years = rules().first_year != unknown_first_year;
       if (!inferred_.has_short_years)
         rules().first_year = first_year_around(feature.low, feature.high);
-      return;
     }
+  }
+
+  void keep_numbers(Numbers& numbers) {
+    source_.role = Role::numeric;
+    describe_numbers(numbers);
+    const Feature& feature = inferred_.feature;
+    if (feature.is_date) return;
     inferred_.two_sizes = find_two_sizes(numbers.values, feature.landmarks);
     // An empty list of codes says that the column has none.
     if (request_.missing && request_.missing->empty()) return;

@@ -21,8 +21,10 @@ struct Request {
   std::optional<Role> type;
   std::optional<double> weight;
   std::optional<std::vector<std::string>> missing;
+  Limits limits;
   std::optional<char> decimal;
   bool finds_codes = true;
+  bool may_be_watched = false;
 };
 
 // One request a source. Refuses unknown names, and options that contradict each other.
@@ -33,6 +35,7 @@ struct InferredColumn {
   Reason reason = Reason::none;
   Feature feature;  // of an outcome or `by` column, only the categories
   Cells cells;
+  std::unique_ptr<const Column> watchable;  // the values, if it is set aside but could be watched
   Sentinels sentinels;
   std::optional<TwoSizes> two_sizes;
   bool is_factor_of_numbers = false;  // with so many that they are likely measurements
@@ -40,6 +43,7 @@ struct InferredColumn {
   bool has_short_years = false;
   bool is_coded = false;  // its numbers were taken for the codes of categories
   size_t limit_cells = 0;
+  size_t breaches = 0;  // values outside the option `limits`
   size_t stray_cells = 0;
   std::vector<std::string> stray_words;  // the commonest few, in quotes
 };

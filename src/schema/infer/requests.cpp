@@ -118,6 +118,7 @@ std::vector<Request> column_requests(const SchemaOptions& options,
     request.is_left_out = options.features && !request.is_named && !request.role;
     request.decimal = options.decimal;
     request.finds_codes = options.finds_codes;
+    request.may_be_watched = options.watches;
   }
   for (const auto& [name, type] : options.types) {
     if (type == Role::categorical && is_read_as_labels(list.of("types", name))) continue;
@@ -130,6 +131,11 @@ std::vector<Request> column_requests(const SchemaOptions& options,
     (is_read_as_labels(request) || request.role > Role::ignored ? request
                                                                 : list.of_feature("missing", name))
         .missing = codes;
+  }
+  for (const auto& [name, given] : options.limits) {
+    Request& request = list.of_feature("limits", name);
+    request.limits = given;
+    request.may_be_watched = request.may_be_watched || given.are_given();
   }
   return std::move(list.all());
 }

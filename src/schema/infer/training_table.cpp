@@ -5,7 +5,9 @@
 #include "base/limits.hpp"
 #include "checks/fit_notes.hpp"
 #include "schema/infer/infer_column.hpp"
+#include "schema/infer/watched.hpp"
 #include "schema/read/assemble.hpp"
+#include "schema/read/breaches.hpp"
 #include "schema/read/headings.hpp"
 #include "schema/read/layout.hpp"
 #include "schema/read/lines.hpp"
@@ -136,11 +138,12 @@ void read_features(const WholeTable& whole, const std::vector<Request>& requests
     Feature& feature = schema.features.emplace_back(std::move(inferred_columns[i].feature));
     feature.name = schema.sources[i].name;
     feature.source = i;
-    feature.weight = requests[i].weight.value_or(1);
+    feature.weight = feature.is_watched ? 0 : requests[i].weight.value_or(1);
     notes.add_surprises(feature.name, cells.emplace_back(std::move(inferred_columns[i].cells)));
   }
-  set.rows.values =
-      std::make_shared<const Matrix>(assemble_values(schema, cells, whole.table, whole.context));
+  Matrix values = assemble_values(schema, cells, whole.table, whole.context);
+  set.rows.breaches = take_out_breaches(schema, values);
+  set.rows.values = std::make_shared<const Matrix>(std::move(values));
   set.rows.unseen.resize(cells.size());
 }
 
@@ -200,6 +203,7 @@ TrainingSet read_training_table(const Table& table, const SchemaOptions& options
   RowNotes notes(cases.rows);
   note_foreign_rows(foreign, cases, schema, notes, context);
   note_columns(inferred_columns, schema, context);
+  watch_columns(inferred_columns, options.watches, schema, context);
   read_other_roles(whole, requests, inferred_columns, set);
   read_features(whole, requests, inferred_columns, set, notes);
   const auto column_of = [&](const Source& source) -> const Column& {

@@ -174,6 +174,18 @@ std::vector<double> Cells::observed() const {
   return filtered(std::move(values), [](double value) { return !is_missing(value); });
 }
 
+Column Cells::watched_values(bool are_dates) const {
+  Array<double> values(column().size());
+  copy(0, values.size(), values.data(), 1);
+  for (size_t row = 0; row < values.size(); ++row) {
+    double& value = values[row];
+    if (remark(row) == Remark::partial_date) value = missing_real;
+    if (!(std::abs(value) > limits::magnitude)) continue;
+    value = are_dates ? missing_real : std::copysign(limits::magnitude, value);
+  }
+  return Column::of_reals({}, std::move(values));
+}
+
 Array<int32_t> Cells::codes() const {
   Array<int32_t> codes = column().codes;
   for (int32_t& code : codes) {

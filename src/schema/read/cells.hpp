@@ -113,6 +113,9 @@ class Cells {
   bool copy(size_t begin, size_t end, double* out, size_t stride) const;
   // The values that are not missing.
   std::vector<double> observed() const;
+  // The values of a watched column, which never fail a call. A partial or infinite date is missing,
+  // as an ambiguous cell is, and another number is kept within the limit of size.
+  Column watched_values(bool are_dates) const;
   // With missing_code for a missing value.
   Array<int32_t> codes() const;
 

@@ -265,7 +265,7 @@ bool lacks_header(const Schema& schema) {
   bool ascends = true;  // as years, wavelengths and X1, X2, ... do
   double before = -1;
   for (const Feature& feature : schema.features) {
-    if (feature.categorical) continue;
+    if (feature.categorical || feature.is_watched) continue;
     ++numeric;
     std::string_view heading = bare_heading(schema.sources[feature.source].heading);
     drop_start(heading, "X");

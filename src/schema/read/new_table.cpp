@@ -6,6 +6,7 @@
 #include "checks/fit_notes.hpp"
 #include "schema/infer/infer_column.hpp"
 #include "schema/read/assemble.hpp"
+#include "schema/read/breaches.hpp"
 #include "schema/read/headings.hpp"
 #include "schema/read/layout.hpp"
 #include "schema/read/lines.hpp"
@@ -38,6 +39,7 @@ class NewTableReader {
     clear_header_rows(values);
     note_limits();
     note_totals();
+    rows_.breaches = take_out_breaches(schema_, values);
     rows_.values = std::make_shared<const Matrix>(std::move(values));
     rows_.notes = notes_.column();
     rows_.keys = table_.keys;
@@ -63,6 +65,7 @@ class NewTableReader {
   void read_feature(const Source& source) {
     const size_t j = cells_.size();
     const Feature& feature = schema_.features[j];
+    if (feature.is_watched) return read_watched(source, feature);
     const Column& given = require(source, "as a feature");
     const Part part = source.rules.part;
     const Column& column =
@@ -71,6 +74,19 @@ class NewTableReader {
                                                                 feature.categories, rows_.unseen[j])
                                          : Cells::of_numbers(column, source.rules));
     if (notes_.add_surprises(feature.name, cells_.back()) > 0) wordy_.emplace_back(j, &column);
+  }
+
+  void read_watched(const Source& source, const Feature& feature) {
+    const Column* given = finder_.find(source);
+    if (given != nullptr && source.constant) note_departures(*given, source);
+    // An ambiguous date must not slip past its limits as a missing one.
+    if (given != nullptr && feature.limits.are_given()) {
+      Cells::of_numbers(*given, source.rules).require_readable(source.name, table_, context_);
+    }
+    parts_.push_back(given == nullptr
+                         ? Column::of_reals({}, Array<double>(table_.rows, missing_real))
+                         : Cells::of_numbers(*given, source.rules).watched_values(feature.is_date));
+    cells_.push_back(Cells::of_numbers(parts_.back(), CellRules()));
   }
 
   const Column& require(const Source& source, std::string_view purpose) {
@@ -96,13 +112,14 @@ class NewTableReader {
   }
 
   void clear_header_rows(Matrix& values) {
-    if (!is_header_row(wordy_.size(), cells_.size())) return;
+    const size_t width = used_features(schema_).size();
+    if (!is_header_row(wordy_.size(), width)) return;
     for (size_t row = 0; row < table_.rows; ++row) {
       const size_t repeats = count_if(wordy_, [&](const auto& wordy) {
         return cells_[wordy.first].remark(row) != Remark::none &&
                repeats_heading(*wordy.second, row);
       });
-      if (!is_header_row(repeats, cells_.size())) continue;
+      if (!is_header_row(repeats, width)) continue;
       std::fill_n(values[row], values.columns(), missing_real);
       if (!rows_.outcome.empty()) rows_.outcome[row] = missing_code;
       notes_.replace(row, header_row_note);
@@ -159,7 +176,7 @@ class NewTableReader {
   Context& context_;
   ColumnFinder finder_;
   RowNotes notes_;
-  std::list<Column> parts_;  // of the columns of pairs; `cells_` refers to them
+  std::list<Column> parts_;  // of pairs, and watched values; `cells_` refers to them
   std::vector<Cells> cells_;
   // The features that have a stray word or an unseen category.
   std::vector<std::pair<size_t, const Column*>> wordy_;

@@ -49,3 +49,15 @@ test_that("what is no model is refused", {
   expect_error(odx_score(labs()), "odx_fit", class = "odx_error_argument")
   expect_error(odx_score(structure(list(), class = "odx_model")), class = "odx_error_argument")
 })
+
+test_that("limits take open ends and dates", {
+  air <- transform(airquality[1:4], day = as.Date("1973-05-01") + 0:152)
+  fit <- suppressMessages(odx_fit(air, limits = list(
+    Wind = c(-Inf, 20.5), Temp = c(57, NA), day = as.Date(c(NA, "1973-09-29"))
+  )))
+  scores <- odx_score(fit)
+  expect_equal(which(scores$p_value == 0), c(5L, 48L, 153L))
+  expect_equal(scores$reason[[48]], "Wind is 20.7, above its limit of 20.5")
+  expect_error(odx_fit(air, limits = list(Wind = c(Inf, 20))), "Inf")
+  expect_error(odx_fit(air, limits = list(Wind = 20)), "two numbers or dates")
+})
