@@ -114,6 +114,30 @@ std::vector<ValueBin> thin_bins(const ReferenceRows& reference, size_t feature,
   return found;
 }
 
+// Whether most of the rows have two measurements, or a column that most of the table lacks. Rows
+// that only say that nothing was measured have nothing to be judged on.
+bool have_substance(const ReferenceRows& reference, const Positions& rows,
+                    const std::vector<bool>& is_rare) {
+  return rows.size() < 2 * count_if(
+                               rows,
+                               [&](uint32_t row) {
+                                 size_t measurements = 0;
+                                 for (size_t j = 0; j < reference.width(); ++j) {
+                                   const FeatureScale& scale = reference.scaling.features[j];
+                                   if (scale.weight == 0 || is_missing((*reference.values)[row][j]))
+                                     continue;
+                                   measurements += scale.is_discrete() ? 0 : 1;
+                                   if (is_rare[j] || measurements == 2) return true;
+                                 }
+                                 return false;
+                               });
+}
+
+std::vector<bool> find_rare_columns(const Matrix& values) {
+  return mapped(all_positions(values.columns()),
+                [&](uint32_t j) { return 2 * values.observed(j).size() < values.rows(); });
+}
+
 }  // namespace
 
 Kinds::Kinds(const ReferenceRows& reference, const std::vector<bool>& thin,
@@ -125,11 +149,13 @@ Kinds::Kinds(const ReferenceRows& reference, const std::vector<bool>& thin,
       mapped(all_positions(reference.size()), [&](uint32_t row) {
         return Sufficiency::weights_of((*reference.values)[row], reference.scaling);
       });
+  const std::vector<bool> is_rare = find_rare_columns(*reference.values);
   std::vector<std::vector<Kind>> by_feature(reference.width());
   const size_t grain = 1 + 50'000 / reference.size();
   parallel_each(context, "finding kinds of row", by_feature.size(), grain, [&](size_t j, size_t) {
     if (reference.scaling.features[j].weight == 0) return;
     for (const ValueBin& bin : thin_bins(reference, j, thin, usual)) {
+      if (!have_substance(reference, bin.rows, is_rare)) continue;
       by_feature[j].push_back(
           {static_cast<uint32_t>(j), bin.low, bin.high, Sufficiency(take(weights, bin.rows))});
     }
@@ -140,7 +166,9 @@ Kinds::Kinds(const ReferenceRows& reference, const std::vector<bool>& thin,
 
 bool Kinds::is_complete(const double* row, const Scaling& scaling) const {
   if (kinds_.empty()) return false;
-  const Sufficiency::Weights has = Sufficiency::weights_of(row, scaling);
+  Sufficiency::Weights has = Sufficiency::weights_of(row, scaling);
+  // Exactly half is too little here: of a kind that has an age and one test, it is the age alone.
+  for (double* weight : {&has.all, &has.numeric, &has.measured}) *weight *= 1 - 2 * tie_tolerance;
   return any_of(kinds_, [&](const Kind& kind) {
     return row[kind.feature] > kind.low && row[kind.feature] <= kind.high &&
            !kind.sufficiency.is_thin(has);

@@ -52,10 +52,25 @@ static void gaps_that_fall_by_chance_make_no_kind(void** state) {
   for (size_t row = 0; row < thin; ++row) assert_int_not_equal(flag_at(scores, "outlier", row), 0);
 }
 
+static void saying_that_nothing_was_measured_makes_no_kind(void** state) {
+  (void)state;
+  double* cells = normal_cells((size_t)rows * columns);
+  const size_t untested = 60;
+  for (size_t row = 0; row < rows; ++row) {
+    cells[row * columns + 1] = row >= untested;
+    for (size_t j = 2; j < columns && row < untested; ++j) cells[row * columns + j] = NAN;
+  }
+  const odx_table* scores =
+      must(odx_score, must_fit(table_of_reals(rows, columns, cells), NULL), NULL, NULL);
+  for (size_t row = 0; row < untested; ++row)
+    assert_int_not_equal(flag_at(scores, "outlier", row), 0);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       TEST(a_row_as_complete_as_its_kind_is_judged),
       TEST(gaps_that_fall_by_chance_make_no_kind),
+      TEST(saying_that_nothing_was_measured_makes_no_kind),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
