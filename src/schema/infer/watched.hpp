@@ -7,8 +7,8 @@
 
 namespace odx {
 
-// Makes features with no weight of the constants, and of the dates that keep an order with another
-// column of dates. Without a cell model it takes only those that have limits, as it does any date.
+// Makes features with no weight of the constants and dates that have limits. For a cell model it
+// also takes the other constants, and the dates that keep an order with another column of dates.
 // It adds to the notes that note_columns wrote.
 void watch_columns(std::vector<InferredColumn>& columns, bool has_cell_model, Schema& schema,
                    Context& context);
