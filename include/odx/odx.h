@@ -164,6 +164,9 @@ ODX_API odx_status odx_explain(odx_context* context, const odx_model* model, con
 /* The results of odx_score and odx_explain, for the price of one search. */
 ODX_API odx_status odx_assess(odx_context* context, const odx_model* model, const odx_table* rows,
                               const char* options, odx_table** scores, odx_table** explanations);
+/* The cells that are probably wrong, the surest first, with their kinds and likely corrections. */
+ODX_API odx_status odx_cells(odx_context* context, const odx_model* model, const odx_table* rows,
+                             const char* options, odx_table** result);
 /* The nearest training rows; in a case base, the precedents. */
 ODX_API odx_status odx_neighbours(odx_context* context, const odx_model* model,
                                   const odx_table* rows, const char* options, odx_table** result);

@@ -8,7 +8,6 @@
 namespace odx {
 namespace {
 
-constexpr size_t most_unranked = 10;
 constexpr size_t longest_tail = 30;
 constexpr size_t most_censored = 2;
 
@@ -17,6 +16,25 @@ double unbent(double level, double bend) { return bend > 0 ? std::expm1(level) *
 
 // Rounding alone never parts two scores by more than this share.
 bool is_clearly_above(double score, double other) { return score - other > 1e-9 * score; }
+
+// Kish's: how many rows tell as much as one independent row, of whether a score is in the top
+// quarter.
+double design_effect(const std::vector<double>& scores, const std::vector<double>& sorted,
+                     const Positions& patients) {
+  const double quartile = sorted_quantile(sorted, 0.75);
+  const auto is_high = [quartile](double score) { return is_clearly_above(score, quartile); };
+  const double share =
+      static_cast<double>(count_if(sorted, is_high)) / static_cast<double>(sorted.size());
+  std::vector<double> sums(scores.size(), 0);
+  double apart = 1e-9;
+  for (size_t i = 0; i < scores.size(); ++i) {
+    if (is_missing(scores[i])) continue;
+    const double excess = (is_high(scores[i]) ? 1 : 0) - share;
+    sums[patients[i]] += excess;
+    apart += excess * excess;
+  }
+  return std::max(1.0, std::inner_product(sums.begin(), sums.end(), sums.begin(), 0.0) / apart);
+}
 
 }  // namespace
 
@@ -49,20 +67,36 @@ ScoreShape distance_shape(std::vector<double> scores, double least_gap) {
 
 Calibration::Calibration(std::vector<double> scores, const ScoreShape& shape) {
   sort_values(scores);
-  learn(scores, shape);
+  scores.erase(std::upper_bound(scores.begin() + 1, scores.end(), gross_fence(scores, shape)),
+               scores.end());
+  learn(scores, shape, std::min((scores.size() + 1) / 2, most_unranked),
+        std::min(scores.size() / 2, longest_tail));
 }
 
-void Calibration::learn(std::vector<double>& sorted, const ScoreShape& shape) {
-  sorted.erase(std::upper_bound(sorted.begin() + 1, sorted.end(), gross_fence(sorted, shape)),
-               sorted.end());
+Calibration Calibration::of_patients(const std::vector<double>& scores, const Positions& patients,
+                                     double bend) {
+  std::vector<double> sorted = filtered(scores, [](double score) { return !is_missing(score); });
+  if (sorted.empty()) return {};
+  sort_values(sorted);
+  const double design = design_effect(scores, sorted, patients);
+  const auto rows_for = [design](size_t count) {
+    return static_cast<size_t>(std::round(design * static_cast<double>(count)));
+  };
+  Calibration calibration;
+  calibration.learn(sorted, {bend}, std::min((sorted.size() + 1) / 2, rows_for(most_unranked)),
+                    std::min(sorted.size() / 2, rows_for(longest_tail)));
+  calibration.tail_rows_ = std::max(3.0, calibration.tail_rows_ / design);
+  return calibration;
+}
+
+void Calibration::learn(const std::vector<double>& sorted, const ScoreShape& shape, size_t unranked,
+                        size_t tail) {
   bend_ = shape.bend;
   const size_t count = sorted.size();
   const auto surprise_at = [count](size_t place) {
     return std::log(static_cast<double>(count + 1) / static_cast<double>(count - place));
   };
 
-  // Ranks serve up to the highest few scores, which are too few to rank among.
-  const size_t unranked = std::min((count + 1) / 2, most_unranked);
   scores_ = {sorted.front()};
   surprises_ = {0};
   for (size_t above = count; above > unranked;) {
@@ -76,7 +110,6 @@ void Calibration::learn(std::vector<double>& sorted, const ScoreShape& shape) {
 
   // The unit of an exponential tail: the mean excess of the highest scores over the next one. The
   // very highest count as the next below them, so that an error cannot hide itself.
-  const size_t tail = std::min(count / 2, longest_tail);
   const size_t censored = std::min(tail / 3, most_censored);
   const double base = bent(sorted[count - 1 - tail], bend_);
   double excess = 0;

@@ -6,7 +6,12 @@
 #include <limits>
 #include <vector>
 
+#include "base/matrix.hpp"
+
 namespace odx {
+
+// Ranks serve up to the highest few scores.
+constexpr size_t most_unranked = 10;
 
 // What a kind of score is like, in its own units.
 struct ScoreShape {
@@ -25,6 +30,10 @@ class Calibration {
   Calibration() = default;
   // From the scores of at least one training row, none missing or negative.
   Calibration(std::vector<double> scores, const ScoreShape& shape);
+  // The same from rows of `patients`, with missing scores passed over and none taken for gross.
+  // Ranks and the tail count patients, since one patient's rows are apt to score alike.
+  static Calibration of_patients(const std::vector<double>& scores, const Positions& patients,
+                                 double bend);
 
   // Minus the log of the p-value: continuous, and rising with the score however large that is.
   double surprise(double score) const;
@@ -40,7 +49,10 @@ class Calibration {
 
  private:
   friend struct Format1;
-  void learn(std::vector<double>& sorted, const ScoreShape& shape);
+  // Ranks serve up to the `unranked` highest scores, and the tail's unit comes from the `tail`
+  // highest.
+  void learn(const std::vector<double>& sorted, const ScoreShape& shape, size_t unranked,
+             size_t tail);
 
   std::vector<double> scores_{0};  // rising knots, the last of which begins the modelled tail
   std::vector<double> surprises_{0};

@@ -29,8 +29,11 @@ struct odx_cursor {
 
   std::optional<std::vector<std::string>> changed{};
   size_t done = 0;  // rows so far
-  size_t part_rows = first_part_rows;
+  size_t part_rows = first_size();
   bool at_end = false;
+
+  // Findings are ranked over the whole table.
+  size_t first_size() const { return verb == odx_cells ? INT32_MAX : first_part_rows; }
 
   // Null at the end. A failure ends it too, so that no part is ever skipped.
   Result next(odx_context& context) {
@@ -170,7 +173,7 @@ int odx_cursor_at_end(const odx_cursor* cursor) { return cursor == nullptr || cu
 void odx_cursor_rewind(odx_cursor* cursor) {
   if (cursor == nullptr) return;
   cursor->done = 0;
-  cursor->part_rows = odx_cursor::first_part_rows;
+  cursor->part_rows = cursor->first_size();
   cursor->at_end = false;
 }
 

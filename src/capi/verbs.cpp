@@ -5,8 +5,8 @@
 #include "verbs/verb.hpp"
 
 namespace odx {
-extern const RowsVerb score_verb, explain_verb, neighbours_verb, check_verb, identify_verb,
-    classify_verb, competence_verb, evaluate_verb;
+extern const RowsVerb score_verb, explain_verb, cells_verb, neighbours_verb, check_verb,
+    identify_verb, classify_verb, competence_verb, evaluate_verb;
 extern const VerbOf<std::pair<Table, Table>, const Model&, const Table*> assess_verb;
 extern const VerbOf<Table, const Model&> columns_verb;
 extern const VerbOf<Table, const Table&> influence_verb;
@@ -152,6 +152,11 @@ odx_status odx_score(odx_context* context, const odx_model* model, const odx_tab
 odx_status odx_explain(odx_context* context, const odx_model* model, const odx_table* rows,
                        const char* options, odx_table** result) {
   return call<explain_verb>(context, options, result, model, rows);
+}
+
+odx_status odx_cells(odx_context* context, const odx_model* model, const odx_table* rows,
+                     const char* options, odx_table** result) {
+  return call<cells_verb>(context, options, result, model, rows);
 }
 
 odx_status odx_neighbours(odx_context* context, const odx_model* model, const odx_table* rows,

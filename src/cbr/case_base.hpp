@@ -24,7 +24,7 @@ struct Decision {
 
 struct Decisions {
   std::vector<Decision> rows;
-  // On request, with one column a class, as in Prediction. A row with no prediction has missing
+  // On request, with one column a class, as in ClassScores. A row with no prediction has missing
   // shares.
   Matrix shares;
   Matrix cases;

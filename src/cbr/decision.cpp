@@ -47,7 +47,7 @@ Decisions CaseBase::propose_among_cases(const Queries& queries, const DecisionRu
   Decisions decisions{std::vector<Decision>(queries.size()),
                       Matrix(detailed, classes, missing_real), Matrix(detailed, classes, 0)};
   std::vector<Positions> leaders(queries.size());
-  classifier_->weigh(queries, rule, context, [&](size_t query, const Prediction& prediction) {
+  classifier_->weigh(queries, rule, context, [&](size_t query, const ClassScores& prediction) {
     const double* row = (*queries.values)[query];
     if (prediction.shares == nullptr || observed_weight(row) == 0) return;
     Decision& decision = decisions.rows[query];

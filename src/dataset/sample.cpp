@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "base/hash.hpp"
-#include "base/row_slots.hpp"
+#include "dataset/lookup.hpp"
 
 namespace odx {
 namespace {
@@ -86,35 +86,31 @@ Positions stored_sample(Reader& reader, size_t count) {
 
 }  // namespace
 
-Positions sufficient_rows(const ReferenceRows& reference, const Positions& sample) {
-  const Sufficiency sufficiency(reference.values->take(sample), reference.scaling);
-  Positions kept;
-  std::copy_if(sample.begin(), sample.end(), std::back_inserter(kept), [&](uint32_t row) {
-    return !sufficiency.is_thin((*reference.values)[row], reference.scaling);
-  });
-  return kept.size() >= 2 ? kept : sample;
-}
-
-SampleFinder::SampleFinder(const Matrix& values, Positions rows)
-    : values_(values), rows_(std::move(rows)), slots_(2 * rows_.size()) {
+SampleFinder::SampleFinder(const ReferenceRows& reference, Positions rows)
+    : values_(*reference.values),
+      features_(
+          positions_where(reference.width(),
+                          [&](uint32_t j) { return !reference.scaling.features[j].is_watched; })),
+      rows_(std::move(rows)),
+      slots_(2 * rows_.size()) {
   for (size_t i = 0; i < rows_.size(); ++i) {
-    const double* row = values[rows_[i]];
-    hashes_.push_back(hash_cells(row, values.columns()));
+    const double* row = values_[rows_[i]];
+    hashes_.push_back(hash_features(row, features_));
     if (find(row) < 0) slots_.find_or_add(hashes_[i], i, [](int32_t) { return false; });
   }
 }
 
-SampleFinder::SampleFinder(Reader& reader, const Matrix& values)
-    : SampleFinder(values, stored_sample(reader, values.rows())) {}
+SampleFinder::SampleFinder(Reader& reader, const ReferenceRows& reference)
+    : SampleFinder(reference, stored_sample(reader, reference.size())) {}
 
 int32_t SampleFinder::find(const double* row) const {
-  const uint64_t hash = hash_cells(row, values_.columns());
+  const uint64_t hash = hash_features(row, features_);
   return slots_.find(hash, [&](int32_t i) {
-    return hashes_[i] == hash && are_equal_rows(row, values_[rows_[i]], values_.columns());
+    return hashes_[i] == hash && agree_in(row, values_[rows_[i]], features_);
   });
 }
 
-Positions canonical_sample(const Matrix& values, size_t most, const Context& context) {
+std::vector<uint64_t> rank_hashes(const Matrix& values, const Context& context) {
   const size_t rows = values.rows();
   const Context few = sparing_memory(context, values.columns());
   std::vector<std::vector<uint64_t>> sums(few.threads, std::vector<uint64_t>(rows, 0));
@@ -126,8 +122,7 @@ Positions canonical_sample(const Matrix& values, size_t most, const Context& con
   for (size_t worker = 1; worker < sums.size(); ++worker) {
     for (size_t row = 0; row < rows; ++row) hashes[row] += sums[worker][row];
   }
-
-  return draw_lots(hashes, most);
+  return std::move(hashes);
 }
 
 Positions draw_lots(const std::vector<uint64_t>& hashes, size_t most) {

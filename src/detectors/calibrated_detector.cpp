@@ -5,6 +5,7 @@
 #include "base/columns.hpp"
 #include "base/error.hpp"
 #include "base/quantiles.hpp"
+#include "detectors/cells/cell_view.hpp"
 
 namespace odx {
 namespace {
@@ -166,6 +167,14 @@ bool CalibratedDetector::suits(const std::vector<Feature>& features) const {
          scores_.size() == rows && leading_.size() == rows && cutoffs_.rows() == features.size() &&
          cutoffs_.columns() == 2 &&
          all_of(leading_, [width](int32_t j) { return j >= missing_code && j < width; });
+}
+
+const CellView& CalibratedDetector::cells(const Context& context) const {
+  if (const CellView* own = detector_->cells()) return *own;
+  return *cells_.get([&] {
+    return std::make_shared<const CellView>(
+        reference_, PatientSample::draw(reference_, CellView::sample_size, context), context);
+  });
 }
 
 const Index& CalibratedDetector::index(const Context& context) const {

@@ -69,6 +69,8 @@ class CalibratedDetector {
   std::optional<double> alpha() const { return alpha_; }
   // The least score that is flagged.
   double threshold() const { return threshold_; }
+  // The method's own model of the cells, or else one that is fitted when first asked for.
+  const CellView& cells(const Context& context) const;
   const Index& index(const Context& context) const;
 
   // Of the training rows.
@@ -108,6 +110,7 @@ class CalibratedDetector {
   Cutoffs cutoffs_;
 
   Lazy<Index> index_;
+  Lazy<std::shared_ptr<const CellView>> cells_;
   Lazy<std::vector<UsualRange>> ranges_;
   mutable std::mutex other_cutoffs_mutex_;
   mutable std::vector<std::pair<Levels, Cutoffs>> other_cutoffs_;

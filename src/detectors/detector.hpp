@@ -32,6 +32,8 @@ enum class Detail : uint8_t { parts, expectations };
 // Called once for each row, in any order and from any thread.
 using Receive = std::function<void(size_t row, const Finding& finding)>;
 
+class CellView;
+
 class Detector {
  public:
   virtual ~Detector() = default;
@@ -47,6 +49,8 @@ class Detector {
   virtual Metric metric() const { return Metric::euclidean; }
   // The index of all the training rows, if the method keeps one.
   virtual const Index* index() const { return nullptr; }
+  // The model of the cells, if the method keeps one.
+  virtual const CellView* cells() const { return nullptr; }
   // The score above which the method itself flags a row, if it has a rule of its own.
   virtual std::optional<double> threshold() const { return std::nullopt; }
 };

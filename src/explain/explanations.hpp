@@ -42,15 +42,21 @@ struct ExplainOptions {
 // `features` ordered by their contribution to one row, the largest first.
 void order_by_contribution(const double* contribution, Positions& features);
 
-// A cell, and an expected value, as a person would write them.
+// A cell, and an expected value, as a person would write them. The digits suit the rows of
+// `detector`, which may be null.
 std::string value_text(const Schema& schema, const Rows& rows, size_t feature, double value);
-std::string expected_text(const Schema& schema, const Rows& rows, size_t feature, double expected);
+std::string expected_text(const Schema& schema, const Rows& rows, size_t feature, double expected,
+                          const CalibratedDetector* detector);
 
 struct Wording {
   std::vector<std::string> names;  // to show for the features; empty for their own
   bool discreet = false;           // withholds what rests on too few patients
   bool ranges = true;              // whether the usual range may be given
 };
+
+// "95% of rows lie between 3.5 and 5.1"; empty if that may not be said.
+std::string range_text(const Schema& schema, const Rows& rows, size_t feature,
+                       const CalibratedDetector& detector, const Wording& wording);
 
 // Why row `row` of `rows` and `explanations` stands out, in one sentence. `detector` is what it
 // was judged against, and may be null only if a value is outside its limits.

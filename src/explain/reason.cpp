@@ -21,6 +21,7 @@ struct Sentence {
   const Rows& rows;
   const Explanations& explanations;
   size_t row;
+  const CalibratedDetector* detector;
   const Wording& wording;
 
   // "potassium is 47"
@@ -34,7 +35,7 @@ struct Sentence {
     const bool withheld =
         wording.discreet && !(explanations.support[row][feature] >= fewest_patients_shown);
     if (is_missing(value) || withheld) return "";
-    std::string text = expected_text(schema, rows, feature, value);
+    std::string text = expected_text(schema, rows, feature, value, detector);
     return text == value_text(schema, rows, feature, (*rows.values)[row][feature]) ? "" : text;
   }
   // "potassium is 47 (expected 4.6)"
@@ -42,22 +43,9 @@ struct Sentence {
     const std::string text = expected(feature);
     return text.empty() ? cell(feature) : concat(cell(feature), " (expected ", text, ")");
   }
-  std::string range(size_t feature, const CalibratedDetector& detector) const {
-    const Feature& column = schema.features[feature];
-    if (detector.reference().scaling.features[feature].is_discrete() || !wording.ranges) return "";
-    UsualRange usual{column.low, column.high, 0};
-    if (!schema.by.empty() || wording.discreet) usual = detector.usual_range(feature);
-    if (is_missing(usual.low) || (wording.discreet && usual.count < fewest_values_for_range)) {
-      return "";
-    }
-    const std::string low = expected_text(schema, rows, feature, usual.low);
-    const std::string high = expected_text(schema, rows, feature, usual.high);
-    return concat("95% of rows", schema.by.empty() ? "" : " in its group",
-                  low == high ? " have " + low : concat(" lie between ", low, " and ", high));
-  }
-  std::string full(size_t feature, const CalibratedDetector& detector) const {
+  std::string full(size_t feature) const {
     const std::string suggested = expected(feature);
-    const std::string usual = range(feature, detector);
+    const std::string usual = range_text(schema, rows, feature, *detector, wording);
     std::string text = cell(feature);
     if (!suggested.empty()) {
       text += concat("; the other ", used_features(schema).size() > 1 ? "values" : "rows",
@@ -77,15 +65,32 @@ std::string value_text(const Schema& schema, const Rows& rows, size_t feature, d
   return column.is_date ? date_text(value) : rounded_text(value, 7);
 }
 
-std::string expected_text(const Schema& schema, const Rows& rows, size_t feature, double expected) {
+std::string expected_text(const Schema& schema, const Rows& rows, size_t feature, double expected,
+                          const CalibratedDetector* detector) {
   const Feature& column = schema.features[feature];
   if (column.categorical || is_missing(expected))
     return value_text(schema, rows, feature, expected);
   if (column.is_date) return date_text(std::round(expected));
   // Enough digits to tell a fiftieth of the usual range, as a pH of 7.38 needs.
-  const double steps = 50 * std::abs(expected) / (column.high - column.low);
-  const double digits = steps >= 0 && steps < 1e9 ? std::ceil(std::log10(steps + 1)) : 3;
+  UsualRange usual{column.low, column.high, 0};
+  if (!schema.by.empty() && detector != nullptr) usual = detector->usual_range(feature);
+  const double steps = 50 * std::abs(expected) / (usual.high - usual.low);
+  const double digits = steps >= 0 && steps < 1e9 ? std::ceil(std::log10(steps + 1)) : 4;
   return rounded_text(expected, std::max(2, static_cast<int>(digits)));
+}
+
+std::string range_text(const Schema& schema, const Rows& rows, size_t feature,
+                       const CalibratedDetector& detector, const Wording& wording) {
+  const Feature& column = schema.features[feature];
+  if (detector.reference().scaling.features[feature].is_discrete() || !wording.ranges) return "";
+  UsualRange usual{column.low, column.high, 0};
+  if (!schema.by.empty() || wording.discreet) usual = detector.usual_range(feature);
+  if (is_missing(usual.low) || (wording.discreet && usual.count < fewest_values_for_range))
+    return "";
+  const std::string low = expected_text(schema, rows, feature, usual.low, &detector);
+  const std::string high = expected_text(schema, rows, feature, usual.high, &detector);
+  return concat("95% of rows", schema.by.empty() ? "" : " in its group",
+                low == high ? " have " + low : concat(" lie between ", low, " and ", high));
 }
 
 std::string reason(const Schema& schema, const Rows& rows, const Explanations& explanations,
@@ -94,7 +99,7 @@ std::string reason(const Schema& schema, const Rows& rows, const Explanations& e
   if (!verdict.is_judged()) return "too few values are present to judge this row";
   if (verdict.feature < 0) return "no column differs from the rows most like this one";
 
-  const Sentence sentence{schema, rows, explanations, row, wording};
+  const Sentence sentence{schema, rows, explanations, row, detector, wording};
   std::string impossible;
   for (const Breach& breach : rows.breaches_of(row)) {
     impossible += concat(impossible.empty() ? "" : "; also ", sentence.cell(breach.feature), ", ",
@@ -109,7 +114,7 @@ std::string reason(const Schema& schema, const Rows& rows, const Explanations& e
     return rank < order.size() ? contribution[order[rank]] / verdict.score : 0;
   };
   if (share(0) >= deciding_share || (share(0) >= mentioned_share && share(0) >= 2 * share(1))) {
-    const std::string text = sentence.full(order[0], *detector);
+    const std::string text = sentence.full(order[0]);
     return share(1) < mentioned_share ? text : concat(text, "; also ", sentence.brief(order[1]));
   }
   std::string text = "no single column explains this row; together, " + sentence.brief(order[0]);

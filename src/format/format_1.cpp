@@ -19,7 +19,7 @@ struct Format1 {
   // Which of "auto", "gmm", "distance", "bayes" and "regression" no longer give release 0.1.0's
   // results. Naming one here gives its models a note, and has a classifier tuned afresh.
   static bool is_replaced(std::string_view name) {
-    const std::initializer_list<std::string_view> replaced = {};
+    const std::initializer_list<std::string_view> replaced = {"auto", "gmm"};
     return std::count(replaced.begin(), replaced.end(), name) > 0;
   }
 
@@ -245,10 +245,11 @@ struct Format1 {
     base->restore_precedents(model.cases(), std::move(rows), std::move(scaling));
   }
 
-  // Format 1 stored only the options that were given.
+  // Format 1 stored only the options that were given. Its auto is replaced, and has the new one's
+  // k.
   void add_defaults() {
     require_intact(model.options.size() >= 2);
-    const int usual_k = method == "auto" ? 8 : method == "lof" ? 20 : 5;
+    const int usual_k = method == "auto" ? 24 : method == "lof" ? 20 : 5;
     model.options = concat(
         R"({"defaults":{"aggregate":"mean","alpha":0.01,"classifier":"distance",)",
         R"("density":"robust","drop_outliers":false,"floor":0.25,"history":"none",)",

@@ -17,5 +17,8 @@ Table score_table(const Model& model, const CheckedBatch& checked,
 Table explanation_table(const Model& model, const Batch& batch, const Explanations& explanations,
                         const ExplainOptions& shown, const Context& context);
 Strings feature_names(const Schema& schema);
+// Turns codes within each line's feature into a text column.
+Column category_column(std::string name, Array<int32_t> codes, const Positions& features,
+                       const Schema& schema, const Rows& rows);
 
 }  // namespace odx

@@ -6,23 +6,6 @@
 namespace odx {
 namespace {
 
-// Turns codes within each line's feature into a text column.
-Column category_column(std::string name, Array<int32_t> codes, const Positions& features,
-                       const Schema& schema, const Rows& rows) {
-  Strings labels;
-  std::vector<std::vector<int32_t>> recoded(schema.features.size());
-  for (size_t line = 0; line < codes.size(); ++line) {
-    if (codes[line] < 0) continue;
-    const auto code = static_cast<size_t>(codes[line]);
-    std::vector<int32_t>& known = recoded[features[line]];
-    if (known.size() <= code) known.resize(code + 1, missing_code);
-    if (known[code] < 0)
-      known[code] = labels.add(category_label(schema, rows, features[line], code));
-    codes[line] = known[code];
-  }
-  return Column::of_codes(std::move(name), std::move(codes), std::move(labels));
-}
-
 Table explain(const Model& model, const Table* table, Options& options, Context& context) {
   const Selection selection = Selection::read(options);
   const ExplainOptions shown = ExplainOptions::read(options, model.schema);
@@ -41,6 +24,22 @@ const RowsVerb explain_verb{
       as_real("contribution"), as_real("cutoff_warning"), as_real("cutoff_extreme"),
       as_text("band")}},
     explain};
+
+Column category_column(std::string name, Array<int32_t> codes, const Positions& features,
+                       const Schema& schema, const Rows& rows) {
+  Strings labels;
+  std::vector<std::vector<int32_t>> recoded(schema.features.size());
+  for (size_t line = 0; line < codes.size(); ++line) {
+    if (codes[line] < 0) continue;
+    const auto code = static_cast<size_t>(codes[line]);
+    std::vector<int32_t>& known = recoded[features[line]];
+    if (known.size() <= code) known.resize(code + 1, missing_code);
+    if (known[code] < 0)
+      known[code] = labels.add(category_label(schema, rows, features[line], code));
+    codes[line] = known[code];
+  }
+  return Column::of_codes(std::move(name), std::move(codes), std::move(labels));
+}
 
 Strings feature_names(const Schema& schema) {
   Strings names;

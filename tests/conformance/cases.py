@@ -18,6 +18,8 @@ def audit(past, july, **options):
         ("score", july, {}),
         ("explain", None, {"cutoffs": [0.8, 0.95]}),
         ("explain", july, {"columns": ["hgb", "sex"]}),
+        ("cells", None, {}),
+        ("cells", july, {"all": True}),
         ("neighbours", None, {}),
         ("neighbours", july, {"k": 3}),
         ("check", july, {}),

@@ -11,7 +11,8 @@ import unittest
 import through_c
 import through_r
 import through_sql
-from stored_models import unpacked_folders, with_paths
+from stored_models import STORED, unpacked_folders, with_paths
+from tables import as_typed
 from upgrades import FIT_GRADES, GRADES, RETAINED, UPGRADES, upkeep
 
 
@@ -20,6 +21,20 @@ def is_same(cell, recorded):
     if isinstance(cell, float) and isinstance(recorded, float):
         return math.isclose(cell, recorded, rel_tol=1e-9, abs_tol=1e-12)
     return cell == recorded
+
+
+def is_replaced(folder, kind):
+    """Format 1's auto and gmm, which its case bases use too, are fitted again as they are opened."""
+    return folder.name.startswith("format-1") and kind.split("_")[0] not in ("knn", "lof", "db")
+
+
+def kept_part(result):
+    """What a new detector leaves as it was: the cells that it is given, in any order."""
+    if "contribution" in result:
+        cells = zip(result["id"], result["feature"], result["value"], result["category"])
+        lines = sorted(cells, key=lambda line: (str(line[0]), line[1], str(line[2:])))
+        return dict(zip(["id", "feature", "value", "category"], zip(*lines)))
+    return {"id": result["id"]} if "score" in result else result
 
 
 def saved_again(cases, folder):
@@ -45,7 +60,10 @@ class StoredModels:
                 for kind, recorded in expected(record, folder).items():
                     checked += 1
                     with self.subTest(format=folder.name, kind=kind):
-                        self.compare(results[kind][-len(recorded) :], recorded)
+                        found = results[kind][-len(recorded) :]
+                        if is_replaced(folder, kind):
+                            found, recorded = map(kept_part, found), map(kept_part, recorded)
+                        self.compare(found, recorded)
         self.assertGreater(checked, 0)
 
     def compare(self, results, recorded_results):
@@ -78,21 +96,40 @@ class FilesInC(StoredModels, unittest.TestCase):
     def run_cases(self, cases, tables, folder):
         return through_c.run(cases, tables)
 
-    def test_lof_of_few_distinct_rows_is_fitted_again_once_with_a_note(self):
+    def check_fitted_again_once(self, stored, tables, fit):
+        """Returns the scores, which must be those of a new fit."""
+
         def notes_of_loading(path):
             session.step("load", str(path), {})
             return through_c.odx.odx_context_note_count(session.context)
 
-        with tempfile.TemporaryDirectory() as scratch:
-            with through_c.Session({"grades": GRADES}) as session:
-                session.step(*FIT_GRADES)
-                afresh = session.step("score", None, {})
-                self.assertEqual(afresh["outlier"][-1], 1)
-                self.assertEqual(notes_of_loading(UPGRADES / "lof_grades"), 1)
-                self.assertEqual(session.step("score", None, {}), afresh)
-                session.step("save", f"{scratch}/again", {})
-                self.assertEqual(notes_of_loading(f"{scratch}/again"), 0)
-                self.assertEqual(session.step("score", None, {}), afresh)
+        with tempfile.TemporaryDirectory() as scratch, through_c.Session(tables) as session:
+            session.step(*fit)
+            afresh = session.step("score", None, {})
+            self.assertEqual(notes_of_loading(stored), 1)
+            self.assertEqual(session.step("score", None, {}), afresh)
+            session.step("save", f"{scratch}/again", {})
+            self.assertEqual(notes_of_loading(f"{scratch}/again"), 0)
+            self.assertEqual(session.step("score", None, {}), afresh)
+        return afresh
+
+    def test_lof_of_few_distinct_rows_is_fitted_again_once_with_a_note(self):
+        scores = self.check_fitted_again_once(
+            UPGRADES / "lof_grades", {"grades": GRADES}, FIT_GRADES
+        )
+        self.assertEqual(scores["outlier"][-1], 1)
+
+    def test_a_replaced_detector_is_fitted_again_once_with_a_note(self):
+        for method in ("auto", "gmm"):
+            options = {
+                "id": "patient",
+                "features": ["sex", "hgb", "hct", "glucose"],
+                "method": method,
+            }
+            stored = STORED / "format-1" / method
+            self.check_fitted_again_once(
+                stored, {"past": as_typed(0, 60)}, ("fit", "past", options)
+            )
 
 
 class RdsFilesInR(StoredModels, unittest.TestCase):

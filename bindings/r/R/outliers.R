@@ -65,6 +65,40 @@ odx_explain <- function(model, newdata = NULL, ..., rows = NULL, id = NULL) {
   ask_typed(c_explain, model, newdata, chosen(list(...), rows, id))
 }
 
+#' The cells that are probably wrong
+#'
+#' Lists the cells that account for the rows that [odx_score()] flags, with the surest error first.
+#' Values that are only rare come last. It changes no data.
+#'
+#' @inheritParams odx_score
+#' @param reviewed The `key` of each finding that someone has already looked at. These are left out.
+#' @param ... Further options: `all = TRUE` lists every cell, with no `kind` for an ordinary one;
+#'   `threads`.
+#' @return A data frame with one row for each finding:
+#'
+#'   | Column | Meaning |
+#'   | --- | --- |
+#'   | `row`, `id`, `feature` | The cell |
+#'   | `value`, `category` | Its number, or its category |
+#'   | `expected`, `low`, `high` | The prediction from the rest of the row, with a 95% interval |
+#'   | `expected_category` | The same for a categorical column |
+#'   | `p_value` | The chance that an error-free cell is as far from its prediction |
+#'   | `evidence` | The log of how many times better an error explains the cell |
+#'   | `kind` | An error such as `"decimal"` or `"code"`; `"conflict"`; or `"extreme"` |
+#'   | `suggestion` | The corrected value, where one is clearly the likeliest |
+#'   | `reason` | A sentence that names what the cell conflicts with |
+#'   | `key` | Stands for this value of this patient, in any model and any order of the rows |
+#' @examples
+#' fit <- odx_fit(iris)
+#' mistyped <- transform(iris[1:3, ], Sepal.Width = c(3.5, 30, 3.2))
+#' odx_cells(fit, mistyped)[c("row", "kind", "suggestion", "reason")]
+#' @export
+odx_cells <- function(model, newdata = NULL, ..., reviewed = NULL, rows = NULL, id = NULL) {
+  options <- chosen(list(...), rows, id)
+  options$reviewed <- if (!is.null(reviewed)) as.character(reviewed[!is.na(reviewed)])
+  ask_typed(c_cells, model, newdata, options)
+}
+
 #' The nearest training rows
 #'
 #' In a case base these are the precedents, found by the classifier's own measure of similarity.

@@ -34,13 +34,14 @@ print_description <- function(about) {
 #' Print and summarise a model
 #'
 #' `print()` gives the method and the counts. `summary()` adds the notes of the fit, each column's
-#' role, and the most unusual of the flagged rows.
+#' role, and the surest findings.
 #'
 #' @param x,object A model from [odx_fit()].
 #' @param top How many flagged rows to show.
 #' @param ... Not used.
 #' @return `summary()` returns a list of `about` (the method, the counts and the notes), `columns`
-#'   (from [odx_columns()]) and `flagged` (the worst rows of [odx_score()]).
+#'   (from [odx_columns()]) `findings` (the first of [odx_cells()], one for each row and for
+#'   each pile of one value) and `flagged` (their rows of [odx_score()]).
 #' @examples
 #' summary(odx_fit(airquality, features = c("Ozone", "Solar.R", "Wind", "Temp")))
 #' @export
@@ -53,9 +54,13 @@ print.odx_model <- function(x, ...) {
 #' @export
 summary.odx_model <- function(object, top = 10L, ...) {
   scores <- suppressMessages(odx_score(object))
+  # A pile of one value takes one place.
+  cells <- suppressMessages(odx_cells(object))
+  firsts <- cells[!duplicated(cells[c("feature", "value", "category", "kind")]), ]
+  firsts <- utils::head(firsts[!duplicated(firsts$row), ], top)
   parts <- list(
-    about = describe(object), columns = odx_columns(object),
-    flagged = scores[utils::head(worst_flagged(scores), top), ]
+    about = describe(object), columns = odx_columns(object), flagged = scores[firsts$row, ],
+    findings = firsts
   )
   structure(parts, class = "odx_summary")
 }
@@ -91,7 +96,7 @@ print.odx_summary <- function(x, ...) {
   shown$typical <- cell_text(x$columns$typical, x$columns$typical_category)
   shown[is.na(shown)] <- ""
   print(shown, row.names = FALSE)
-  print_list("Most unusual rows:", sprintf("%s: %s", row_labels(x$flagged), x$flagged$reason))
+  print_list("Most unusual rows:", sprintf("%s: %s", row_labels(x$findings), x$findings$reason))
   invisible(x)
 }
 

@@ -74,6 +74,7 @@ void register_entries(DllInfo* library) {
       entry("fit", verb<odx_fit, Model>),
       entry("score", verb<odx_score>),
       entry("explain", verb<odx_explain>),
+      entry("cells", verb<odx_cells>),
       entry("neighbours", verb<odx_neighbours>),
       entry("check", verb<odx_check>),
       entry("identify", verb<odx_identify>),

@@ -47,6 +47,7 @@ const std::vector<Verb>& verbs() {
   static const std::vector<Verb> all = with_columns({
       {"odx_scores", "odx_score", odx_score, Reading::by_row},
       {"odx_explanations", "odx_explain", odx_explain, Reading::by_row},
+      {"odx_cells", "odx_cells", odx_cells, Reading::by_row},
       {"odx_neighbours", "odx_neighbours", odx_neighbours, Reading::by_row},
       {"odx_columns", "odx_columns", call_columns, Reading::nothing},
       {"odx_check", "odx_check", odx_check, Reading::sample},

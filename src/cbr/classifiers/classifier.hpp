@@ -18,7 +18,7 @@ namespace odx {
 
 // What a classifier says of one row. Each array has one element a class, and is valid during the
 // call that receives it.
-struct Prediction {
+struct ClassScores {
   const double* shares = nullptr;  // add up to 1; null if the row has nothing to be compared with
   const double* cases = nullptr;   // behind each share
   bool is_remote = false;          // by the classifier's own rule, no case is like this row
@@ -26,7 +26,7 @@ struct Prediction {
 
 // Called at most once for each row, in any order and from any thread. A row that is passed over
 // counts as one with nothing to be compared with.
-using ReceivePrediction = std::function<void(size_t query, const Prediction& prediction)>;
+using ReceivePrediction = std::function<void(size_t query, const ClassScores& prediction)>;
 
 struct VoteRule {
   size_t k = 1;

@@ -14,7 +14,7 @@ class NearestCases : public Classifier {
              const ReceivePrediction& receive) const override {
     std::vector<Vote> votes(worker_count(context, queries.size()), Vote(similarity_, context));
     const auto visit = [&](size_t query, const Neighbourhood& found, size_t worker) {
-      Prediction prediction = votes[worker].count(found, queries.exclusions[query], rule_);
+      ClassScores prediction = votes[worker].count(found, queries.exclusions[query], rule_);
       prediction.is_remote = found.size > 0 && is_too_far(found[0].distance, prediction);
       receive(query, prediction);
     };
@@ -36,7 +36,7 @@ class NearestCases : public Classifier {
 
  private:
   // Too far for every class that has a vote.
-  bool is_too_far(double distance, const Prediction& prediction) const {
+  bool is_too_far(double distance, const ClassScores& prediction) const {
     for (size_t c = 0; c < too_far_.size(); ++c) {
       if (prediction.cases[c] > 0 && distance <= too_far_[c]) return false;
     }

@@ -13,8 +13,8 @@ Vote::Vote(const Similarity& similarity, const Context& context)
       shares_(similarity.precedents().class_count()),
       cases_(shares_.size()) {}
 
-Prediction Vote::count(const Neighbourhood& found, const Exclusion& exclusion,
-                       const VoteRule& rule) {
+ClassScores Vote::count(const Neighbourhood& found, const Exclusion& exclusion,
+                        const VoteRule& rule) {
   if (found.size == 0) return {};
   std::fill(shares_.begin(), shares_.end(), 0);
   std::fill(cases_.begin(), cases_.end(), 0);

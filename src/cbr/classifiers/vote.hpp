@@ -14,7 +14,7 @@ class Vote {
  public:
   Vote(const Similarity& similarity, const Context& context);
   // Valid until the next call. `found` may reach beyond the rule's k.
-  Prediction count(const Neighbourhood& found, const Exclusion& exclusion, const VoteRule& rule);
+  ClassScores count(const Neighbourhood& found, const Exclusion& exclusion, const VoteRule& rule);
 
  private:
   const Space* space_;

@@ -68,7 +68,7 @@ class CrossValidation {
     double brier = 0;
     Trial trial{0, 0};
   };
-  static Attempt mark(const Prediction& prediction, size_t classes, size_t truth) {
+  static Attempt mark(const ClassScores& prediction, size_t classes, size_t truth) {
     if (prediction.shares == nullptr) return {};
     const double most = *std::max_element(prediction.shares, prediction.shares + classes);
     double brier = 1 - 2 * prediction.shares[truth];

@@ -1,152 +1,303 @@
-// Scoring one row in the cell view.
-#include <algorithm>
-#include <cmath>
+#include "detectors/cells/cell_judge.hpp"
 
-#include "detectors/cells/cell_view.hpp"
+#include <algorithm>
 
 namespace odx {
 namespace {
 
-// Lifts the scores of ordinary rows clear of 0, where the logarithm below would bend them.
-constexpr double evidence_lift = 6;
-
-// log(1 + exp(x))
-double soft_hinge(double x) { return x > 30 ? x : std::log1p(std::exp(x)); }
+constexpr double only_state = 1;
 
 }  // namespace
 
-CellView::Judge::Judge(const CellView& view) : view_(view), above_(view.reference_.width()) {
-  for (auto* figures : {&raw_, &contribution_, &deviation_, &expected_, &support_}) {
-    figures->resize(view.reference_.width());
-  }
+CellJudge::CellJudge(const CellModel& model)
+    : model_(model),
+      row_(model.columns.size()),
+      cells_(row_.size()),
+      states_(row_.size()),
+      is_ignored_(row_.size()) {}
+
+const double* CellJudge::chances(size_t j) const {
+  return model_.columns[j].states() == 1 ? &only_state
+                                         : model_.trees[j].chances(cells_[j].node, fold_);
 }
 
-void CellView::Judge::measure_block(const Block& block, const double* row, const double* pull,
-                                    Detail detail) {
+size_t CellJudge::likeliest_state(size_t j) const {
+  const double* all = chances(j);
+  // The last bits of equal chances decide nothing.
+  return std::max_element(all, all + model_.columns[j].states(),
+                          [](double a, double b) { return a < b - 1e-9; }) -
+         all;
+}
+
+bool CellJudge::is_expected_pile(size_t j) const {
+  return states_[j] < model_.columns[j].values.size() && chances(j)[states_[j]] > 0.5 + 1e-9;
+}
+
+void CellJudge::remove_effects(const Block& block) {
   const size_t width = block.features.size();
-  z_.resize(width);
-  stress_.resize(width);
-  fits_.resize(width);
+  left_.resize(width);
+  for (size_t at = 0; at < width; ++at) left_[at] = cells_[block.features[at]].scaled.z;
+  const Matrix& effects = block.effects[fold_];
+  for (size_t a = 0; a < effects.rows() && !block.indicators.empty(); ++a) {
+    double share = 1;
+    if (a < block.indicators.size()) {
+      const Indicator& indicator = block.indicators[a];
+      share =
+          indicator.of(is_ignored_[indicator.feature] != 0 ? no_state : states_[indicator.feature]);
+    }
+    for (size_t at = 0; at < width && share > 0; ++at) left_[at] -= share * effects[a][at];
+  }
+}
+
+void CellJudge::predict_block(const Block& block) {
+  remove_effects(block);
+  const auto predict = [&](size_t at) {
+    JudgedCell& cell = cells_[block.features[at]];
+    const NumberScale& scale = model_.columns[block.features[at]].scale;
+    cell.prediction = view_.predict(at, cell.scaled.z, scale.grid_width(cell.scaled));
+  };
   hidden_.clear();
-  for (uint32_t j = 0; j < width; ++j) {
-    z_[j] = block.scales[j].apply(row[block.features[j]]);
-    stress_[j] = view_.stress_[block.features[j]];
-    if (is_missing(z_[j]) || block.scales[j].is_wild(z_[j])) hidden_.push_back(j);
+  for (uint32_t at = 0; at < left_.size(); ++at) {
+    const uint32_t j = block.features[at];
+    const bool is_measured = states_[j] == model_.columns[j].values.size();
+    if (is_ignored_[j] != 0 || !is_measured) hidden_.push_back(at);
+    if (is_measured)
+      cells_[j].unexplained = std::min(1.0, (std::abs(left_[at]) + 1e-6) / (std::abs(z(j)) + 1e-6));
   }
-
-  // A wrong cell makes the cells that go with it look wrong too. So the worst one is set aside
-  // while it is clearly discordant, and the row is predicted again.
-  constexpr int most_set_aside = 3;
-  constexpr double discordant_evidence = 4;
-  for (int round = 0;; ++round) {
-    predictor_.predict(block.mixture, z_.data(), hidden_, pull, stress_.data(), fits_.data());
-    uint32_t worst = 0;
-    double worst_evidence = discordant_evidence;
-    for (uint32_t j = 0; j < width; ++j) {
-      if (is_missing(z_[j])) continue;
-      const uint32_t feature = block.features[j];
-      raw_[feature] = -std::log(fits_[j].density);
-      above_[feature] = fits_[j].residual > 0 ? 1 : 0;
-      deviation_[feature] = fits_[j].z;
-      if (evidence(feature) > worst_evidence &&
-          !std::binary_search(hidden_.begin(), hidden_.end(), j)) {
-        worst_evidence = evidence(feature);
-        worst = j + 1;
-      }
-      if (detail == Detail::expectations) expected_[feature] = z_[j] - fits_[j].residual;
+  view_.compute(block.mixtures[fold_], left_.data(), hidden_);
+  for (size_t at = 0, next = 0; at < left_.size(); ++at) {
+    if (next < hidden_.size() && hidden_[next] == at) {
+      ++next;
+    } else {
+      predict(at);
     }
-    if (worst == 0 || round == most_set_aside) break;
-    hidden_.insert(std::lower_bound(hidden_.begin(), hidden_.end(), worst - 1), worst - 1);
   }
-  for (size_t j = 0; j < width && detail == Detail::expectations; ++j) {
-    double& expected = expected_[block.features[j]];
-    if (!is_missing(expected)) expected = block.scales[j].invert(expected);
+  for (size_t i = 0; i < hidden_.size(); ++i) {
+    const uint32_t j = block.features[hidden_[i]];
+    if (states_[j] == no_state || is_expected_pile(j)) continue;
+    others_ = hidden_;
+    others_.erase(others_.begin() + static_cast<ptrdiff_t>(i));
+    view_.compute(block.mixtures[fold_], left_.data(), others_);
+    predict(hidden_[i]);
   }
 }
 
-void CellView::Judge::measure(const double* row, Detail detail) {
-  std::fill(raw_.begin(), raw_.end(), missing_real);
-  for (size_t j = 0; j < deviation_.size(); ++j)
-    deviation_[j] = is_missing(row[j]) ? missing_real : 0;
-  if (detail == Detail::expectations) {
-    std::fill(expected_.begin(), expected_.end(), missing_real);
-    support_ = view_.support_;
+// Returns the cell's chance as a measurement.
+double CellJudge::weigh_measurement(size_t j) {
+  const ColumnModel& column = model_.columns[j];
+  JudgedCell& cell = cells_[j];
+  const double weight = model_.weights[j];
+  const double measured = chances(j)[column.values.size()];
+  const Tail& tail = column.tails[side(j)];
+  const double density =
+      cell.prediction.with({weight * tail.sharpness, tail.freedom}).density(z(j)) / weight;
+  cell.is_measurement = true;
+  cell.ratio =
+      error_ratio(row_[j], cell.scaled, column.scale, cell.prediction, measured * density) *
+      column.misfiled(column.values.size());
+  cell.deviation = weight * cell.prediction.deviation(z(j));
+  // When a relation is broken, each of its cells is far out in its tail. Which one is wrong is told
+  // by how well the others agree without it, and only the mixture's own lighter tails keep that.
+  cell.blame = cell.ratio;
+  if (cell.ratio > 1)
+    cell.blame *= density * weight / cell.prediction.with({weight, Tail::lightest}).density(z(j));
+  return measured * density * column.scale.grid_width(cell.scaled);
+}
+
+void CellJudge::weigh(size_t j) {
+  const ColumnModel& column = model_.columns[j];
+  JudgedCell& cell = cells_[j];
+  const size_t state = states_[j];
+  const bool is_last = state == column.values.size();
+  const double weight = model_.weights[j];
+  cell.chance = chances(j)[state];
+  cell.is_measurement = false;
+  if (!column.categorical && (is_last || (column.is_measured && !is_expected_pile(j)))) {
+    const double as_measurement = weigh_measurement(j);
+    // A doubtful pile that nothing in the row accounts for is judged as any other value.
+    cell.is_measurement = is_last || column.is_doubtful[state] != 0;
+    if (!cell.is_measurement) cell.chance += as_measurement;
   }
-  const int32_t fitted = view_.fitted_.find(row);
-  is_fitted_ = fitted >= 0;
-  for (const Block& block : view_.blocks_) {
-    measure_block(block, row, fitted >= 0 ? block.mixture.pull[fitted] : nullptr, detail);
+  if (!cell.is_measurement) {
+    // An unseen category is one of few that an error could give, and of many that are rare.
+    const double among_rare = is_last ? column.share_among_rare(row_[j]) : 1;
+    cell.ratio = stray_share * column.misfiled(state) / cell.chance / std::sqrt(among_rare);
+    if (weight != 1) cell.ratio = std::pow(cell.ratio, weight);
+    // Of two states that rule each other out, the rarer is likelier to be the slip.
+    const bool conflicts = cell.chance < column.shares[state] / 4;
+    cell.blame = cell.ratio * (conflicts ? 0.5 / column.misfiled(state) : 1);
+    cell.chance *= among_rare;
+    cell.deviation = 0;
   }
-  // A feature's cells are together, and the one that is most surprised speaks for it.
-  const auto& cells = view_.categories_;
-  for (size_t begin = 0, end = 0; begin < cells.size(); begin = end) {
-    const CategoryCell* speaker = &cells[begin];
-    double chance = 1;
-    for (; end < cells.size() && cells[end].feature == speaker->feature; ++end) {
-      const double own = cells[end].chance(row);
-      if (own < chance) std::tie(speaker, chance) = std::pair(&cells[end], own);
+  if (column.states() > 1) {
+    const double odds = std::max(1.0, chances(j)[likeliest_state(j)] / cell.chance);
+    if (odds > 1 + 1e-6)
+      cell.deviation = std::hypot(cell.deviation, weight * std::sqrt(2 * std::log(odds)));
+  }
+  // A date before the one that it follows is wrong however short the gap.
+  if (model_.dates.follows(j) && row_[j] < 0) {
+    cell.ratio = std::max(cell.ratio, 1 / (error_rate * error_rate));
+    cell.blame = std::max(cell.blame, cell.ratio);
+  }
+  cell.ratio = std::clamp(cell.ratio, 1e-100, 1e250);
+  cell.blame = std::clamp(cell.blame, 1e-100, 1e250);
+}
+
+void CellJudge::judge_all() {
+  for (size_t j = 0; j < cells_.size(); ++j) {
+    if (states_[j] == no_state || model_.columns[j].states() == 1) continue;
+    cells_[j].node = model_.trees[j].node_of(row_.data(), is_ignored_.data());
+  }
+  with_wide_vectors([&] {
+    for (const Block& block : model_.blocks) predict_block(block);
+    for (size_t j = 0; j < cells_.size(); ++j) {
+      if (states_[j] != no_state) weigh(j);
     }
-    if (!is_missing(row[speaker->feature])) measure_category(*speaker, chance, row, detail);
-  }
+  });
 }
 
-void CellView::Judge::measure_category(const CategoryCell& cell, double chance, const double* row,
-                                       Detail detail) {
-  const size_t j = cell.feature;
-  const double surprise = -std::log(chance) * std::sqrt(view_.stress_[j]);
-  // A mixture has judged a flag too, which only it can do for a value that is neither of the two.
-  if (cell.level(row) < cell.levels.size() || !(raw_[j] > surprise)) {
-    raw_[j] = surprise;
-    above_[j] = 0;
-    deviation_[j] = std::sqrt(surprise);
+void CellJudge::judge(const double* row, size_t fold, const Positions& ignored) {
+  given_ = row;
+  fold_ = fold;
+  model_.dates.apply(row, row_.data());
+  for (size_t j = 0; j < cells_.size(); ++j) {
+    const ColumnModel& column = model_.columns[j];
+    JudgedCell& cell = cells_[j];
+    states_[j] = model_.weights[j] > 0 ? column.state_of(row_[j]) : no_state;
+    is_ignored_[j] = 0;
+    cell.is_measurement = false;
+    cell.ratio = missing_real;
+    cell.blame = cell.unexplained = 0;
+    cell.deviation = is_missing(row[j]) ? missing_real : 0;
+    if (column.categorical || states_[j] == no_state) continue;
+    if (column.is_measured || states_[j] == column.values.size())
+      cell.scaled = column.scale.at(row_[j]);
+    if (!column.is_measured) cell.prediction = Prediction::single(0, 1);
   }
-  if (detail == Detail::parts) return;
-  const size_t line = cell.line(row);
-  expected_[j] = cell.levels[cell.commonest[line]];
-  support_[j] = std::min(support_[j], cell.counts[line][cell.commonest[line]] - 1);
+  for (const uint32_t j : ignored) is_ignored_[j] = 1;
+
+  // A wrong cell makes the cells that go with it look wrong too. So while one is more likely wrong
+  // than right, the worst is ignored, and the row is predicted again.
+  for (size_t round = 0;; ++round) {
+    judge_all();
+    std::optional<size_t> worst;
+    for (size_t j = 0; j < cells_.size(); ++j) {
+      if (is_ignored_[j] != 0 || !(cells_[j].ratio > 1 / error_rate)) continue;
+      if (!worst || cells_[j].blame > cells_[*worst].blame * (1 + 1e-9)) worst = j;
+    }
+    if (!worst || round == most_ignored) break;
+    is_ignored_[*worst] = 1;
+  }
+  double sum = 0;
+  double count = 0;
+  for (size_t j = 0; j < cells_.size(); ++j) {
+    // A column that is only watched adds nothing to an ordinary row.
+    const bool is_idle = model_.is_watched[j] != 0 && !(cells_[j].ratio > 1);
+    if (is_idle) cells_[j].blame = 0;
+    if (is_idle || is_missing(cells_[j].ratio)) continue;
+    sum += cells_[j].ratio;
+    ++count;
+  }
+  evidence_ = count > 0 ? std::log(sum / count) : missing_real;
 }
 
-bool CellView::Judge::has_gross_cell() const {
-  for (size_t j = 0; j < deviation_.size(); ++j) {
-    if (deviation_[j] > view_.gross_[j] * std::sqrt(view_.stress_[j])) return true;
-  }
-  return false;
-}
-
-const Finding& CellView::Judge::find(const double* row, Detail detail) {
-  measure(row, detail);
-  finding_ = {missing_real,      missing_real,     contribution_.data(),
-              deviation_.data(), expected_.data(), support_.data()};
-  double largest = -HUGE_VAL;
-  double cells = 0;
-  double weighted = 0;
-  for (size_t j = 0; j < raw_.size(); ++j) {
-    weighted += view_.stress_[j] > 0 ? 1 : 0;
-    if (is_missing(raw_[j])) continue;
-    largest = std::max(largest, evidence(j));
-    ++cells;
-  }
-  if (cells == 0) return finding_;
-
-  // The score pools the cells' evidence. It is split by a measure that is proportional to the
-  // evidence once that is large, so that two wrong cells are both named.
-  double pooled = 0;
+Finding CellJudge::finding(Detail detail, Matrix& figures) const {
+  // Past 1, a cell's part grows only as a logarithm, so that two wrong cells are both named.
   double parts = 0;
-  const double unit = std::exp(std::clamp(largest, 0.0, 700.0));
-  for (size_t j = 0; j < raw_.size(); ++j) {
-    contribution_[j] = 0;
-    if (is_missing(raw_[j])) continue;
-    const double relative = std::exp(evidence(j) - largest);
-    pooled += relative;
-    contribution_[j] = evidence(j) > 0 ? 1 + evidence(j) : relative * unit;
-    parts += contribution_[j];
+  for (size_t j = 0; j < cells_.size(); ++j) {
+    const double blame = cells_[j].blame;
+    figures[0][j] = blame > 1 ? 1 + std::log(blame) : blame;
+    parts += figures[0][j];
+    figures[1][j] = cells_[j].deviation;
+    if (detail != Detail::expectations) continue;
+    figures[2][j] = states_[j] == no_state ? missing_real : expected(j);
+    figures[3][j] = states_[j] == no_state ? 0 : support(j);
   }
-  const double level = largest + std::log(pooled) + evidence_lift;
-  finding_.least_score = soft_hinge(level);
-  finding_.score =
-      cells < weighted ? soft_hinge(level + std::log(weighted / cells)) : finding_.least_score;
-  for (double& contribution : contribution_) contribution *= finding_.score / parts;
-  return finding_;
+  for (size_t j = 0; j < cells_.size() && parts > 0; ++j) figures[0][j] /= parts;
+  const double score = parts > 0 ? 1 : missing_real;
+  return {score, score, figures[0], figures[1], figures[2], figures[3]};
+}
+
+double CellJudge::quantile(size_t j, double probability) const {
+  const ColumnModel& column = model_.columns[j];
+  const Prediction shaped = probability == 0.5
+                                ? prediction(j)
+                                : prediction(j).with(column.tails[tail_of(j, probability > 0.5)]);
+  const double value = column.scale.value_at(shaped.quantile(probability));
+  // The mixture knows nothing of a bound at 0.
+  return model_.dates.origin(given_, j) + (column.low >= 0 ? std::max(value, 0.0) : value);
+}
+
+double CellJudge::expected(size_t j) const {
+  const ColumnModel& column = model_.columns[j];
+  const size_t own_states = column.values.size();
+  const double* all = chances(j);
+  size_t state = likeliest_state(j);
+  if (column.categorical && state == own_states)
+    state = std::max_element(all, all + own_states) - all;
+  const bool is_doubted = state < own_states && column.is_doubtful[state] != 0 && all[state] <= 0.5;
+  if (state < own_states && (!is_doubted || !has_prediction(j)))
+    return model_.dates.origin(given_, j) + column.values[state];
+  if (column.categorical) return missing_real;
+  return column.is_measured ? quantile(j, 0.5) : model_.dates.origin(given_, j) + column.low;
+}
+
+std::pair<double, double> CellJudge::interval(size_t j) const {
+  const ColumnModel& column = model_.columns[j];
+  if (column.categorical) return {missing_real, missing_real};
+  constexpr double outside = 0.025;
+  double low = expected(j);
+  double high = low;
+  for (size_t state = 0; state < column.values.size(); ++state) {
+    if (chances(j)[state] < outside || (column.is_doubtful[state] != 0 && chances(j)[state] <= 0.5))
+      continue;
+    low = std::min(low, model_.dates.origin(given_, j) + column.values[state]);
+    high = std::max(high, model_.dates.origin(given_, j) + column.values[state]);
+  }
+  if (!column.is_measured || is_expected_pile(j) || chances(j)[column.values.size()] < outside)
+    return {low, high};
+  return {std::min(low, quantile(j, outside)), std::max(high, quantile(j, 1 - outside))};
+}
+
+double CellJudge::p_value(size_t j) const {
+  const ColumnModel& column = model_.columns[j];
+  const double own = has_prediction(j) ? chances(j)[column.values.size()] : chance(j);
+  double as_rare = 0;  // the chance of a state that is no likelier
+  for (size_t state = 0; state < column.states(); ++state) {
+    as_rare += chances(j)[state] <= own * (1 + 1e-9) ? chances(j)[state] : 0;
+  }
+  if (!has_prediction(j)) return std::min(1.0, std::max(as_rare, own));
+  const Prediction shaped = prediction(j).with(column.tails[side(j)]);
+  return std::min(1.0, as_rare * 2 * std::min(shaped.share_below(z(j)), shaped.share_above(z(j))));
+}
+
+double CellJudge::support(size_t j) const {
+  const ColumnModel& column = model_.columns[j];
+  const double patients =
+      column.states() == 1 ? column.patients : model_.trees[j].patients(cells_[j].node);
+  // Less the one who is asked about.
+  return std::max(0.0, patients * chances(j)[likeliest_state(j)] - 1);
+}
+
+Positions CellJudge::predictors(size_t j) const {
+  Positions features;
+  if (model_.columns[j].states() > 1)
+    model_.trees[j].path(row_.data(), is_ignored_.data(), features);
+  for (const Block& block : model_.blocks) {
+    if (!has_prediction(j) || !contains(block.features, j)) continue;
+    for (const uint32_t other : block.features) {
+      if (other != j && states_[other] != no_state) features.push_back(other);
+    }
+    for (const Indicator& indicator : block.indicators) {
+      if (indicator.feature != j && !contains(features, indicator.feature))
+        features.push_back(indicator.feature);
+    }
+  }
+  Positions distinct;
+  for (const uint32_t other : features) {
+    if (!contains(distinct, other)) distinct.push_back(other);
+  }
+  return distinct;
 }
 
 }  // namespace odx

@@ -1,206 +1,247 @@
-// Expectation and maximisation for a fixed number of rounds, growing the mixture by splitting its
-// largest component. Nothing here is random, and a small change to the rows makes a small change to
-// the fit.
-#include <algorithm>
-#include <cmath>
-#include <numeric>
+#include "detectors/cells/mixture_fit.hpp"
 
-#include "base/linalg.hpp"
-#include "detectors/cells/mixture.hpp"
+#include <algorithm>
+#include <numeric>
 
 namespace odx {
 namespace {
 
-// Found by repeated multiplication, and scaled so that rows have unit variance along it.
-std::vector<double> widest_direction(const Matrix& covariance) {
-  const size_t width = covariance.rows();
-  std::vector<double> direction(width);
-  for (size_t j = 0; j < width; ++j) direction[j] = 1 / static_cast<double>(j + 1);
-  double length = 1;
-  for (int round = 0; round < 30; ++round) {
-    std::vector<double> next(width);
-    for (size_t j = 0; j < width; ++j) {
-      next[j] = std::inner_product(direction.begin(), direction.end(), covariance[j], 0.0);
+// No relation between columns is taken to be tighter than this share of a variance.
+constexpr double least_variance = 1e-6;
+// Beside the components, which add up to 1, the whole has this weight. It covers the rows between
+// them.
+constexpr double whole_share = 0.3;
+
+// Inverts each lane's positive definite matrix by sweeping, and returns its log determinant.
+ODX_LANEWISE Lanes invert(std::vector<Lanes>& matrix, size_t width) {
+  Lanes log_determinant{};
+  std::vector<Lanes> line(width);
+  for (size_t k = 0; k < width; ++k) {
+    std::copy_n(&matrix[k * width], width, line.begin());
+    const Lanes inverse = 1 / line[k];
+    for (size_t lane = 0; lane < lane_count; ++lane) {
+      log_determinant.set(lane, log_determinant[lane] + std::log(line[k][lane]));
     }
-    length = std::sqrt(std::inner_product(next.begin(), next.end(), next.begin(), 0.0));
-    for (size_t j = 0; j < width; ++j) direction[j] = next[j] / length;
+    for (size_t a = 0; a < width; ++a) {
+      const Lanes factor = line[a] * inverse;
+      Lanes* row = &matrix[a * width];
+      for (size_t b = 0; b < width; ++b) row[b] -= factor * line[b];
+      row[k] = factor;
+    }
+    for (size_t b = 0; b < width; ++b) matrix[k * width + b] = line[b] * inverse;
+    matrix[k * width + k] = 0 - inverse;
   }
-  for (double& part : direction) part /= std::sqrt(length);
-  return direction;
+  for (Lanes& cell : matrix) cell = 0 - cell;
+  return log_determinant;
 }
 
-class MixtureFit {
- public:
-  MixtureFit(const Matrix& rows, const std::vector<double>& noise, const Context& context)
-      : context_(context),
-        rows_(rows),
-        noise_(noise),
-        width_(rows.columns()),
-        hidden_(rows.rows()),
-        prior_(width_, width_, 0) {
-    for (size_t i = 0; i < rows.rows(); ++i) hidden_[i] = missing_positions(rows[i], width_);
-    for (size_t j = 0; j < width_; ++j) prior_[j][j] = 1;
-    covariances_ = {prior_};
-    mixture_.components = {{std::vector<double>(width_, 0), prior_, 0, 0, 1}};
+// Moves the members on one side of their mean, along their principal axis, to `other`.
+void halve(const Matrix& points, Positions& members, Positions& other) {
+  const size_t width = points.columns();
+  std::vector<double> mean(width, 0);
+  for (const uint32_t i : members) {
+    for (size_t j = 0; j < width; ++j)
+      mean[j] += points[i][j] / static_cast<double>(members.size());
   }
-
-  void improve(size_t rows, int rounds) {
-    const size_t count = mixture_.components.size();
-    const size_t chunks = (rows + rows_a_chunk - 1) / rows_a_chunk;
-    mixture_.pull = Matrix(rows, count, 0);
-    offsets_.assign(count, Matrix(rows, width_, 0));
-    counts_.resize(count);
-    for (int round = 0; round < rounds; ++round) {
-      sums_.assign(chunks, std::vector<Sums>(count, {Matrix(width_, width_, 0), 0}));
-      parallel_for(context_, "mixture", rows, rows_a_chunk, [&](size_t begin, size_t end, size_t) {
-        expect(begin, end, sums_[begin / rows_a_chunk]);
-      });
-      parallel_for(context_, "mixture", count, chunks > 1 ? 1 : count,
-                   [&](size_t k, size_t end, size_t) {
-                     for (; k < end; ++k) maximise(k, total_sums(k));
-                   });
-    }
-  }
-
-  void split_largest() {
-    if (covariances_.size() == 1) {  // From now on, components lean on the shape of the whole.
-      prior_ = covariances_.front();
-      for (size_t j = 0; j < width_; ++j) prior_[j][j] -= noise_[j];
-    }
-    const size_t k = std::max_element(counts_.begin(), counts_.end()) - counts_.begin();
-    const std::vector<double> direction = widest_direction(covariances_[k]);
-    mixture_.components[k].log_scale -= std::log(2.0);
-    Component twin = mixture_.components[k];
-    for (size_t j = 0; j < width_; ++j) {
-      const double step =
-          std::inner_product(direction.begin(), direction.end(), covariances_[k][j], 0.0);
-      twin.mean[j] += step;
-      mixture_.components[k].mean[j] -= step;
-    }
-    mixture_.components.push_back(std::move(twin));
-    covariances_.push_back(covariances_[k]);
-  }
-
-  Mixture release() { return std::move(mixture_); }
-
- private:
-  static constexpr size_t rows_a_chunk = 1000;
-
-  struct Sums {
-    Matrix doubt;  // the scatter that the predictions of hidden cells leave out
-    double count = 0;
+  // Power iteration, from an axis that no symmetry among the columns makes special.
+  std::vector<double> axis(width);
+  for (size_t j = 0; j < width; ++j) axis[j] = 1 / std::sqrt(static_cast<double>(j) + 2);
+  const auto along = [&](uint32_t i) {
+    double sum = 0;
+    for (size_t j = 0; j < width; ++j) sum += (points[i][j] - mean[j]) * axis[j];
+    return sum;
   };
-
-  Sums total_sums(size_t k) const {
-    Sums total{Matrix(width_, width_, 0), 0};
-    for (const std::vector<Sums>& chunk : sums_) {
-      add_multiple(total.doubt.data(), 1, chunk[k].doubt.data(), width_ * width_);
-      total.count += chunk[k].count;
+  for (int round = 0; round < 4; ++round) {
+    std::vector<double> next(width, 0);
+    for (const uint32_t i : members) {
+      const double length = along(i);
+      for (size_t j = 0; j < width; ++j) next[j] += length * (points[i][j] - mean[j]);
     }
-    return total;
+    const double size =
+        std::sqrt(std::inner_product(next.begin(), next.end(), next.begin(), 1e-12));
+    for (size_t j = 0; j < width; ++j) axis[j] = next[j] / size;
   }
-
-  void expect(size_t begin, size_t end, std::vector<Sums>& sums) {
-    const size_t count = mixture_.components.size();
-    std::vector<Conditional> views(count);
-    std::vector<double> shares(count);
-    for (size_t i = begin; i < end; ++i) {
-      const Positions& hidden = hidden_[i];
-      if (hidden.size() == width_) continue;
-      const auto freedom = static_cast<double>(component_freedom + width_ - hidden.size());
-      for (size_t k = 0; k < count; ++k) {
-        views[k].compute(mixture_.components[k], rows_[i], hidden);
-        shares[k] = views[k].log_scale -
-                    freedom / 2 * std::log(component_freedom + views[k].squared_distance);
-      }
-      const double largest = *std::max_element(shares.begin(), shares.end());
-      for (double& share : shares) share = std::exp(std::max(share - largest, -200.0));
-      const double total = std::accumulate(shares.begin(), shares.end(), 0.0);
-      for (size_t k = 0; k < count; ++k) {
-        const double share = shares[k] / total;
-        mixture_.pull[i][k] = share * freedom / (component_freedom + views[k].squared_distance);
-        sums[k].count += share;
-        std::copy(views[k].offset.begin(), views[k].offset.end(), offsets_[k][i]);
-        if (hidden.empty()) continue;
-        const double* covariance = views[k].hidden_covariance().data();
-        for (const uint32_t a : hidden) {
-          for (const uint32_t b : hidden) sums[k].doubt[a][b] += share * *covariance++;
-        }
-      }
-    }
-  }
-
-  void maximise(size_t k, const Sums& sums) {
-    Matrix& offsets = offsets_[k];
-    const size_t rows = offsets.rows();
-    Component& component = mixture_.components[k];
-    std::vector<double> shift(width_, 0);
-    component.mass = 1e-6;
-    for (size_t i = 0; i < rows; ++i) {
-      const double pull = mixture_.pull[i][k];
-      component.mass += pull;
-      add_multiple(shift.data(), pull, offsets[i], width_);
-    }
-    for (size_t j = 0; j < width_; ++j) {
-      shift[j] /= component.mass;
-      component.mean[j] += shift[j];
-    }
-    for (size_t i = 0; i < rows; ++i) {
-      const double root = std::sqrt(mixture_.pull[i][k]);
-      for (size_t j = 0; j < width_; ++j) offsets[i][j] = root * (offsets[i][j] - shift[j]);
-    }
-
-    // The prior counts as this many rows: more where there are few rows for the columns.
-    const auto width = static_cast<double>(width_);
-    const double prior_rows =
-        covariances_.size() == 1 ? 0.5 + width * width / (sums.count + 1) : 5 + width / 2;
-    component.divisor = sums.count + prior_rows;
-    Matrix& covariance = covariances_[k] = cross_product(offsets);
-    for (size_t a = 0; a < width_; ++a) {
-      for (size_t b = 0; b < width_; ++b) {
-        covariance[a][b] += sums.doubt[a][b] + prior_rows * prior_[a][b];
-        covariance[a][b] /= component.divisor;
-      }
-      covariance[a][a] += noise_[a] + 1e-9 * covariance[a][a];
-    }
-    component.precision = covariance;
-    component.log_scale = std::log((sums.count + 0.5) / static_cast<double>(rows)) -
-                          invert_positive_definite(component.precision) / 2;
-    counts_[k] = sums.count;
-  }
-
-  const Context& context_;
-  const Matrix& rows_;
-  const std::vector<double>& noise_;
-  size_t width_;
-  std::vector<Positions> hidden_;
-  Matrix prior_;
-  Mixture mixture_;
-  std::vector<Matrix> covariances_;
-  std::vector<double> counts_;
-  std::vector<Matrix> offsets_;  // by component: each row's, with its hidden cells predicted
-  std::vector<std::vector<Sums>> sums_;  // by chunk of rows, then by component
-};
+  const auto cut = std::stable_partition(members.begin(), members.end(),
+                                         [&](uint32_t i) { return along(i) < 1e-7; });
+  other.assign(cut, members.end());
+  members.erase(cut, members.end());
+}
 
 }  // namespace
 
-Mixture Mixture::fit(const Matrix& rows, const std::vector<double>& noise, size_t most_components,
-                     const Context& context) {
-  const size_t rows_a_component = 6 * (rows.columns() + 5);
-  const size_t components = std::clamp<size_t>(rows.rows() / rows_a_component, 1, most_components);
-  // The early rounds only find the way, and a part of the rows is enough for that.
-  constexpr size_t most_scouts = 1000;
-  constexpr int rounds = 4;
-  const size_t scouts = std::min<size_t>(rows.rows(), most_scouts);
-  MixtureFit fit(rows, noise, context);
-  fit.improve(scouts, rounds + 1);
-  for (size_t k = 1; k < components; ++k) {
-    context.progress("mixture", static_cast<double>(k) / static_cast<double>(components));
-    fit.split_largest();
-    fit.improve(scouts, rounds);
+void MixtureFit::Sums::add(const Sums& other) {
+  count += other.count;
+  mass += other.mass;
+  for (size_t j = 0; j < first.size(); ++j) first[j] += other.first[j];
+  for (size_t j = 0; j < second.size(); ++j) second[j] += other.second[j];
+}
+
+MixtureFit::MixtureFit(const Matrix& rows, const PatientSample& sample,
+                       std::vector<double> steadiness, std::vector<double> rounding)
+    : rows_(rows),
+      sample_(sample),
+      steadiness_(std::move(steadiness)),
+      rounding_(std::move(rounding)) {
+  const size_t width = rows.columns();
+  mixture_ = {std::vector<Lanes>(width), std::vector<Lanes>(width * width), every_lane(1)};
+  for (size_t j = 0; j < width; ++j) mixture_.precision[j * width + j] = every_lane(1);
+}
+
+void MixtureFit::gather(size_t count, const Context& context, const std::vector<uint8_t>* assigned,
+                        Matrix* residuals, std::vector<double>* pulls) {
+  const size_t width = rows_.columns();
+  origin_ = mixture_.mean;
+  count_ = count;
+  sums_.assign(fold_count, Sums(width));
+  Lanes whole{};
+  whole.set(0, 1);
+  Lanes is_component{};
+  for (size_t k = 1; k <= components_; ++k) is_component.set(k, 1);
+
+  const auto gather_fold = [&](size_t fold) {
+    Sums& sums = sums_[fold];
+    Conditional view;
+    Positions hidden;
+    for (size_t i = 0; i < count; ++i) {
+      if (sample_.folds[i] != fold) continue;
+      hidden.clear();
+      for (uint32_t j = 0; j < width; ++j) {
+        if (is_missing(rows_[i][j])) hidden.push_back(j);
+      }
+      view.compute(mixture_, rows_[i], hidden);
+      view.impute(hidden);
+      const Lanes* offsets = view.offsets().data();
+      if (residuals != nullptr) {
+        for (size_t j = 0; j < width; ++j) (*residuals)[i][j] = offsets[j][0];
+        (*pulls)[i] = view.pull()[0];
+      }
+      if (hidden.size() == width) continue;
+      Lanes share = whole;
+      if (assigned != nullptr) {
+        share.set((*assigned)[i], 1);
+      } else if (components_ > 0) {
+        const Lanes likelihood = (view.likelihood() + 1e-300) * is_component;
+        share += likelihood * (1 / lane_sum(likelihood)) + 1e-30;
+      }
+      const Lanes pull = share * view.pull();
+      sums.count += share;
+      sums.mass += pull;
+      Lanes* second = sums.second.data();
+      for (size_t a = 0; a < width; ++a) {
+        const Lanes weighted = pull * offsets[a];
+        sums.first[a] += weighted;
+        for (size_t b = 0; b <= a; ++b) second[b] += weighted * offsets[b];
+        second += a + 1;
+      }
+      for (size_t a = 0; a < hidden.size(); ++a) {
+        Lanes* line = &sums.second[hidden[a] * (hidden[a] + 1) / 2];
+        const Lanes* covariance = &view.covariance()[a * hidden.size()];
+        for (size_t b = 0; b <= a; ++b) line[hidden[b]] += share * covariance[b];
+      }
+    }
+  };
+  constexpr size_t work_for_threads = 200'000;
+  const size_t grain = count * width * width < work_for_threads ? fold_count : 1;
+  parallel_for(context, "mixture", fold_count, grain, [&](size_t begin, size_t end, size_t) {
+    for (size_t fold = begin; fold < end; ++fold) with_wide_vectors([&] { gather_fold(fold); });
+  });
+}
+
+// Each covariance is its posterior mode. The whole leans on independent columns, and a component on
+// the whole, which keeps the exact relations of the whole exact in each component.
+Mixture MixtureFit::estimate(size_t left_out_fold) const {
+  const size_t width = rows_.columns();
+  const auto columns = static_cast<double>(width);
+  Mixture mixture{origin_, std::vector<Lanes>(width * width), Lanes{}};
+  with_wide_vectors([&] {
+    Sums sums(width);
+    for (size_t fold = 0; fold < fold_count; ++fold) {
+      if (fold != left_out_fold) sums.add(sums_[fold]);
+    }
+    const double rows = sums.count[0];
+    const double design = sample_.rows_a_patient(count_);
+    // Both priors count as patients, and weigh more where those are few for the columns.
+    const double lean = design * (2 + columns / 4);
+    // A component that is left with no rows falls back on the whole.
+    const Lanes mass = sums.mass + 1e-3;
+    std::vector<Lanes> shift(width);
+    std::vector<double> ridge(width);
+    for (size_t j = 0; j < width; ++j) {
+      shift[j] = sums.first[j] / mass;
+      mixture.mean[j] += shift[j];
+      const double own_design = 1 + (design - 1) * steadiness_[j];
+      ridge[j] = own_design * (0.2 + columns * columns / (rows / own_design + 1));
+    }
+    const Lanes* second = sums.second.data();
+    const Lanes per_row = 1 / (sums.count + lean);
+    for (size_t a = 0; a < width; ++a) {
+      for (size_t b = 0; b <= a; ++b) {
+        const Lanes scatter = *second++ - mass * shift[a] * shift[b];
+        const double whole = (scatter[0] + (a == b ? ridge[a] : 0)) /
+                             std::sqrt((rows + ridge[a]) * (rows + ridge[b]));
+        Lanes covariance = (scatter + lean * whole) * per_row;
+        if (a == b) covariance += every_lane(rounding_[a]);
+        covariance.set(0, whole);
+        if (a == b) covariance += least_variance * (1 + covariance);
+        mixture.precision[a * width + b] = mixture.precision[b * width + a] = covariance;
+      }
+    }
+    const Lanes log_determinant = invert(mixture.precision, width);
+    for (size_t k = 0; k <= components_; ++k) {
+      const double share = k == 0 ? whole_share : (sums.count[k] + 1e-3) / (rows + 1);
+      const double relative = std::min(log_determinant[0] - log_determinant[k], 300.0);
+      mixture.squared_scale.set(k, share * share * std::exp(relative));
+    }
+  });
+  return mixture;
+}
+
+void MixtureFit::improve(size_t count, const Context& context, Matrix* residuals,
+                         std::vector<double>* pulls) {
+  gather(count, context, nullptr, residuals, pulls);
+  mixture_ = estimate(fold_count);
+  // Lanes that are not in use follow the whole, so that they are ready to become components.
+  for (auto* figures : {&mixture_.mean, &mixture_.precision}) {
+    for (Lanes& figure : *figures) {
+      for (size_t k = components_ + 1; k < lane_count; ++k) figure.set(k, figure[0]);
+    }
   }
-  fit.improve(rows.rows(), rounds);
-  return fit.release();
+}
+
+void MixtureFit::split(size_t components, size_t count, const Context& context) {
+  const size_t width = rows_.columns();
+  Matrix points(count, width);
+  std::vector<double> pulls(count);
+  improve(count, context, &points, &pulls);
+  // A component that collapsed onto one value of a coarse column would be wasted. So each has the
+  // variance of rounding, but for a column that the others fix more closely than that.
+  for (size_t j = 0; j < width; ++j) {
+    rounding_[j] = std::min(rounding_[j], 0.25 / mixture_.precision[j * width + j][0]);
+  }
+  for (size_t i = 0; i < count; ++i) {
+    for (size_t j = 0; j < width; ++j) points[i][j] *= std::sqrt(pulls[i]);
+  }
+  std::vector<Positions> groups{all_positions(count)};
+  while (groups.size() < components) {
+    const auto largest = std::max_element(groups.begin(), groups.end(),
+                                          [](auto& a, auto& b) { return a.size() < b.size(); });
+    Positions other;
+    halve(points, *largest, other);
+    groups.push_back(std::move(other));
+  }
+  std::vector<uint8_t> assigned(count);
+  for (size_t k = 0; k < components; ++k) {
+    for (const uint32_t i : groups[k]) assigned[i] = static_cast<uint8_t>(k + 1);
+  }
+  components_ = components;
+  gather(count, context, &assigned, nullptr, nullptr);
+  mixture_ = estimate(fold_count);
+}
+
+std::vector<Mixture> MixtureFit::held_out() const {
+  std::vector<Mixture> mixtures;
+  for (size_t fold = 0; fold <= fold_count; ++fold) mixtures.push_back(estimate(fold));
+  return mixtures;
 }
 
 }  // namespace odx

@@ -82,7 +82,9 @@ class CardMaker {
     // The value and the deviation together would give the expected value back, so both go.
     bar.withheld = withholds(row, feature);
     if (bar.withheld || !bar.band) return bar;
-    if (!is_missing(expected)) bar.expected = expected_text(schema_, rows_, feature, expected);
+    if (!is_missing(expected))
+      bar.expected =
+          expected_text(schema_, rows_, feature, expected, detector_of(request_.model, rows_, row));
     bar.deviation = deviation;
     bar.cutoff_warning = cutoffs[0];
     bar.cutoff_extreme = cutoffs[1];

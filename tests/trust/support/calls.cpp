@@ -107,6 +107,8 @@ const std::vector<Verb>& verbs() {
       {"explain", Reads::model_and_any_rows, false, R"({"cutoffs": [0.8, 0.95]})",
        to_table<odx_explain>},
       {"assess", Reads::model_and_any_rows, false, R"({"rows": [1, 3]})", call_assess},
+      {"cells", Reads::model_and_any_rows, false, R"({"all": true, "reviewed": ["b"]})",
+       to_table<odx_cells>},
       {"neighbours", Reads::model_and_any_rows, false, R"({"k": 3})", to_table<odx_neighbours>},
       {"cursor", Reads::model_and_any_rows, false, "{}", call_cursor},
       {"check", Reads::model_and_rows, false, "{}", to_table<odx_check>},

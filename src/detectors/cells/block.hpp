@@ -1,0 +1,42 @@
+// The model of a few dozen numeric columns that go together.
+#pragma once
+
+#include <vector>
+
+#include "detectors/cells/effects.hpp"
+#include "detectors/cells/mixture.hpp"
+
+namespace odx {
+
+struct Block {
+  Positions features;
+  std::vector<Indicator> indicators;
+  // Without each fold, and then with all.
+  std::vector<Matrix> effects;
+  std::vector<Mixture> mixtures;
+
+  // What a fit reads. `rows` are the sample's.
+  struct Training {
+    const Matrix& rows;
+    const PatientSample& sample;
+    const std::vector<std::vector<double>>& measured;  // by feature, as ColumnModel::fit gives them
+    const std::vector<const BinnedColumn*>& discrete;  // the columns that may have effects
+  };
+  // Also chooses the scale of each of its columns.
+  static Block fit(Positions features, const Training& training, std::vector<ColumnModel>& columns,
+                   const Context& context);
+
+  template <class Self, class Archive>
+  static void fields(Self& self, Archive& archive) {
+    archive(self.features, self.indicators, self.effects, self.mixtures);
+    archive.require(self.effects.size() == fold_count + 1 &&
+                    self.mixtures.size() == fold_count + 1);
+    for (size_t fold = 0; fold <= fold_count; ++fold) {
+      archive.require(self.effects[fold].rows() == self.indicators.size() + 1 &&
+                      self.effects[fold].columns() == self.features.size() &&
+                      self.mixtures[fold].width() == self.features.size());
+    }
+  }
+};
+
+}  // namespace odx

@@ -1,0 +1,146 @@
+#include "detectors/cells/error_model.hpp"
+
+#include <array>
+#include <string>
+
+#include "base/error.hpp"
+
+namespace odx {
+namespace {
+
+// The shares of the kinds are a prior, and rough: decimal slips 0.2, other units 0.15, codes 0.15,
+// digits 0.1, and stray values 0.4.
+struct Factor {
+  Slip slip;
+  double size;
+  double share;  // for each of the two directions
+};
+constexpr std::array<Factor, 11> factors = {{
+    {Slip::decimal, 10, 0.085},
+    {Slip::decimal, 100, 0.01},
+    {Slip::decimal, 1000, 0.004},
+    {Slip::decimal, 10000, 0.001},
+    {Slip::unit, 2.20462, 0.02},  // pounds
+    {Slip::unit, 2.54, 0.015},    // inches
+    {Slip::unit, 4.008, 0.005},   // calcium
+    {Slip::unit, 18.016, 0.015},  // glucose, and nearly bilirubin
+    {Slip::unit, 38.67, 0.005},   // cholesterol
+    {Slip::unit, 59.48, 0.005},   // urate
+    {Slip::unit, 88.4, 0.01},     // creatinine and triglycerides
+}};
+constexpr double digit_share = 0.1;
+constexpr double usual_code_share = 0.02;
+
+// The share of all errors that are this code for a missing value.
+double code_share(double value) {
+  if (value == 0) return 0.05;
+  if (value != std::floor(value)) return 0;
+  if (value == -1 || value == 99 || value == 999 || value == 9999) return usual_code_share;
+  for (double ones = 1; ones < 1e9; ones = 10 * ones + 1) {
+    const double size = std::abs(value);
+    if (size == 9 * ones && value != 9) return 0.005;
+    if (ones > 1 && (size == 7 * ones || size == 8 * ones || size == 9 * ones - 1)) return 0.002;
+    if (ones > 111 && size < 10 * ones && std::fmod(size, ones) == 0) return 0.001;
+  }
+  return 0;
+}
+
+double code_density(double value, const Scaled& scaled, const NumberScale& scale) {
+  // Codes are chosen to lie away from the middle of a column.
+  if (std::abs(scaled.z) < 1) return 0;
+  return code_share(value) / std::max(scale.grid_width(scaled), 1e-3);
+}
+
+// Calls use(slip, true value, density) for each factor that `value` may be off by.
+template <class Use>
+void each_factor(double value, const Scaled& scaled, const NumberScale& scale,
+                 const Prediction& prediction, const Use& use) {
+  if (value == 0) return;
+  for (const Factor& factor : factors) {
+    for (const double undo : {1 / factor.size, factor.size}) {
+      const Scaled truth = scale.at(value * undo);
+      const double stretch = std::min(undo * truth.slope / scaled.slope, 1e100);
+      use(factor.slip, value * undo, factor.share * prediction.density(truth.z) * stretch);
+    }
+  }
+}
+
+// What was meant if two digits were swapped, or one was struck twice.
+std::vector<double> retypings(double value) {
+  const std::string typed = exact_text(value);
+  constexpr size_t longest_typed = 8;
+  std::vector<double> meant;
+  if (typed.size() > longest_typed || typed.find('e') != std::string::npos) return meant;
+  const size_t point = std::min(typed.find('.'), typed.size());
+  std::string digits;
+  std::copy_if(typed.begin(), typed.end(), std::back_inserter(digits),
+               [](char c) { return c >= '0' && c <= '9'; });
+  const size_t decimals = typed.size() - std::min(point + 1, typed.size());
+  const double unit = std::copysign(std::pow(10.0, decimals), value);
+  for (size_t i = 0; i + 1 < digits.size(); ++i) {
+    std::string other = digits;
+    if (digits[i] != digits[i + 1]) {
+      std::swap(other[i], other[i + 1]);
+    } else if (i + 1 + decimals < digits.size()) {
+      other.erase(i, 1);
+    } else {
+      continue;
+    }
+    meant.push_back(std::stoi(other) / unit);
+  }
+  return meant;
+}
+
+}  // namespace
+
+double error_density(double value, const Scaled& scaled, const NumberScale& scale,
+                     const Prediction& prediction) {
+  // The rarer codes, such as -9 and 77, are as often true values. They only name a kind.
+  const bool is_usual_code = code_share(value) >= usual_code_share;
+  double density =
+      stray_density(scaled.z) + (is_usual_code ? code_density(value, scaled, scale) : 0);
+  with_wide_vectors([&] {
+    each_factor(value, scaled, scale, prediction,
+                [&](Slip, double, double part) { density += part; });
+  });
+  return density;
+}
+
+Diagnosis diagnose(double value, const NumberScale& scale, const Prediction& prediction) {
+  const Scaled scaled = scale.at(value);
+  std::array<double, 5> by_slip{stray_density(scaled.z), 0, 0, 0,
+                                code_density(value, scaled, scale)};
+  Diagnosis best;
+  double best_density = 0;
+  const auto consider = [&](Slip slip, double truth, double density) {
+    // A slip of the keys leaves the digits as they were, so its true value has the column's
+    // decimals.
+    const double recorded = scale.rounded(truth);
+    if (std::abs(recorded - truth) <= 1e-9 * std::abs(truth) || slip == Slip::unit) {
+      truth = recorded;
+    } else {
+      density /= 50;
+    }
+    by_slip[static_cast<size_t>(slip)] += density;
+    if (density <= best_density) return;
+    best = {slip, true, truth};
+    best_density = density;
+  };
+  each_factor(value, scaled, scale, prediction, consider);
+  const std::vector<double> meant = retypings(value);
+  for (const double truth : meant) {
+    const Scaled at = scale.at(truth);
+    // A typist has about four such slips to choose from in a number.
+    consider(Slip::digits, truth,
+             digit_share / 4 * prediction.density(at.z) * std::min(at.slope / scaled.slope, 1e100));
+  }
+  double total = 0;
+  for (const double density : by_slip) total += density;
+  // Some unit or other comes near most values.
+  if (best_density > (best.slip == Slip::unit ? 0.9 : 0.5) * total) return best;
+  const auto likeliest = std::max_element(by_slip.begin() + 1, by_slip.end());
+  return {static_cast<Slip>(*likeliest > 0 ? likeliest - by_slip.begin() : 0),
+          *likeliest > total / 2 && likeliest != &by_slip[static_cast<size_t>(Slip::unit)]};
+}
+
+}  // namespace odx

@@ -1,0 +1,142 @@
+#include "explain/cell_reason.hpp"
+
+#include "base/error.hpp"
+#include "base/hash.hpp"
+
+namespace odx {
+namespace {
+
+class CellSentence {
+ public:
+  CellSentence(const Schema& schema, const Rows& rows, const CellFinding& finding,
+               const CalibratedDetector* detector, const Wording& wording)
+      : schema_(schema), rows_(rows), finding_(finding), detector_(detector), wording_(wording) {}
+
+  std::string text() const {
+    const std::string cell = concat(name(finding_.feature), " is ", shown(finding_.value));
+    switch (finding_.kind) {
+      case FindingKind::swapped:
+        return concat(cell, " and ", name(finding_.partner), " is ", partner_value(),
+                      "; each would fit in the other's place");
+      case FindingKind::date_order:
+        return concat(cell, ", before ", partner(), ", which it follows in nearly every other row");
+      case FindingKind::limit:
+        return concat(cell, ", ", schema_.features[finding_.feature].limits.breach_text(),
+                      is_missing(finding_.suggestion)
+                          ? ""
+                          : concat("; ", shown(finding_.suggestion), " would fit"));
+      case FindingKind::code:
+        return concat(cell, ", which looks like a code for a missing value", after("; ", range()));
+      case FindingKind::extreme:
+        return cell + extreme();
+      default:
+        break;
+    }
+    if (is_missing(finding_.suggestion)) {
+      const std::string conflict = suggests();
+      return conflict.empty() ? cell + after("; ", range()) : concat(cell, ", but ", conflict);
+    }
+    return concat(cell, "; ", shown(finding_.suggestion), " would fit",
+                  finding_.kind == FindingKind::unit ? ", in another unit" : "",
+                  finding_.partner < 0 ? "" : after(", as ", suggests()));
+  }
+
+ private:
+  static std::string after(const char* joint, const std::string& text) {
+    return text.empty() ? "" : joint + text;
+  }
+  const std::string& name(size_t j) const {
+    return wording_.names.empty() ? schema_.features[j].name : wording_.names[j];
+  }
+  std::string shown(double value) const {
+    return value_text(schema_, rows_, finding_.feature, value);
+  }
+  std::string partner_value() const {
+    return value_text(schema_, rows_, finding_.partner, rows_.cell(finding_.row, finding_.partner));
+  }
+  // "hgb 15.6"
+  std::string partner() const {
+    if (is_missing(rows_.cell(finding_.row, finding_.partner)))
+      return "the lack of " + name(finding_.partner);
+    return concat(name(finding_.partner), " ", partner_value());
+  }
+  std::string range() const {
+    return detector_ == nullptr
+               ? ""
+               : range_text(schema_, rows_, finding_.feature, *detector_, wording_);
+  }
+  std::string expected() const {
+    if (is_missing(finding_.expected) ||
+        (wording_.discreet && finding_.support < fewest_patients_shown))
+      return "";
+    const std::string text =
+        expected_text(schema_, rows_, finding_.feature, finding_.expected, detector_);
+    return text == shown(finding_.value) ? "" : text;
+  }
+  // "hgb 15.6 suggests 46"
+  std::string suggests() const {
+    const std::string value = expected();
+    if (value.empty()) return "";
+    if (finding_.partner >= 0) return concat(partner(), " suggests ", value);
+    return concat("the other ", used_features(schema_).size() > 1 ? "values" : "rows", " suggest ",
+                  value);
+  }
+  std::string extreme() const {
+    if (schema_.features[finding_.feature].is_date && finding_.partner >= 0) {
+      return concat(", an unusual time after ", partner());
+    }
+    if (finding_.partner >= 0) return concat(", which is rare, but goes with ", partner());
+    const std::string usual = range();
+    return ", which is rare" + (usual.empty() ? after("; ", suggests()) : "; " + usual);
+  }
+
+  const Schema& schema_;
+  const Rows& rows_;
+  const CellFinding& finding_;
+  const CalibratedDetector* detector_;
+  const Wording& wording_;
+};
+
+uint64_t hash_text(std::string_view text, uint64_t seed) {
+  return hash_bytes(text.data(), text.size(), seed);
+}
+
+uint64_t hash_cell(const Schema& schema, const Rows& rows, size_t j, double value) {
+  const uint64_t column = hash_text(schema.features[j].name, 0);
+  if (!schema.features[j].categorical) return mix(column, cell_bits(value));
+  const CellRules& rules = schema.sources[schema.features[j].source].rules;
+  return hash_text(rules.key_of(category_label(schema, rows, j, static_cast<size_t>(value))),
+                   column);
+}
+
+}  // namespace
+
+std::string cell_reason(const Schema& schema, const Rows& rows, const CellFinding& finding,
+                        const CalibratedDetector* detector, const Wording& wording) {
+  return CellSentence(schema, rows, finding, detector, wording).text();
+}
+
+std::string cell_key(const Schema& schema, const Rows& rows, const CellFinding& finding) {
+  uint64_t patient = 0;
+  if (const auto id = rows.id ? id_key(*rows.id, finding.row) : std::nullopt) {
+    patient = hash_text(*id, 1);
+  } else {
+    for (size_t j = 0; j < schema.features.size(); ++j) {
+      const double value = rows.cell(finding.row, j);
+      if (!is_missing(value) && !schema.features[j].is_watched)
+        patient += hash_cell(schema, rows, j, value);
+    }
+  }
+  if (!rows.times.empty()) patient = mix(patient, cell_bits(rows.times[finding.row]));
+  uint64_t hash = mix(patient, hash_cell(schema, rows, finding.feature, finding.value));
+  // With no digit or vowel, no program takes a key for a number, a date or a word.
+  constexpr std::string_view letters = "bcdfghjkmnpqrstv";
+  std::string key(14, ' ');
+  for (char& letter : key) {
+    letter = letters[hash % letters.size()];
+    hash /= letters.size();
+  }
+  return key;
+}
+
+}  // namespace odx
