@@ -29,11 +29,12 @@ double EvidenceCalibration::surprise(double evidence) const {
   // Bayes factors are bunched among ordinary rows and spread far among the rest, so a tail that is
   // fitted to the bunch falls too fast. By the bound above it falls about as fast as they grow.
   const double surprise = std::min(calibration_.surprise(score), std::max(evidence, 0.0) + 5.5);
-  // Nor is a score rarer than the sample shows it to be, leaving out the highest.
+  // Nor is a score rarer than the sample shows it to be. The highest is spared, or no small sample
+  // could have an outlier.
   const size_t next = count_below(highest_, score * (1 - 1e-9));
   if (next == 0 || next + 1 >= highest_.size()) return surprise;
   const double part = std::max(0.0, highest_[next] - score) / (highest_[next] - highest_[next - 1]);
-  const double as_high = static_cast<double>(highest_.size() - next - 1) + part;
+  const double as_high = static_cast<double>(highest_.size() - next) + part;
   return std::min(surprise, std::log((rows_ + 1) / as_high));
 }
 

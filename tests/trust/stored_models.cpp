@@ -103,7 +103,7 @@ void a_retain_uses_the_stored_defaults(void** /*state*/) {
 
 void format_1_gets_its_own_defaults_written_in(void** /*state*/) {
   const std::vector<std::string> models = format_1_models();
-  const char* const usual_k[] = {"8}", "5}", "20}", "5}"};  // auto, knn, lof, db
+  const char* const usual_k[] = {"24}", "5}", "20}", "5}"};  // auto, knn, lof, db
   for (size_t i = 0; i < std::size(usual_k); ++i) {
     const std::string again = payload_of(stored_bytes(loaded(models[i]).get()));
     assert_true(again.find(std::string(R"("usual_k":)") + usual_k[i]) != std::string::npos);
