@@ -225,6 +225,12 @@ bool Options::flag(std::string_view key) {
   return state_->one(key, "true or false", digit).value_or(0) == 1;
 }
 
+bool Options::is_off(std::string_view key) {
+  const Json* value = state_->read(key);
+  const auto is_false = [](const Json& element) { return element == false || element == 0; };
+  return value != nullptr && !value->is_object() && value->size() == 1 && is_false(value->front());
+}
+
 std::optional<int64_t> Options::integer(std::string_view key, int64_t low, int64_t high) {
   const std::string wanted = !has(key) ? ""
                              : high == INT64_MAX

@@ -59,6 +59,8 @@ class Options {
 
   // Each reader gives the value that was given, or else the default.
   bool flag(std::string_view key);
+  // Whether it was given as false, which turns off an option that otherwise names columns.
+  bool is_off(std::string_view key);
   std::optional<int64_t> integer(std::string_view key, int64_t low, int64_t high);
   // A whole number from 1; one past `limit` is a Fault::limit.
   std::optional<size_t> count(std::string_view key, size_t limit);

@@ -53,6 +53,11 @@ struct SchemaOptions {
   bool finds_codes = true;           // whether numbers may be taken for the codes of categories
   bool watches = false;              // whether any column may be watched: see Feature
   std::vector<std::string> unsplit;  // columns that are not read as pairs
+  // Whether `id`, `time` and `names_from` are inferred where they are not given.
+  bool infers_id = false;
+  bool infers_time = false;
+  bool infers_shape = false;
+  bool uses_history = false;  // otherwise a wide table has no use for a time
 
   static SchemaOptions read(Options& options);
   // Only those that a regression has a use for.

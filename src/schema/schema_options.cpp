@@ -11,7 +11,7 @@ SchemaOptions SchemaOptions::read_for_regression(Options& options) {
   }
   // A named predictor enters a regression as it would in R's lm.
   read.finds_codes = !read.features;
-  read.id = options.text("id");
+  if (!options.is_off("id")) read.id = options.text("id");
   read.by = options.texts("by").value_or(std::vector<std::string>{});
   if (auto types = options.object("types")) {
     for (const std::string& name : types->keys()) {
@@ -34,8 +34,15 @@ SchemaOptions SchemaOptions::read(Options& options) {
   read.finds_codes = true;
   read.outcome = options.text("outcome");
   read.effect = options.text("effect");
-  read.time = options.text("time");
-  read.names_from = options.texts("names_from").value_or(std::vector<std::string>{});
+  read.infers_id = !options.has("id");
+  read.infers_time = !options.has("time");
+  read.infers_shape = !options.has("names_from") && !read.features && read.by.empty();
+  if (!options.is_off("time")) read.time = options.text("time");
+  if (!options.is_off("names_from")) {
+    read.names_from = options.texts("names_from").value_or(std::vector<std::string>{});
+  } else if (options.has("values_from") || options.has("units_from")) {
+    fail(Fault::option, "with names_from off, there is no use for values_from or units_from");
+  }
   read.values_from = options.text("values_from");
   read.units_from = options.text("units_from");
   if (auto weights = options.object("weights")) {

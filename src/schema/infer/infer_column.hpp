@@ -33,7 +33,8 @@ std::vector<Request> column_requests(const SchemaOptions& options,
 
 struct InferredColumn {
   Reason reason = Reason::none;
-  Feature feature;  // of an outcome or `by` column, only the categories
+  bool has_inferred_role = false;  // as the patient, the time or a part of a result
+  Feature feature;                 // of an outcome or `by` column, only the categories
   Cells cells;
   std::unique_ptr<const Column> watchable;  // the values, if it is set aside but could be watched
   Sentinels sentinels;

@@ -78,14 +78,8 @@ bool is_read_as_labels(const Request& request) {
 
 // A time or a result is read as a named numeric feature would be.
 void assign_lines(const SchemaOptions& options, RequestList& list) {
-  if (options.names_from.empty() == options.values_from.has_value() ||
-      (options.units_from && !options.values_from)) {
-    fail(Fault::option, R"(a table with one line for each result needs both "names_from", the )",
-         R"(column of tests, and "values_from", the column of results)");
-  }
-  if (options.values_from && (options.outcome || !options.by.empty())) {
-    fail(Fault::option, R"("names_from" cannot go with ")", options.outcome ? "outcome" : "by",
-         R"("; give a table with one row a visit instead)");
+  if (options.values_from && !options.by.empty()) {
+    fail(Fault::option, R"("names_from" cannot go with "by": each test is judged apart already)");
   }
   for (const std::string& name : options.names_from) list.assign(Role::test, name);
   if (options.units_from) list.assign(Role::unit, *options.units_from);

@@ -92,13 +92,14 @@ LabelStyle style_of(const std::vector<LabelCount>& categories) {
 }  // namespace
 
 const char* reason_text(Reason reason) {
-  constexpr std::array<const char*, 11> texts = {"",
+  constexpr std::array<const char*, 12> texts = {"",
                                                  "an identifier",
                                                  "a counter",
                                                  "people's names",
                                                  "free text",
                                                  "dates or times",
                                                  "a mix of numbers and text",
+                                                 "about the test or its result",
                                                  "constant",
                                                  "nearly empty",
                                                  "empty",

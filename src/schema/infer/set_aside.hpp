@@ -17,6 +17,7 @@ enum class Reason : uint8_t {
   free_text,
   date,
   mixture,
+  bookkeeping,
   constant,
   nearly_empty,
   empty,

@@ -12,6 +12,7 @@
 #include "schema/read/layout.hpp"
 #include "schema/read/lines.hpp"
 #include "schema/read/pairs.hpp"
+#include "schema/records/records.hpp"
 
 namespace odx {
 namespace {
@@ -28,26 +29,67 @@ void require_rows_and_columns(const Table& table, size_t filled_rows) {
   }
 }
 
-std::vector<InferredColumn> infer_columns(const WholeTable& whole,
-                                          const std::vector<Request>& requests,
-                                          std::vector<Source>& sources) {
-  constexpr size_t cells_a_chunk = 50'000;
-  std::vector<InferredColumn> inferred_columns(sources.size());
-  // The first column's error is the one reported, whichever thread comes upon its own first.
-  std::vector<std::optional<Error>> errors(sources.size());
-  const size_t grain = cells_a_chunk / whole.table.rows;
-  parallel_each(whole.context, "reading columns", sources.size(), grain, [&](size_t i, size_t) {
-    try {
-      inferred_columns[i] = infer_column(whole.table.columns[i], requests[i], whole, sources[i]);
-    } catch (const Error& error) {
-      errors[i] = error;
-    }
-  });
-  for (const std::optional<Error>& error : errors) {
-    if (error) fail(error->fault(), error->what());
+// Each column is inferred alone, and again if the table's shape then gives it a role. An error
+// waits until then, since the column may be set aside.
+class ColumnRoles {
+ public:
+  ColumnRoles(const WholeTable& whole, const SchemaOptions& options, std::vector<Source>& sources)
+      : requests(column_requests(options, sources)),
+        columns(sources.size()),
+        whole_(whole),
+        unread_(sources),
+        sources_(sources),
+        errors_(sources.size()) {
+    infer(all_positions(sources.size()));
   }
-  return inferred_columns;
-}
+
+  void adopt(const Records& records) {
+    const std::vector<Request> before =
+        std::exchange(requests, column_requests(records.options, unread_));
+    const Positions changed = positions_where(
+        requests.size(), [&](size_t i) { return requests[i].role != before[i].role; });
+    infer(changed);
+    for (const uint32_t i : changed) columns[i].has_inferred_role = true;
+    for (const auto& [i, reason] : records.set_aside) {
+      errors_[i].reset();
+      columns[i] = {};
+      columns[i].reason = reason;
+      sources_[i].role = Role::ignored;
+      sources_[i].note = concat("set aside: ", reason_text(reason));
+    }
+  }
+
+  // The first column's error is the one reported, whichever thread came upon its own first.
+  void require_no_error() const {
+    for (const std::optional<Error>& error : errors_) {
+      if (error) fail(error->fault(), error->what());
+    }
+  }
+
+  std::vector<Request> requests;
+  std::vector<InferredColumn> columns;
+
+ private:
+  void infer(const Positions& chosen) {
+    constexpr size_t cells_a_chunk = 50'000;
+    const size_t grain = cells_a_chunk / whole_.table.rows;
+    parallel_each(whole_.context, "reading columns", chosen.size(), grain, [&](size_t at, size_t) {
+      const size_t i = chosen[at];
+      sources_[i] = unread_[i];
+      errors_[i].reset();
+      try {
+        columns[i] = infer_column(whole_.table.columns[i], requests[i], whole_, sources_[i]);
+      } catch (const Error& error) {
+        errors_[i] = error;
+      }
+    });
+  }
+
+  const WholeTable& whole_;
+  std::vector<Source> unread_;
+  std::vector<Source>& sources_;
+  std::vector<std::optional<Error>> errors_;
+};
 
 void require_features(const std::vector<InferredColumn>& inferred_columns,
                       const std::vector<Request>& requests, const Schema& schema,
@@ -195,9 +237,14 @@ TrainingSet read_training_table(const Table& table, const SchemaOptions& options
   const std::optional<Table> split = with_pairs_split(unsplit, schema.sources, asked);
   const Table& cases = split ? *split : unsplit;
   const WholeTable whole{cases, schema.filled_rows, context};
-  const std::vector<Request> requests = column_requests(asked, schema.sources);
-  std::vector<InferredColumn> inferred_columns = infer_columns(whole, requests, schema.sources);
-  if (asked.values_from) schema.long_form.emplace();
+  ColumnRoles roles(whole, asked, schema.sources);
+  const std::vector<Request>& requests = roles.requests;
+  std::vector<InferredColumn>& inferred_columns = roles.columns;
+  const Records records = infer_records({whole, requests, inferred_columns, schema.sources}, asked);
+  roles.adopt(records);
+  roles.require_no_error();
+  for (const std::string& note : records.notes) note_openly(note, schema, context);
+  if (records.options.values_from) schema.long_form.emplace();
   require_features(inferred_columns, requests, schema, cases);
 
   RowNotes notes(cases.rows);

@@ -1,0 +1,22 @@
+// Finds the column that names the patient, and the one that orders a patient's rows in time.
+#pragma once
+
+#include "schema/records/survey.hpp"
+
+namespace odx {
+
+// One column if the choice is clear; otherwise none, or those between which it is open.
+Positions patient_columns(Survey& survey);
+
+// The columns of people's names that repeat. They would tell the patients, but are never shown.
+Positions repeated_names(Survey& survey);
+
+struct TimeSearch {
+  const Partition& series;  // the rows that a time should tell apart
+  double least_share;  // of their repeats, which a number must tell apart; a date needs half so
+  bool spares_features;
+};
+// As patient_columns.
+Positions time_columns(Survey& survey, const TimeSearch& search);
+
+}  // namespace odx
