@@ -1,7 +1,7 @@
 #include "batch/changes.hpp"
 
 #include "base/error.hpp"
-#include "checks/batch_check.hpp"
+#include "batch/comparison.hpp"
 
 namespace odx {
 
@@ -15,9 +15,11 @@ CheckedBatch CheckedBatch::read(const Model& model, const Table* table, const Ba
   Batch batch = Batch::read(model, table, {{}, {}, options.selection.is_by_row}, needs, context);
   std::vector<std::string> changed = options.changed.value_or(std::vector<std::string>());
   if (!options.changed && context.part == nullptr) {
-    for (const BatchProblem& problem : check_batch(model.schema, batch.rows, context)) {
-      changed.push_back(problem.name);
+    const std::vector<BatchProblem> problems = check_batch(model, batch.rows, context);
+    changed = changed_names(problems);
+    for (const BatchProblem& problem : problems) {
       context.note(concat("Check ", in_quotes(problem.name),
+                          problem.group.empty() ? "" : " in the group " + in_quotes(problem.group),
                           " before reading the alarms: ", problem.detail));
     }
   }

@@ -6,8 +6,8 @@
 #include <unordered_set>
 
 #include "batch/batch.hpp"
+#include "batch/comparison.hpp"
 #include "capi/handles.hpp"
-#include "checks/batch_check.hpp"
 
 using namespace odx;
 using namespace odx::capi;
@@ -131,10 +131,7 @@ struct odx_cursor {
   // This is a fact about the whole table, so a row has the same note in any part and alone.
   const std::vector<std::string>& changed_columns(Context call) {
     if (changed) return *changed;
-    const Table problems = check_table(model->value.schema, sample().first->value, call);
-    std::vector<std::string> names(problems.rows);
-    for (size_t row = 0; row < names.size(); ++row) names[row] = problems.find("name")->text(row);
-    return changed.emplace(std::move(names));
+    return changed.emplace(changed_names(check_table(model->value, sample().first->value, call)));
   }
 };
 

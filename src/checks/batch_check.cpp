@@ -2,16 +2,13 @@
 
 #include <algorithm>
 
-#include "base/columns.hpp"
 #include "base/error.hpp"
 #include "base/quantiles.hpp"
 #include "checks/magnitudes.hpp"
-#include "schema/read/headings.hpp"
 
 namespace odx {
 namespace {
 
-constexpr size_t least_batch = 5;
 constexpr size_t landmark_count = landmark_shares.size();
 
 // So many of so many rows.
@@ -21,6 +18,7 @@ struct Share {
 
   Share(double some, double all) : part(some), whole(all) {}
   Share(size_t some, size_t all) : Share(static_cast<double>(some), static_cast<double>(all)) {}
+  Share over(double divisor) const { return {part / divisor, whole / divisor}; }
   double value() const { return whole > 0 ? part / whole : 0; }
   std::string percent() const { return rounded_text(100 * value(), 2) + "%"; }
 };
@@ -66,31 +64,21 @@ struct LandmarkCounts {
   }
 };
 
-// Blank rows are left out, unless there is nothing else.
-size_t rows_to_check(const Matrix& values) {
-  size_t filled = 0;
-  for (size_t row = 0; row < values.rows(); ++row) {
-    const double* cells = values[row];
-    filled += std::all_of(cells, cells + values.columns(), is_missing) ? 0 : 1;
-  }
-  return filled > 0 ? filled : values.rows();
-}
-
 // A change is a problem if it is both large and beyond chance.
 class FeatureCheck {
  public:
-  // `values` are the cells that the batch has.
-  FeatureCheck(const Schema& schema, size_t j, const std::vector<double>& values)
-      : feature_(schema.features[j]),
-        values_(values),
-        training_rows_(schema.filled_rows),
-        training_observed_(schema.filled_rows - schema.sources[feature_.source].missing),
+  explicit FeatureCheck(const Comparison& comparison)
+      : feature_(comparison.feature),
+        values_(comparison.values),
+        training_(comparison.training),
+        batch_(comparison.batch),
+        correlation_(comparison.correlation),
         // About one clean batch in 10,000 would pass this, over all the comparisons made.
-        threshold_(std::log(1e4 * static_cast<double>(used_features(schema).size()))) {}
+        threshold_(std::log(1e4 * static_cast<double>(comparison.comparisons))) {}
 
-  std::optional<BatchProblem> run(size_t rows) const {
-    const Share gaps(rows - values_.size(), rows);
-    const Share usual_gaps(training_rows_ - training_observed_, training_rows_);
+  std::optional<BatchProblem> run() const {
+    const Share gaps(batch_.rows - values_.size(), batch_.rows);
+    const Share usual_gaps(training_.rows - training_.observed, training_.rows);
     if (has_grown(gaps, usual_gaps, values_.empty() ? 0 : 0.25)) {
       return problem("missing", gaps.percent(), " of its values are missing, against ",
                      usual_gaps.percent(), " in training");
@@ -111,12 +99,22 @@ class FeatureCheck {
     return {feature_.name, word, concat(detail...)};
   }
 
-  bool has_grown(const Share& now, const Share& before, double by) const {
-    return now.value() > before.value() + by && surprise(now, before) > threshold_;
+  // A patient's rows say less than as many patients would, by Kish's design effect. Whether a value
+  // is missing, stuck or of some category may well be the same in all of them.
+  bool is_beyond_chance(const Share& now, const Share& before, double correlation = 1) const {
+    const auto design_effect = [correlation](const Extent& extent) {
+      return 1 + (extent.patient_rows - 1) * correlation;
+    };
+    return surprise(now.over(design_effect(batch_)), before.over(design_effect(training_))) >
+           threshold_;
+  }
+
+  bool has_grown(const Share& now, const Share& before, double by, double correlation = 1) const {
+    return now.value() > before.value() + by && is_beyond_chance(now, before, correlation);
   }
 
   Share of_training(double share) const {
-    const auto observed = static_cast<double>(training_observed_);
+    const auto observed = static_cast<double>(training_.observed);
     return {std::min(observed, share * observed), observed};
   }
 
@@ -152,7 +150,8 @@ class FeatureCheck {
     const double tail = landmark_shares.front();
     if (feature_.is_date ||
         !(is_high ? feature_.high > 0 && feature_.low >= 0 : feature_.low > 0) ||
-        beyond == observed || !has_grown({beyond, observed}, of_training(tail), 0.02)) {
+        beyond == observed ||
+        !has_grown({beyond, observed}, of_training(tail), 0.02, correlation_)) {
       return std::nullopt;
     }
     std::vector<double> rest = values_;
@@ -192,19 +191,19 @@ class FeatureCheck {
     // Labels seen once tell how often new ones are to be expected (Good, 1953).
     const size_t lone = std::count(counts.begin(), counts.end(), size_t{1});
     const Share unseen(seen.back(), observed);
-    const Share expected(lone, std::max(lone, training_observed_));
+    const Share expected(lone, std::max(lone, training_.observed));
     if (has_grown(unseen, expected, 0.01 + std::min(expected.value(), 0.2))) {
       return problem("categories", unseen.percent(),
                      " of its values are categories that the model has not seen");
     }
     const size_t commonest = *std::max_element(seen.begin(), seen.end());
-    const Share usual(std::min(counts[static_cast<size_t>(feature_.typical)], training_observed_),
-                      training_observed_);
+    const Share usual(std::min(counts[static_cast<size_t>(feature_.typical)], training_.observed),
+                      training_.observed);
     if (is_stuck(commonest, usual)) return stuck_problem(commonest, usual);
     for (size_t code = 0; code < counts.size() && observed > 0; ++code) {
       const Share now(seen[code], observed);
-      const Share before(std::min(counts[code], training_observed_), training_observed_);
-      if (has_grown(now, before, 0.3) || has_grown(before, now, 0.3)) {
+      const Share before(std::min(counts[code], training_.observed), training_.observed);
+      if (std::abs(now.value() - before.value()) > 0.3 && is_beyond_chance(now, before)) {
         return problem("drift", "one category has gone from ", before.percent(), " of the rows to ",
                        now.percent());
       }
@@ -217,10 +216,11 @@ class FeatureCheck {
     std::optional<std::string> shift;
     double widest = 0;
     const auto compare = [&](size_t count, double most, const char* end) {
-      const auto observed = static_cast<double>(training_observed_);
+      const auto observed = static_cast<double>(training_.observed);
       const Share now(count, values_.size());
       const Share before(std::min(observed, most * observed + 1), observed);
-      if (!has_grown(now, before, std::max(widest, most < 0.05 ? 0.15 : 0.25))) return;
+      if (!has_grown(now, before, std::max(widest, most < 0.05 ? 0.15 : 0.25), correlation_))
+        return;
       widest = now.value() - before.value();
       shift = concat(now.percent(), " of its values are as ", end, " as the ", end, "est ",
                      rounded_text(100 * most, 3), "% in training");
@@ -272,67 +272,16 @@ class FeatureCheck {
 
   const Feature& feature_;
   const std::vector<double>& values_;
-  size_t training_rows_;
-  size_t training_observed_;
+  Extent training_;
+  Extent batch_;
+  double correlation_;
   double threshold_;
 };
 
 }  // namespace
 
-std::vector<BatchProblem> check_batch(const Schema& schema, const Rows& batch, Context& context) {
-  std::vector<BatchProblem> problems;
-  if (batch.size() < least_batch) return problems;
-  const Matrix& values = *batch.values;
-  const size_t rows = rows_to_check(values);
-  if (rows < least_batch) return problems;
-  std::vector<std::optional<BatchProblem>> found(values.columns());
-  for_each_column(values, "checking", context, [&](size_t j, std::vector<double>& observed) {
-    if (!schema.features[j].is_watched) found[j] = FeatureCheck(schema, j, observed).run(rows);
-  });
-  std::vector<size_t> breaches(found.size());
-  for (const Breach& breach : batch.breaches) ++breaches[breach.feature];
-  for (size_t j = 0; j < found.size(); ++j) {
-    if (!found[j] || breaches[j] == 0) continue;
-    found[j]->detail +=
-        concat(" (counting as missing ", counted(breaches[j], "value"), " outside its limits)");
-  }
-  for (std::optional<BatchProblem>& problem : found) {
-    if (problem) problems.push_back(std::move(*problem));
-  }
-  return problems;
-}
-
-Table check_table(const Schema& schema, const Table& batch, Context& context) {
-  // The schema without the features that the batch lacks.
-  Schema present = schema;
-  present.features.clear();
-  std::vector<BatchProblem> problems;
-  ColumnFinder finder(batch);
-  for (const Feature& feature : schema.features) {
-    if (feature.is_watched || finder.find(schema.sources[feature.source]) != nullptr) {
-      present.features.push_back(feature);
-      continue;
-    }
-    present.sources[feature.source].role = Role::ignored;
-    problems.push_back({feature.name, "missing", "the table has no such column"});
-  }
-  const Rows rows = read_new_table(present, batch, {false, false}, context);
-  for (BatchProblem& problem : check_batch(present, rows, context)) {
-    problems.push_back(std::move(problem));
-  }
-
-  Table table;
-  table.rows = problems.size();
-  const auto add = [&](const char* name, std::string BatchProblem::*member) {
-    std::vector<std::string> texts;
-    texts.reserve(problems.size());
-    for (const BatchProblem& problem : problems) texts.push_back(problem.*member);
-    table.columns.push_back(Column::of_texts(name, texts));
-  };
-  add("name", &BatchProblem::name);
-  add("problem", &BatchProblem::problem);
-  add("detail", &BatchProblem::detail);
-  return table;
+std::optional<BatchProblem> check_feature(const Comparison& comparison) {
+  return FeatureCheck(comparison).run();
 }
 
 }  // namespace odx

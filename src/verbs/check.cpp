@@ -1,6 +1,6 @@
 // odx_check: the columns in which a new batch differs from the training rows.
 #include "base/error.hpp"
-#include "checks/batch_check.hpp"
+#include "batch/comparison.hpp"
 #include "verbs/verb.hpp"
 
 namespace odx {
@@ -11,16 +11,26 @@ namespace {
 
 Table check(const Model& model, const Table* table, Options& options, Context& context) {
   options.finish();
-  require_wide(model, "odx_check");
   if (table == nullptr) {
     fail(Fault::argument, "odx_check needs a batch of new rows to compare with the training rows");
   }
-  return Result(check_verb, check_table(model.schema, *table, context), context).finish();
+  const std::vector<BatchProblem> problems = check_table(model, *table, context);
+  Result result(check_verb, {problems.size(), {}, {}}, context);
+  result.add(Column::of_texts("name", mapped(problems, &BatchProblem::name)));
+  result.add(Column::of_texts("problem", mapped(problems, &BatchProblem::problem)));
+  result.add(Column::of_texts("detail", mapped(problems, &BatchProblem::detail)));
+  if (!model.schema.by.empty()) {
+    result.add(Column::of_texts("group", mapped(problems, &BatchProblem::group)));
+  }
+  return result.finish();
 }
 
 }  // namespace
 
 extern const RowsVerb check_verb{
-    {"odx_check", {"threads"}, {as_text("name"), as_text("problem"), as_text("detail")}}, check};
+    {"odx_check",
+     {"threads"},
+     {as_text("name"), as_text("problem"), as_text("detail"), if_given("group")}},
+    check};
 
 }  // namespace odx

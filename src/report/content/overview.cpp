@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "base/error.hpp"
-#include "checks/batch_check.hpp"
+#include "batch/comparison.hpp"
 #include "report/content/report.hpp"
 
 namespace odx {
@@ -90,8 +90,12 @@ std::vector<page::Fact> columns_set_aside(const ReportRequest& request) {
 std::vector<std::string> report_warnings(const ReportRequest& request, const Rows& rows,
                                          Context& context) {
   std::vector<std::string> warnings;
-  for (const BatchProblem& problem : check_batch(request.model.schema, rows, context)) {
-    warnings.push_back(concat(request.label(problem.name), ": ", problem.detail, "."));
+  for (const BatchProblem& problem : check_batch(request.model, rows, context)) {
+    // A group's label may be rare enough to name a patient.
+    std::string warning =
+        concat(request.label(problem.name), problem.group.empty() ? "" : ", in one group", ": ",
+               problem.detail, ".");
+    if (!contains(warnings, warning)) warnings.push_back(std::move(warning));
     context.note("Check " + warnings.back());
   }
   return warnings;

@@ -273,14 +273,7 @@ class ColumnInference {
       rules().is_flag = true;
     }
     feature.is_date = rules().dates != DateOrder::none;
-
-    feature.landmarks = quantiles(numbers.values, {landmark_shares.begin(), landmark_shares.end()});
-    feature.low = feature.landmarks.front();
-    feature.typical = feature.landmarks[landmark_shares.size() / 2];
-    feature.high = feature.landmarks.back();
-    feature.landmarks.push_back(numbers.greatest);
-    feature.mean_size = mean_size(numbers.values, feature.landmarks);
-    feature.tied_share = tied_share(numbers.values, feature.landmarks);
+    describe_numbers(numbers.values, feature);
     if (feature.is_date) {
       inferred_.has_short_years = rules().first_year != unknown_first_year;
       if (!inferred_.has_short_years)
@@ -369,6 +362,16 @@ class ColumnInference {
 };
 
 }  // namespace
+
+void describe_numbers(std::vector<double>& values, Feature& feature) {
+  feature.landmarks = quantiles(values, {landmark_shares.begin(), landmark_shares.end()});
+  feature.low = feature.landmarks.front();
+  feature.typical = feature.landmarks[landmark_shares.size() / 2];
+  feature.high = feature.landmarks.back();
+  feature.landmarks.push_back(*std::max_element(values.begin(), values.end()));
+  feature.mean_size = mean_size(values, feature.landmarks);
+  feature.tied_share = tied_share(values, feature.landmarks);
+}
 
 InferredColumn infer_column(const Column& column, const Request& request, const WholeTable& whole,
                             Source& source) {

@@ -22,7 +22,7 @@ bool holds_identifiers(Survey& survey, size_t i) {
         !Numbers(filtered(survey.numbers(i), [](double v) { return !is_missing(v); })).is_whole) {
       return false;
     }
-    if (survey.partition(i).groups < 3) return false;
+    if (survey.partition(i).groups < 3 && survey.source(i).role == Role::numeric) return false;
   }
   if (!survey.column(i).has_labels() || survey.partition(i).repeats() == 0) return true;
   return hints.identifier ? survey.share_of_labels(i, is_full_name) < 0.5

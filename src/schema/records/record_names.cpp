@@ -88,7 +88,7 @@ TimeName time_name(const Letters& name) {
   if (name.follow_domain("dy") ||
       name.spell("time day days ady week weeks month months year years hour hours minute minutes "
                  "offset timestamp",
-                 "study visit follow up fu since from baseline admission of life in elapsed rel "
+                 "study visit follow up since from baseline admission of life in elapsed rel "
                  "relative lab result chart obs observation point no number")) {
     return TimeName::elapsed;
   }
