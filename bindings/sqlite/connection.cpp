@@ -39,6 +39,7 @@ void Connection::drop_statements() {
   rowid_guard_.drop_statements();
   stamp_query_.reset();
   readers_.clear();
+  patients_.clear();
 }
 
 Core Connection::core() {
@@ -69,6 +70,7 @@ std::optional<int64_t> Connection::stamp_of(std::string_view name) {
   if (stamp_query_->is_stale()) {
     stamp_query_.reset();
     readers_.clear();
+    patients_.clear();
   }
   return stamp;
 }
@@ -114,26 +116,43 @@ std::unique_ptr<SourceReader> Connection::open_reader(const LoadedModel& model,
   return std::make_unique<SourceReader>(db_, std::move(*source), model.inputs);
 }
 
-std::pair<Rows, std::string> Connection::read_row(const LoadedModel& model,
-                                                  const RowAddress& address) {
-  std::pair<Rows, std::string> row;
-  const auto read = [&](SourceReader& reader) {
-    row = {reader.empty_rows(), reader.source().name.shown()};
-    reader.add_named_row(address.rowid, row.first);
+std::pair<Rows, std::shared_ptr<SourceReader>> Connection::read_row(const LoadedModel& model,
+                                                                    const RowAddress& address) {
+  std::pair<Rows, std::shared_ptr<SourceReader>> row;
+  const auto read = [&](const std::shared_ptr<SourceReader>& reader) {
+    row = {reader->empty_rows(), reader};
+    reader->add_named_row(address.rowid, row.first);
   };
   const std::pair<int64_t, std::optional<std::string>> key(model.stamp, address.table);
   // Taken out while it is in use, and put back only after a success. Otherwise the table may have
   // been altered or replaced; a fresh reader will tell.
   auto kept = readers_.extract(key);
-  if (kept && unless_refused([&] { read(*kept.mapped()); }) && !kept.mapped()->is_stale()) {
+  if (kept && unless_refused([&] { read(kept.mapped()); }) && !kept.mapped()->is_stale()) {
     readers_.insert(std::move(kept));
     return row;
   }
-  auto reader = open_reader(model, address);
-  read(*reader);
+  if (kept) patients_.clear();
+  std::shared_ptr<SourceReader> reader = open_reader(model, address);
+  read(reader);
   if (readers_.size() >= most_readers) readers_.clear();
   readers_.emplace(key, std::move(reader));
   return row;
+}
+
+PatientCache& Connection::patients(Core& core, const LoadedModel& model, const Source& source,
+                                   HeldCaches& held) {
+  const std::pair key(model.stamp, source.name);
+  if (const auto own = held.find(key); own != held.end()) return *own->second;
+  // A database may be detached, and another take its name and reach its version.
+  const bool is_fixed = source.name.schema == "main" || source.name.schema == "temp";
+  const std::optional<DataVersion> version = is_fixed ? data_version(db_, source) : std::nullopt;
+  const auto kept = patients_.find(key);
+  if (version && kept != patients_.end() && kept->second->version == version) {
+    return *held.emplace(key, kept->second).first->second;
+  }
+  auto cache = std::make_shared<PatientCache>(db_, core, source, *model.id);
+  if (version) patients_ = {{key, cache}};
+  return *held.emplace(key, std::move(cache)).first->second;
 }
 
 }  // namespace odx_sql

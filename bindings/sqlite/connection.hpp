@@ -8,6 +8,7 @@
 
 #include "functions/rowid_guard.hpp"
 #include "store/loaded_model.hpp"
+#include "store/patient_cache.hpp"
 
 namespace odx_sql {
 
@@ -31,8 +32,13 @@ class Connection {
   void remember(std::string_view name, std::shared_ptr<LoadedModel> model);
   void forget(std::string_view name);
 
-  // The row as it is now, and the name of its table.
-  std::pair<Rows, std::string> read_row(const LoadedModel& model, const RowAddress& address);
+  // The row as it is now, and the reader of its table.
+  std::pair<Rows, std::shared_ptr<SourceReader>> read_row(const LoadedModel& model,
+                                                          const RowAddress& address);
+  // The one that the statement holds, or else an earlier statement's if the data are as they were.
+  // A row of the table must just have been read, which brings the data's version up to date.
+  PatientCache& patients(Core& core, const LoadedModel& model, const Source& source,
+                         HeldCaches& held);
 
   // Runs the work of a call from SQLite, and turns what it throws into a failure to report.
   template <class Work, class Report>
@@ -74,7 +80,8 @@ class Connection {
   std::optional<Statement> poll_;
   std::optional<Statement> stamp_query_;
   // By the model's stamp and the table as the user named it.
-  std::map<std::pair<int64_t, std::optional<std::string>>, std::unique_ptr<SourceReader>> readers_;
+  std::map<std::pair<int64_t, std::optional<std::string>>, std::shared_ptr<SourceReader>> readers_;
+  HeldCaches patients_;  // the latest only
 };
 
 }  // namespace odx_sql

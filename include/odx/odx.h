@@ -235,7 +235,8 @@ ODX_API void odx_cursor_free(odx_cursor* cursor);
 ODX_API odx_status odx_cursor_next(odx_context* context, odx_cursor* cursor, odx_table** result);
 ODX_API int odx_cursor_at_end(const odx_cursor* cursor);
 ODX_API void odx_cursor_rewind(odx_cursor* cursor);
-/* The result for rows that you took from the table yourself, as the whole table would give it. */
+/* The result for rows that you took from the table yourself, as the whole table would give it. If
+ * odx_describe says "whole_patients", take all the rows of their patients, and choose by "rows". */
 ODX_API odx_status odx_cursor_answer(odx_context* context, odx_cursor* cursor,
                                      const odx_table* rows, odx_table** result);
 

@@ -83,8 +83,10 @@ struct Options::State {
   std::initializer_list<Option> declared;
   std::string parent;  // the option that holds these, if any
   std::vector<std::string> asked;
+  std::vector<std::string> withheld;
 
   const Json* find(std::string_view key) const {
+    if (std::count(withheld.begin(), withheld.end(), key) > 0) return nullptr;
     const auto found = given.root.find(key);
     return found == given.root.end() || found->is_null() ? nullptr : &*found;
   }
@@ -310,6 +312,8 @@ std::optional<Options> Options::object(std::string_view key) {
   inner.state_->parent = key;
   return inner;
 }
+
+void Options::withhold(std::vector<std::string> keys) { state_->withheld = std::move(keys); }
 
 size_t Options::usual(std::string_view name, size_t today) {
   Json& kept = state_->defaults.root[std::string(name)];

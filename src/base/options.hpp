@@ -78,6 +78,8 @@ class Options {
   // An object whose keys are the user's own, such as column names.
   std::optional<Options> object(std::string_view key);
 
+  // From here on these count as not given: the caller has seen to them for a verb that it runs.
+  void withhold(std::vector<std::string> keys);
   // A count that a method uses where the user gives none. It is resolved with the defaults.
   size_t usual(std::string_view name, size_t today);
   // Reads `threads` into the context, if it is declared.

@@ -94,7 +94,7 @@ class BatchCheck {
         features_(std::move(features)),
         context_(context),
         patients_(batch.id),
-        comparisons_(features_.size()) {}
+        comparisons_(used_features(model.schema).size()) {}
 
   std::vector<BatchProblem> run() && {
     const Side batch(rows_to_check(batch_), patients_);
@@ -105,6 +105,7 @@ class BatchCheck {
     } else {
       check_groups();
     }
+    mention_breaches();
     return std::move(problems_);
   }
 
@@ -131,7 +132,7 @@ class BatchCheck {
                                            const Side& before, Strand batch,
                                            const Side& now) const {
     std::vector<double> known = training.observed(before.rows);
-    if (known.size() < least_batch) return std::nullopt;
+    if (whole.is_watched || known.size() < least_batch) return std::nullopt;
     Feature feature;
     feature.name = whole.name;
     feature.categorical = whole.categorical;
@@ -143,7 +144,7 @@ class BatchCheck {
       feature.typical =
           static_cast<double>(std::max_element(counts.begin(), counts.end()) - counts.begin());
     } else {
-      describe_numbers(known, feature);
+      set_landmarks(known, feature);
     }
     const std::vector<double> values = batch.observed(now.rows);
     return compare({feature,
@@ -163,6 +164,7 @@ class BatchCheck {
     for_each_column(
         *batch_.values, "checking", context_, [&](size_t j, std::vector<double>& values) {
           const Feature& feature = schema.features[features_[j]];
+          if (feature.is_watched) return;
           const size_t observed = schema.filled_rows - schema.sources[feature.source].missing;
           found[j] = compare({feature,
                               {schema.filled_rows, observed, before.patient_rows},
@@ -284,6 +286,18 @@ class BatchCheck {
     return mix;
   }
 
+  void mention_breaches() {
+    std::unordered_map<std::string_view, size_t> counts;
+    for (const Breach& breach : batch_.breaches) {
+      ++counts[model_.schema.features[features_[breach.feature]].name];
+    }
+    for (BatchProblem& problem : problems_) {
+      if (counts.count(problem.name) == 0 || !problem.group.empty()) continue;
+      problem.detail += concat(" (counting as missing ", counted(counts[problem.name], "value"),
+                               " outside its limits)");
+    }
+  }
+
   void keep(std::vector<std::optional<BatchProblem>>& found) {
     for (std::optional<BatchProblem>& problem : found) {
       if (problem) problems_.push_back(std::move(*problem));
@@ -313,8 +327,11 @@ std::vector<BatchProblem> check_table(const Model& model, const Table& batch, Co
   ColumnFinder finder(batch);
   bool has_groups = true;
   bool has_results = true;
+  std::vector<bool> is_optional(present.sources.size());
+  for (const Feature& feature : present.features) is_optional[feature.source] = feature.is_watched;
   for (Source& source : present.sources) {
-    const bool is_of_results = source.role >= Role::test;
+    if (is_optional[&source - present.sources.data()]) continue;
+    const bool is_of_results = source.role >= (present.is_long() ? Role::time : Role::test);
     const bool is_grouping = contains(present.by, source.name);
     if (source.role > Role::categorical && !is_of_results && !is_grouping) continue;
     if (finder.find(source) != nullptr) continue;

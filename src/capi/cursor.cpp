@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include <random>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "batch/batch.hpp"
@@ -28,7 +29,8 @@ struct odx_cursor {
   void* user;
 
   std::optional<std::vector<std::string>> changed{};
-  size_t done = 0;  // rows so far
+  std::optional<std::vector<size_t>> cuts{};  // the row counts after which no patient is unfinished
+  size_t done = 0;                            // rows so far
   size_t part_rows = first_size();
   bool at_end = false;
 
@@ -46,6 +48,8 @@ struct odx_cursor {
   }
 
   Result next_part(odx_context& context) {
+    if (verb != odx_cells && model->value.needs_whole_patients())
+      part_rows = with_whole_patients(part_rows);
     const Result part =
         scan != nullptr ? read({part_rows, done == 0, 0, nullptr, nullptr}) : nullptr;
     const size_t rows =
@@ -61,6 +65,37 @@ struct odx_cursor {
     const size_t cells_per_row = cells / std::max<size_t>(rows, 1) + 1;
     part_rows = std::max<size_t>(1, std::min(rows * 16, most_part_cells / cells_per_row));
     return result;
+  }
+
+  // The fewest rows from here, and no fewer than `rows`, that leave no patient unfinished. Parts
+  // thus keep the table's order, and are small if the table is in the order of its patients.
+  size_t with_whole_patients(size_t rows) {
+    if (!cuts) cuts = find_cuts();
+    const auto cut = std::lower_bound(cuts->begin(), cuts->end(), done + rows);
+    return cut == cuts->end() ? rows : *cut - done;
+  }
+
+  std::vector<size_t> find_cuts() const {
+    std::vector<size_t> found;
+    size_t seen = 0;
+    const auto add = [&](size_t patients_first_row) {
+      while (!found.empty() && found.back() > patients_first_row) found.pop_back();
+      found.push_back(++seen);
+    };
+    if (scan == nullptr) {
+      for (const int32_t first : model->value.patients.by_row()) add(first < 0 ? seen : first);
+      return found;
+    }
+    // Two ids with one hash only make a part larger. So does an id that the host cannot tell.
+    std::unordered_map<size_t, size_t> first_rows;
+    read_taken({SIZE_MAX, 1, 1, model->value.schema.id->c_str(), nullptr}, [&](const char* id) {
+      const std::string_view key = id == nullptr ? "?" : id_key(id);
+      add(key.empty()
+              ? seen
+              : first_rows.try_emplace(std::hash<std::string_view>()(key), seen).first->second);
+      return false;
+    });
+    return found;
   }
 
   Result answer(odx_context& context, const odx_table* rows) {
@@ -89,11 +124,20 @@ struct odx_cursor {
   Result read_taken(const odx_scan& asked, Takes takes) const {
     struct Sieve : odx_scan {
       Takes& rule;
-    } sieve{asked, takes};
+      mutable bool lacked_memory;  // no exception may pass through the host
+    } sieve{asked, takes, false};
     sieve.takes = [](const odx_scan* self, const char* id) -> int {
-      return static_cast<const Sieve*>(self)->rule(id);
+      const auto& own = *static_cast<const Sieve*>(self);
+      try {
+        return own.rule(id);
+      } catch (const std::bad_alloc&) {
+        own.lacked_memory = true;
+        return 0;
+      }
     };
-    return read(sieve);
+    Result taken = read(sieve);
+    if (sieve.lacked_memory) throw std::bad_alloc();
+    return taken;
   }
 
   // A row whose id the host cannot tell is taken: the verb makes the exact choice.
@@ -170,6 +214,7 @@ int odx_cursor_at_end(const odx_cursor* cursor) { return cursor == nullptr || cu
 void odx_cursor_rewind(odx_cursor* cursor) {
   if (cursor == nullptr) return;
   cursor->done = 0;
+  cursor->cuts.reset();
   cursor->part_rows = cursor->first_size();
   cursor->at_end = false;
 }

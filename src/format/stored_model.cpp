@@ -22,10 +22,7 @@ void load_detectors(Reader& reader, Model& model) {
   reader.require(any_detector != model.schema.is_long());
 }
 
-}  // namespace
-
-void save(const Model& model, const Writer::Sink& sink) {
-  Writer writer(sink);
+void save_sections(const Model& model, Writer& writer) {
   writer.section(fit_section, [&](Writer& to) { to(model.options, model.notes, model.retained); });
   writer.section(schema_section, [&](Writer& to) { to(model.schema); });
   writer.section(rows_section, [&](Writer& to) { to(model.rows); });
@@ -37,13 +34,10 @@ void save(const Model& model, const Writer::Sink& sink) {
   });
   if (model.case_base)
     writer.section(cases_section, [&](Writer& to) { model.case_base->save(to); });
-  writer.finish();
+  if (model.of_visits) save_sections(*model.of_visits, writer);
 }
 
-Model load(const FrameReader::Source& source, size_t known_size, Context& context) {
-  FrameReader frames(source, known_size);
-  if (frames.version() == 1) return load_format_1(frames, context);
-  Reader reader(frames);
+Model load_sections(Reader& reader, bool is_outermost) {
   Model model;
   reader.section({fit_section},
                  [&](size_t) { reader(model.options, model.notes, model.retained); });
@@ -52,10 +46,31 @@ Model load(const FrameReader::Source& source, size_t known_size, Context& contex
   reader.require(are_sound(model.schema, model.rows));
   arrange(model);
   reader.section({detectors_section}, [&](size_t) { load_detectors(reader, model); });
-  if (model.schema.outcome) {
+  if (model.schema.outcome && model.schema.is_long()) {
+    reader.require(is_outermost);
+    model.of_visits = std::make_shared<const Model>(load_sections(reader, false));
+    reader.require(model.of_visits->case_base &&
+                   model.of_visits->rows.size() == model.visits.size());
+  } else if (model.schema.outcome) {
     reader.section({cases_section},
                    [&](size_t) { model.case_base = CaseBase::load(reader, model.cases()); });
   }
+  return model;
+}
+
+}  // namespace
+
+void save(const Model& model, const Writer::Sink& sink) {
+  Writer writer(sink);
+  save_sections(model, writer);
+  writer.finish();
+}
+
+Model load(const FrameReader::Source& source, size_t known_size, Context& context) {
+  FrameReader frames(source, known_size);
+  if (frames.version() == 1) return load_format_1(frames, context);
+  Reader reader(frames);
+  Model model = load_sections(reader, true);
   if (!frames.is_at_end()) reader.section({}, nullptr);  // refuses it by name
   return model;
 }

@@ -69,6 +69,43 @@ void fit_subgroups(Model& model, const DetectorOptions& options, const Model* fr
 }
 
 Model build(TrainingSet set, const FitOptions& options, const Model* frozen, const Pruning* pruning,
+            Context& context);
+
+Schema without_counts(Schema schema) {
+  schema.filled_rows = 0;
+  for (Source& source : schema.sources) source.missing = 0;
+  for (Feature& feature : schema.features)
+    std::fill(feature.counts.begin(), feature.counts.end(), 0);
+  return schema;
+}
+
+std::shared_ptr<const Model> fit_visits(const Model& lines, FitOptions options, const Model* frozen,
+                                        Context& context) {
+  if (!lines.schema.id) {
+    fail(Fault::option,
+         "a case is a patient's visit, but nothing says whose each line is; give id");
+  }
+  const Model* earlier = frozen != nullptr ? frozen->of_visits.get() : nullptr;
+  const std::vector<std::string> tests = earlier != nullptr
+                                             ? mapped(earlier->schema.sources, &Source::name)
+                                             : common_tests(lines.schema, lines.rows, lines.visits);
+  const Table table = visit_table(lines.schema, lines.rows, lines.visits,
+                                  all_positions(lines.visits.size()), tests, context);
+  // Notes on reading this table would speak of columns that the user never gave.
+  Context quiet = context;
+  TrainingSet set = earlier != nullptr
+                        ? extended(without_counts(earlier->schema), earlier->rows.take({}),
+                                   read_new_table(earlier->schema, table, {true, true}, quiet))
+                        : read_training_table(table, visit_options(lines.schema, table), quiet);
+  if (earlier == nullptr) {
+    context.note(concat("A case is one visit: there are ", table.rows, ", compared on ",
+                        quoted_list(mapped(set.schema.features, &Feature::name)), "."));
+  }
+  options.history = History::none;
+  return std::make_shared<const Model>(build(std::move(set), options, earlier, nullptr, context));
+}
+
+Model build(TrainingSet set, const FitOptions& options, const Model* frozen, const Pruning* pruning,
             Context& context) {
   Model model;
   model.options = options.json;
@@ -82,7 +119,9 @@ Model build(TrainingSet set, const FitOptions& options, const Model* frozen, con
   } else {
     fit_subgroups(model, options.detection, frozen, context);
   }
-  if (options.cases) {
+  if (options.cases && model.schema.is_long()) {
+    model.of_visits = fit_visits(model, options, frozen, context);
+  } else if (options.cases) {
     model.case_base =
         CaseBase::fit(model.cases(), *options.cases, options.detection,
                       frozen != nullptr ? frozen->case_base.get() : nullptr, pruning, context);
@@ -96,6 +135,8 @@ Model build(TrainingSet set, const FitOptions& options, const Model* frozen, con
 
 void arrange(Model& model) {
   model.patients = Patients(model.rows.id);
+  if (model.schema.is_long() && model.schema.outcome)
+    model.visits = Visits(model.rows, model.patients);
   model.groups.resize(model.schema.by.empty() ? 1 : model.schema.groups.size());
   if (model.schema.by.empty()) model.groups.front().rows.reserve(model.rows.size());
   model.place.assign(model.rows.size(), -1);

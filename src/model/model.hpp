@@ -8,6 +8,7 @@
 #include "base/lazy.hpp"
 #include "cbr/case_base.hpp"
 #include "dataset/lookup.hpp"
+#include "dataset/visits.hpp"
 #include "model/fit_options.hpp"
 
 namespace odx {
@@ -26,14 +27,19 @@ struct Model {
   Rows rows;
   std::vector<Group> groups;
   std::shared_ptr<const CaseBase> case_base;  // null without an outcome
+  // A long table's case base is that of this model, which has one row for each of its visits.
+  std::shared_ptr<const Model> of_visits;
 
   // These follow from the rows.
   Patients patients;
   std::vector<int32_t> place;  // each row's position in its group, or -1
   Lazy<RowFinder> finder;
+  Visits visits;  // if there is a model of them
 
   Cases cases() const { return {schema, rows, patients.by_row()}; }
   FitOptions fit_options() const;
+  // Whether a row's result depends on its patient's other rows in the same table.
+  bool needs_whole_patients() const { return schema.id && schema.is_long(); }
 };
 
 // The group of a row, or -1.

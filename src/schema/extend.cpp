@@ -97,6 +97,19 @@ TrainingSet extended(const Schema& schema, const Rows& rows, const Rows& added) 
     all.group = stacked_values(rows.group, had, added.group, total, missing_code);
   }
   if (schema.time) all.times = stacked_values(rows.times, had, added.times, total, missing_real);
+  if (schema.is_long()) {
+    // The tests and words stay those of the fit.
+    const auto known = [](Array<int32_t> codes, const std::vector<Label>& labels) {
+      for (int32_t& code : codes)
+        code = code < static_cast<int32_t>(labels.size()) ? code : missing_code;
+      return codes;
+    };
+    all.tests = stacked_values(rows.tests, had, known(added.tests, schema.long_form->tests), total,
+                               missing_code);
+    all.words = stacked_values(rows.words, had, known(added.words, schema.long_form->words), total,
+                               missing_code);
+    all.results = stacked_values(rows.results, had, added.results, total, missing_real);
+  }
   if (schema.outcome) {
     Array<int32_t> codes = added.outcome;
     learn_labels(*schema.outcome, added.unseen_outcomes, set.schema.outcomes, codes);

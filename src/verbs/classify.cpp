@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "batch/cases.hpp"
 #include "batch/changes.hpp"
+#include "verbs/by_visit.hpp"
 #include "verbs/verb.hpp"
 
 namespace odx {
@@ -80,6 +81,10 @@ void add_votes(const std::vector<std::string>& labels, const Decisions& decision
 }
 
 Table classify(const Model& model, const Table* table, Options& options, Context& context) {
+  if (model.of_visits) {
+    return answer_by_visit(classify_verb, model, table, BatchOptions::read(options), options,
+                           context);
+  }
   case_base_of(model, options.verb());
   const auto read = BatchOptions::read(options);
   const bool with_votes = options.flag("votes");

@@ -2,6 +2,7 @@
 #include "base/error.hpp"
 #include "batch/cases.hpp"
 #include "cbr/competence/solving.hpp"
+#include "verbs/by_visit.hpp"
 #include "verbs/verb.hpp"
 
 namespace odx {
@@ -73,6 +74,9 @@ Column uses_of_cases(const Model& model, const Queries& queries, const Context& 
 }
 
 Table competence(const Model& model, const Table* table, Options& options, Context& context) {
+  if (model.of_visits) {
+    return answer_on_visits(competence_verb, model, table, {false, false}, options, context);
+  }
   const CaseBase& base = case_base_of(model, options.verb());
   const CaseOptions fitted = *model.fit_options().cases;
   std::optional<double> radius = read_radius(options);

@@ -35,11 +35,13 @@ std::string describe(const Model& model, Options& options, Context& /*context*/)
   json["inputs"] = input_columns(model.schema);
   set_or_null("id", model.schema.id);
   set_or_null("time", model.schema.time);
+  json["whole_patients"] = model.needs_whole_patients();
   json["by"] = model.schema.by;
   set_or_null("outcome", model.schema.outcome);
   set_or_null("effect", model.schema.effect);
   json["classifier"] = nullptr;
-  if (model.case_base) json["classifier"] = model.case_base->classifier_name();
+  const auto& cases = model.of_visits ? model.of_visits->case_base : model.case_base;
+  if (cases) json["classifier"] = cases->classifier_name();
   json["retained"] = model.retained;
   json["notes"] = nlohmann::ordered_json::array();
   for (const std::string& note : model.notes) json["notes"].push_back(options.host().note(note));

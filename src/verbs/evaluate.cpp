@@ -6,6 +6,7 @@
 #include "batch/assessment.hpp"
 #include "batch/cases.hpp"
 #include "cbr/confusion.hpp"
+#include "verbs/by_visit.hpp"
 #include "verbs/truth.hpp"
 #include "verbs/verb.hpp"
 
@@ -93,6 +94,9 @@ Table evaluate(const Model& model, const Table* table, Options& options, Context
   if (const std::optional<Truth> truth = Truth::read(options)) {
     options.finish(R"( with "truth")");
     return Result(evaluate_verb, evaluate_flags(model, table, *truth, context), context).finish();
+  }
+  if (model.of_visits) {
+    return answer_on_visits(evaluate_verb, model, table, {false, true}, options, context);
   }
   case_base_of(model, concat(R"(without "truth", )", options.verb()));
   const DecisionRule rule = read_decision(model, &options);

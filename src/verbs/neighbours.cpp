@@ -3,6 +3,7 @@
 #include "base/limits.hpp"
 #include "batch/cases.hpp"
 #include "detectors/tie_weights.hpp"
+#include "verbs/by_visit.hpp"
 #include "verbs/verb.hpp"
 
 namespace odx {
@@ -13,9 +14,13 @@ namespace {
 
 Table neighbours(const Model& model, const Table* table, Options& options, Context& context) {
   const Selection selection = Selection::read(options);
+  if (model.of_visits) {
+    return answer_by_visit(neighbours_verb, model, table, {selection, std::vector<std::string>()},
+                           options, context);
+  }
   const auto k = options.count("k", limits::k);
   options.finish();
-  require_wide(model, "odx_neighbours");
+  require_wide(model, concat(R"(without an "outcome", )", options.verb()));
   if (k > model.rows.size() - (table == nullptr ? 1 : 0)) settle_k(k, 0, model.rows.size());
 
   const Batch batch = Batch::read(model, table, selection, {!model.case_base, false}, context);

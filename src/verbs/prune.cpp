@@ -27,6 +27,11 @@ size_t pruned_size(std::optional<double> size, const Precedents& precedents) {
 }
 
 Model prune(const Model& model, Options& options, Context& context) {
+  if (model.of_visits) {
+    fail(Fault::option, options.verb(),
+         " would drop visits that the histories of a long table need; ",
+         "to prune, fit a table with one row a visit");
+  }
   const CaseBase& base = case_base_of(model, options.verb());
   const CaseOptions fitted = *model.fit_options().cases;
   const auto given =

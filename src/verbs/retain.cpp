@@ -116,11 +116,54 @@ Intake plan_intake(const Ledger& ledger, bool corrects, Context& context) {
   return intake;
 }
 
+// A visit is retained whole. Its patient and time tell whether it is there already.
+Model retain_visits(const Model& model, const Rows& added, bool corrects, Context& context) {
+  if (!added.id) {
+    fail(Fault::data, "the new lines lack the id column ", in_quotes(*model.schema.id),
+         ", which tells their visits");
+  }
+  TrainingSet set = extended(model.schema, model.rows, added);
+  const Visits visits(set.rows, Patients(set.rows.id));
+  const size_t stored = model.rows.size();
+  std::vector<bool> is_confirmed(visits.size());
+  for (size_t line = stored; line < set.rows.size(); ++line) {
+    if (set.rows.outcome[line] != missing_code) is_confirmed[visits.of_line[line]] = true;
+  }
+  const size_t known = model.visits.size();
+  const Positions confirmed =
+      positions_where(visits.size(), [&](size_t i) { return is_confirmed[i]; });
+  const size_t repeated = count_if(confirmed, [&](size_t visit) { return visit < known; });
+  // A correction gives the stored lines their visit's new outcome, so that they keep their numbers.
+  std::vector<int32_t> outcomes(known, missing_code);
+  for (size_t line = stored; corrects && line < set.rows.size(); ++line) {
+    if (visits.of_line[line] < known && set.rows.outcome[line] != missing_code)
+      outcomes[visits.of_line[line]] = set.rows.outcome[line];
+  }
+  for (size_t line = 0; line < stored; ++line) {
+    const int32_t outcome = outcomes[visits.of_line[line]];
+    if (outcome != missing_code) set.rows.outcome[line] = outcome;
+  }
+  set.rows = set.rows.take(positions_where(set.rows.size(), [&](size_t line) {
+    return line < stored || (visits.of_line[line] >= known && is_confirmed[visits.of_line[line]]);
+  }));
+  std::string note = concat("Retained ", counted(confirmed.size() - repeated, "visit"));
+  if (repeated > 0)
+    note += concat(corrects ? "; corrected " : "; skipped ", repeated, " already there");
+  const size_t open = visits.size() - known - (confirmed.size() - repeated);
+  if (open > 0) note += concat("; skipped ", open, " with no outcome");
+  context.note(note + ".");
+  const size_t lines = set.rows.size() - stored;
+  Model grown = refit(model, std::move(set), context);
+  grown.retained += lines;
+  return grown;
+}
+
 Model retain(const Model& model, const Table& table, Options& options, Context& context) {
-  case_base_of(model, options.verb());
+  case_base_of(model.of_visits ? *model.of_visits : model, options.verb());
   const bool corrects = options.flag("correct");
   options.finish();
   const Rows added = CheckedBatch::read(model, &table, {}, {true, true}, context).batch.rows;
+  if (model.of_visits) return retain_visits(model, added, corrects, context);
   if (corrects && !added.id) {
     fail(Fault::option, R"("correct" finds a case by its id: fit with the option "id", and give )",
          "the new cases that column");

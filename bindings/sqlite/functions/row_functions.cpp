@@ -8,10 +8,10 @@ namespace {
 // The row that the arguments stand for, as the core takes it.
 struct OneRow {
   std::shared_ptr<LoadedModel> model;
-  Owned<odx_table> table;
+  Rows cells;
+  std::shared_ptr<SourceReader> reader;  // null for JSON
   std::string options;
   std::optional<int64_t> rowid;
-  std::optional<std::string> source;
 };
 
 bool is_json(const Cell& cell) { return cell.kind == Cell::Kind::text && is_json_rows(cell.bytes); }
@@ -43,11 +43,11 @@ RowAddress read_address(const Arguments& arguments, const char* name, bool has_s
   return {std::nullopt, rowid};
 }
 
-OneRow read_one_row(Connection& connection, Core& core, const Arguments& arguments,
-                    const char* name, bool has_short_form = false) {
+OneRow read_one_row(Connection& connection, const Arguments& arguments, const char* name,
+                    bool has_short_form = false) {
   OneRow row;
   row.model = connection.model(arguments.model_name(0));
-  Rows rows;
+  Rows& rows = row.cells;
   if (is_json(arguments[1])) {
     rows = parse_json_rows(arguments[1].bytes, row.model->inputs);
     if (rows.size() != 1) {
@@ -61,18 +61,57 @@ OneRow read_one_row(Connection& connection, Core& core, const Arguments& argumen
     if (!address.table && row.model->source) {
       connection.rowid_guard().check(arguments.model_name(0), *row.model->source, arguments.size());
     }
-    std::tie(rows, row.source) = connection.read_row(*row.model, address);
+    std::tie(rows, row.reader) = connection.read_row(*row.model, address);
   }
-  row.table = rows.into_table(core);
   return row;
 }
 
-// Opens an object with the first line of a result, and the table that was read.
-std::string begin_row_json(const OneRow& row, const odx_table* result) {
+// SQLite keeps these for one run of a statement, if the model's name is a constant there.
+class StatementCaches {
+ public:
+  explicit StatementCaches(sqlite3_context* call)
+      : call_(call), kept_(static_cast<HeldCaches*>(sqlite3_get_auxdata(call, 0))) {}
+
+  HeldCaches& get() { return kept_ != nullptr ? *kept_ : fresh_; }
+  // SQLite may free them at once, so this comes last.
+  void keep() {
+    if (kept_ != nullptr) return;
+    sqlite3_set_auxdata(call_, 0, new HeldCaches(std::move(fresh_)),
+                        [](void* caches) { delete static_cast<HeldCaches*>(caches); });
+  }
+
+ private:
+  sqlite3_context* call_;
+  HeldCaches* kept_;
+  HeldCaches fresh_;
+};
+
+// With the other rows of its patient, if the model needs them.
+RowResults judge_row(Connection& connection, Core& core, OneRow& row, const char* verb,
+                     sqlite3_context* call, const Judge& judge) {
+  if (!row.reader || !row.model->needs_whole_patients) {
+    return {std::make_shared<const Results>(judge(row.cells.into_table(core).get())), 0};
+  }
+  StatementCaches caches(call);
+  RowResults found = connection.patients(core, *row.model, row.reader->source(), caches.get())
+                         .results(core, *row.reader, row.cells, verb + row.options, judge);
+  caches.keep();
+  return found;
+}
+
+Judge by_verb(Core& core, odx_verb_fn verb, const OneRow& row) {
+  return [&core, verb, &row](const odx_table* rows) {
+    return Results{core.make<odx_table>(verb, row.model->get(), rows, row.options.c_str()),
+                   nullptr};
+  };
+}
+
+// Opens an object with the row's line of a result, and the table that was read.
+std::string begin_row_json(const OneRow& row, const RowResults& found) {
   std::string json = "{";
   add_member(json, "row", row.rowid ? json_of(*row.rowid) : "null");
-  add_line(json, result, 0, {"row"});
-  add_member(json, "source", row.source ? json_of(*row.source) : "null");
+  add_line(json, found.results->first.get(), found.row, {"row"});
+  add_member(json, "source", row.reader ? json_of(row.reader->source().name.shown()) : "null");
   return json;
 }
 
@@ -80,26 +119,33 @@ std::string begin_row_json(const OneRow& row, const odx_table* result) {
 
 void score_row(Connection& connection, const Arguments& arguments, sqlite3_context* result) {
   Core core = connection.core();
-  const OneRow row = read_one_row(connection, core, arguments, "odx_score");
-  const auto scores =
-      core.make<odx_table>(odx_score, row.model->get(), row.table.get(), row.options.c_str());
-  set_result(result, ResultColumn(scores.get(), "score")[0]);
+  OneRow row = read_one_row(connection, arguments, "odx_score");
+  const RowResults found =
+      judge_row(connection, core, row, "odx_score", result, by_verb(core, odx_score, row));
+  set_result(result, ResultColumn(found.results->first.get(), "score")[found.row]);
 }
 
 void explain_row(Connection& connection, const Arguments& arguments, sqlite3_context* result) {
   Core core = connection.core();
-  const OneRow row = read_one_row(connection, core, arguments, "odx_explain", true);
+  OneRow row = read_one_row(connection, arguments, "odx_explain", true);
   core.name_verb("odx_explain");
-  odx_table* first = nullptr;
-  const auto explanations = core.make<odx_table>(odx_assess, row.model->get(), row.table.get(),
-                                                 row.options.c_str(), &first);
-  const Owned<odx_table> scores(first);
+  const RowResults found =
+      judge_row(connection, core, row, "odx_explain", result, [&](const odx_table* rows) {
+        odx_table* scores = nullptr;
+        auto explanations =
+            core.make<odx_table>(odx_assess, row.model->get(), rows, row.options.c_str(), &scores);
+        return Results{Owned<odx_table>(scores), std::move(explanations)};
+      });
 
-  std::string json = begin_row_json(row, scores.get());
+  const odx_table* explanations = found.results->second.get();
+  const int64_t* rows = odx_table_integers(explanations, odx_table_find(explanations, "row"));
+  const auto [first, last] = std::equal_range(rows, rows + odx_table_row_count(explanations),
+                                              static_cast<int64_t>(found.row));
+  std::string json = begin_row_json(row, found);
   add_member(json, "features", "[");
-  for (size_t line = 0; line < odx_table_row_count(explanations.get()); ++line) {
-    json += line == 0 ? "{" : ",{";
-    add_line(json, explanations.get(), line, {"row", "id"});
+  for (const int64_t* line = first; line != last; ++line) {
+    json += line == first ? "{" : ",{";
+    add_line(json, explanations, line - rows, {"row", "id"});
     json += '}';
   }
   set_json_result(result, json += "]}");
@@ -107,10 +153,10 @@ void explain_row(Connection& connection, const Arguments& arguments, sqlite3_con
 
 void classify_row(Connection& connection, const Arguments& arguments, sqlite3_context* result) {
   Core core = connection.core();
-  const OneRow row = read_one_row(connection, core, arguments, "odx_cbr_classify");
-  const auto classes = core.make<odx_table>(odx_cbr_classify, row.model->get(), row.table.get(),
-                                            row.options.c_str());
-  set_json_result(result, begin_row_json(row, classes.get()) + '}');
+  OneRow row = read_one_row(connection, arguments, "odx_cbr_classify");
+  const RowResults found = judge_row(connection, core, row, "odx_cbr_classify", result,
+                                     by_verb(core, odx_cbr_classify, row));
+  set_json_result(result, begin_row_json(row, found) + '}');
 }
 
 }  // namespace odx_sql

@@ -1,7 +1,6 @@
 #include "input/input.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "input/arguments.hpp"
 #include "input/json_rows.hpp"
@@ -73,9 +72,6 @@ Rows Input::chosen(JsonObject& options) {
   SourceReader& reader = reader_with_rowids();
   Rows rows = reader.empty_rows();
   for (const int64_t rowid : chosen_rowids(options)) reader.add_named_row(rowid, rows);
-  std::vector<int64_t> positions(rows.size());
-  std::iota(positions.begin(), positions.end(), 0);
-  options.set("rows", json_of(positions));
   return rows;
 }
 

@@ -27,14 +27,14 @@ class Input {
   Rows all();
   // Every row. The option `rows` is turned from rowids into positions among them.
   Rows all(JsonObject& options);
-  // The rows that the option `rows` names, which is turned into positions among them.
+  // The rows that the option `rows` names.
   Rows chosen(JsonObject& options);
   // The row that has this rowid, or none.
   Rows row(int64_t rowid);
 
- private:
   SourceReader& reader_with_rowids();
 
+ private:
   std::optional<SourceReader> reader_;
   Rows json_rows_;
 };

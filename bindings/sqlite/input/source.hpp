@@ -62,6 +62,7 @@ class SourceReader {
   void rewind();
   // A cell of the row that the scan is at; `column` counts as in empty_rows().
   Cell cell(size_t column) const { return (*scan_)[column + 1]; }
+  int64_t rowid() const { return (*scan_)[0].integer; }
   void add_current(Rows& rows) const;
 
   // Adds the row that has this rowid now, if any has.

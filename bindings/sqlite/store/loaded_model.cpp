@@ -30,6 +30,7 @@ LoadedModel::LoadedModel(Core& core, Owned<odx_model> model, std::optional<Sourc
   rows = static_cast<size_t>(summary.integer("rows").value_or(0));
   fitted_rows = rows - std::min(rows, static_cast<size_t>(summary.integer("retained").value_or(0)));
   id = summary.text("id");
+  needs_whole_patients = summary.json("whole_patients") == "true";
   inputs = summary.texts("inputs");
 }
 

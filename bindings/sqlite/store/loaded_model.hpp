@@ -44,6 +44,7 @@ class LoadedModel {
   size_t rows = 0;
   size_t fitted_rows = 0;  // those after them were retained, perhaps from other tables
   std::optional<std::string> id;
+  bool needs_whole_patients = false;
   Wanted inputs;
 
   // Of its rows in the store.

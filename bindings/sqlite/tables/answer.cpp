@@ -1,5 +1,7 @@
 #include "tables/answer.hpp"
 
+#include <numeric>
+
 namespace odx_sql {
 namespace {
 
@@ -81,9 +83,11 @@ std::unique_ptr<Page> Answer::next() {
 }
 
 std::unique_ptr<Page> Answer::seek(int64_t rowid) {
+  ++seeks_;
   if (input_) {
     Rows row = input_->row(rowid);
     if (row.size() == 0) return nullptr;
+    if (model_->needs_whole_patients) return answer_chosen(std::move(row));
     return page(
         core_.make<odx_table>(odx_cursor_answer, cursor_.get(), table_of(std::move(row)).get()));
   }
@@ -99,8 +103,25 @@ std::unique_ptr<Page> Answer::whole() {
     return run(input_ ? input_->all().into_table(core_).get() : nullptr, options);
   }
   if (verb_.reading != Reading::by_row) return run(table_of(input_->all(options)).get(), options);
-  const Owned<odx_table> chosen = table_of(input_->chosen(options));
-  return page(core_.make<odx_table>(odx_cursor_answer, open_cursor(options).get(), chosen.get()));
+  return answer_chosen(input_->chosen(options));
+}
+
+std::unique_ptr<Page> Answer::answer_chosen(Rows rows) {
+  std::vector<int64_t> positions(rows.size());
+  std::iota(positions.begin(), positions.end(), 0);
+  if (model_->needs_whole_patients) {
+    const std::vector<int64_t> rowids = rows.keys;
+    rows = connection_.patients(builder_, *model_, *input_->source(), patients_)
+               .index.whole_patients(builder_, input_->reader_with_rowids(), rows);
+    for (size_t i = 0; i < rowids.size(); ++i) {
+      positions[i] =
+          std::lower_bound(rows.keys.begin(), rows.keys.end(), rowids[i]) - rows.keys.begin();
+    }
+  }
+  const Owned<odx_cursor> cursor =
+      open_cursor(JsonObject(options_).set("rows", json_of(positions)));
+  return page(
+      core_.make<odx_table>(odx_cursor_answer, cursor.get(), table_of(std::move(rows)).get()));
 }
 
 std::unique_ptr<Page> Answer::run(const odx_table* rows, const JsonObject& options) {

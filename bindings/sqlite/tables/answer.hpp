@@ -33,8 +33,10 @@ class Answer {
 
   void add_rowid_tables(RowidTables& tables) const;
 
-  // Whether seek() may be used.
+  // Whether seek() may be used. Where each costs a whole patient, many are dearer than all pages.
   bool can_seek() const {
+    constexpr size_t most_patients_sought = 16;
+    if (model_ && model_->needs_whole_patients && seeks_ >= most_patients_sought) return false;
     return verb_.reading == Reading::by_row && !options_.has("rows") && !options_.has("id") &&
            (!input_ || input_->has_rowids());
   }
@@ -46,6 +48,7 @@ class Answer {
   Owned<odx_table> table_of(Rows rows);
   Owned<odx_table> scan(const odx_scan& asked);
   std::unique_ptr<Page> whole();
+  std::unique_ptr<Page> answer_chosen(Rows rows);
   std::unique_ptr<Page> run(const odx_table* rows, const JsonObject& options);
   std::unique_ptr<Page> page(Owned<odx_table> result);
 
@@ -60,6 +63,8 @@ class Answer {
   std::optional<Input> input_;
   std::optional<Origin> origin_;  // of the new rows that the next page is about
   Owned<odx_cursor> cursor_;
+  HeldCaches patients_;
+  size_t seeks_ = 0;
   bool at_end_ = false;
 };
 

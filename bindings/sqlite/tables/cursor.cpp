@@ -18,8 +18,8 @@ void Cursor::start(const Call& call, Filter filter) {
   next_page_ = 0;
   const bool is_repeated = answer_ && call == call_;
   most_kept_cells_ = is_repeated ? cells_kept_under_a_join : cells_kept_at_first;
-  // An id may be on any page, so each run would work out again all that was dropped.
-  if (is_repeated && match_) most_kept_cells_ = SIZE_MAX;
+  // An id or a row may be on any page, so each run would work out again all that was dropped.
+  if (is_repeated && (match_ || filter.row != nullptr)) most_kept_cells_ = SIZE_MAX;
   if (!is_repeated || has_dropped_pages_) {
     kept_.clear();
     kept_cells_ = 0;

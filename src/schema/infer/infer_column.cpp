@@ -273,7 +273,7 @@ class ColumnInference {
       rules().is_flag = true;
     }
     feature.is_date = rules().dates != DateOrder::none;
-    describe_numbers(numbers.values, feature);
+    set_landmarks(numbers.values, feature);
     if (feature.is_date) {
       inferred_.has_short_years = rules().first_year != unknown_first_year;
       if (!inferred_.has_short_years)
@@ -363,7 +363,7 @@ class ColumnInference {
 
 }  // namespace
 
-void describe_numbers(std::vector<double>& values, Feature& feature) {
+void set_landmarks(std::vector<double>& values, Feature& feature) {
   feature.landmarks = quantiles(values, {landmark_shares.begin(), landmark_shares.end()});
   feature.low = feature.landmarks.front();
   feature.typical = feature.landmarks[landmark_shares.size() / 2];

@@ -57,7 +57,7 @@ struct WholeTable {
 
 // Sets the feature's landmarks, and what follows from them. It reorders the values, which are not
 // none.
-void describe_numbers(std::vector<double>& values, Feature& feature);
+void set_landmarks(std::vector<double>& values, Feature& feature);
 
 // Completes `source`, which the cells of the result refer to.
 InferredColumn infer_column(const Column& column, const Request& request, const WholeTable& whole,

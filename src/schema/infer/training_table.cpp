@@ -250,7 +250,7 @@ TrainingSet read_training_table(const Table& table, const SchemaOptions& options
   RowNotes notes(cases.rows);
   note_foreign_rows(foreign, cases, schema, notes, context);
   note_columns(inferred_columns, schema, context);
-  watch_columns(inferred_columns, options.watches, schema, context);
+  watch_columns(inferred_columns, options.watches && !schema.is_long(), schema, context);
   read_other_roles(whole, requests, inferred_columns, set);
   read_features(whole, requests, inferred_columns, set, notes);
   const auto column_of = [&](const Source& source) -> const Column& {

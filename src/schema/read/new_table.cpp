@@ -33,6 +33,11 @@ class NewTableReader {
     Matrix values = assemble_values(schema_, cells_, table_, context_);
     if (needs_.group) read_groups();
     const auto column_of = [&](const Source& source) -> const Column& {
+      // As without its id, a wide row can be judged without its time.
+      if (!schema_.is_long()) {
+        if (const Column* times = finder_.find(source)) return *times;
+        return parts_.emplace_back(Column::of_reals({}, Array<double>(table_.rows, missing_real)));
+      }
       return require(source, source.role == Role::time ? "as the time" : "for its results");
     };
     read_lines(schema_, table_, column_of, context_, rows_, notes_);
