@@ -85,8 +85,7 @@ bool has_sound_lines(const Schema& schema, const Rows& rows) {
   if (!are_numbers(rows.times, schema.time.has_value())) return false;
   if (!are_numbers(rows.results, schema.is_long())) return false;
   if (!schema.is_long()) return rows.tests.empty() && rows.words.empty();
-  return schema.by.empty() && !schema.outcome &&
-         are_codes(rows.tests, rows.size(), schema.long_form->tests.size()) &&
+  return schema.by.empty() && are_codes(rows.tests, rows.size(), schema.long_form->tests.size()) &&
          are_codes(rows.words, rows.size(), schema.long_form->words.size());
 }
 

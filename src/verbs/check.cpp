@@ -19,9 +19,7 @@ Table check(const Model& model, const Table* table, Options& options, Context& c
   result.add(Column::of_texts("name", mapped(problems, &BatchProblem::name)));
   result.add(Column::of_texts("problem", mapped(problems, &BatchProblem::problem)));
   result.add(Column::of_texts("detail", mapped(problems, &BatchProblem::detail)));
-  if (!model.schema.by.empty()) {
-    result.add(Column::of_texts("group", mapped(problems, &BatchProblem::group)));
-  }
+  result.add(Column::of_texts("group", mapped(problems, &BatchProblem::group)));
   return result.finish();
 }
 
@@ -30,7 +28,7 @@ Table check(const Model& model, const Table* table, Options& options, Context& c
 extern const RowsVerb check_verb{
     {"odx_check",
      {"threads"},
-     {as_text("name"), as_text("problem"), as_text("detail"), if_given("group")}},
+     {as_text("name"), as_text("problem"), as_text("detail"), as_text("group")}},
     check};
 
 }  // namespace odx

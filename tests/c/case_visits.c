@@ -61,6 +61,7 @@ static void assert_line_for_line(const odx_table* by_line, const odx_table* by_v
 }
 
 static void each_line_gets_the_proposal_for_its_visit(void** state) {
+  (void)state;
   const odx_model* lines = reloaded(must_fit(long_table(0, stored), options));
   const odx_model* wide = must_fit(wide_table(0, stored), options);
   assert_line_for_line(must(odx_cbr_classify, lines, NULL, NULL),
@@ -73,6 +74,7 @@ static void each_line_gets_the_proposal_for_its_visit(void** state) {
 }
 
 static void evaluation_counts_visits(void** state) {
+  (void)state;
   const odx_model* lines = must_fit(long_table(0, stored), options);
   const odx_model* wide = must_fit(wide_table(0, stored), options);
   assert_same_tables(must(odx_evaluate, lines, NULL, NULL), must(odx_evaluate, wide, NULL, NULL));
@@ -86,6 +88,7 @@ static void evaluation_counts_visits(void** state) {
 }
 
 static void a_precedent_is_named_by_its_first_line(void** state) {
+  (void)state;
   const odx_table* by_line = must(odx_neighbours, must_fit(long_table(0, stored), options), NULL,
                                   "{\"rows\": 16, \"k\": 3}");
   const odx_table* by_visit = must(odx_neighbours, must_fit(wide_table(0, stored), options), NULL,
@@ -104,6 +107,7 @@ static const odx_model* retained(const odx_model* model, const odx_table* rows, 
 }
 
 static void visits_are_retained_whole_and_once(void** state) {
+  (void)state;
   const odx_model* lines =
       retained(must_fit(long_table(0, stored), options), long_table(stored - 2, fresh + 2), NULL);
   assert_true(has_note("Retained 20 visits; skipped 2 already there"));
@@ -121,6 +125,7 @@ static void visits_are_retained_whole_and_once(void** state) {
 }
 
 static void what_cannot_be_done_on_visits_says_why(void** state) {
+  (void)state;
   odx_table* table = long_table(0, stored);
   odx_model* pruned = NULL;
   assert_refused(odx_cbr_prune(context, must_fit(table, options), "{\"size\": 50}", &pruned),

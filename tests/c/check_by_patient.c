@@ -29,6 +29,7 @@ static odx_table* clinic(size_t patients, double pulse_factor) {
 }
 
 static void a_few_patients_with_many_visits_are_no_drift(void** state) {
+  (void)state;
   const odx_model* model = must_fit(clinic(200, 1), NULL);
   for (size_t batch = 0; batch < 60; ++batch) {
     const odx_table* problems = must(odx_check, model, clinic(1 + batch % 10, 1), NULL);
@@ -52,13 +53,14 @@ static odx_table* results(size_t lines, size_t tests, double factor, const char*
     values[line] = levels[line % tests] * exp(0.1 * normal());
   }
   odx_table* table = new_table(lines);
-  assert_ok(odx_table_add_texts(context, table, "test", labels));
+  assert_ok(odx_table_add_text(context, table, "test", labels));
   assert_ok(odx_table_add_reals(context, table, "value", values));
   if (units) add_cells(table, "unit", units);
   return table;
 }
 
 static void each_group_is_checked_against_its_own_rows(void** state) {
+  (void)state;
   const odx_model* model = must_fit(results(900, 3, 1, NULL), "{\"by\": \"test\"}");
   assert_int_equal(odx_table_row_count(must(odx_check, model, results(100, 1, 1, NULL), NULL)), 0);
   const odx_table* problems = must(odx_check, model, results(90, 3, 18, NULL), NULL);
@@ -73,6 +75,7 @@ static double weight(size_t row) { return (void)row, 75 + 10 * normal(); }
 static double pounds(size_t row) { return 2.2 * weight(row); }
 
 static void a_change_to_many_small_groups_shows_in_all_together(void** state) {
+  (void)state;
   odx_table* training = new_table(600);
   add_text_by(training, "site", site_of_row);
   add_reals_by(training, "weight", weight);
@@ -87,6 +90,7 @@ static void a_change_to_many_small_groups_shows_in_all_together(void** state) {
 }
 
 static void each_test_of_a_long_table_is_checked(void** state) {
+  (void)state;
   const char* usual = "mmol/L|mmol/L|mg/dL";
   const odx_model* model = must_fit(results(900, 3, 1, usual), NULL);
   const odx_table* one_test = results(100, 1, 1, "mmol/L");

@@ -32,6 +32,7 @@ static odx_table* measurements(size_t count) {
 }
 
 static void the_identifier_that_holds_the_others_is_the_patient(void** state) {
+  (void)state;
   odx_table* table = measurements(rows);
   add_text_by(table, "admission_id", admission_of_row);
   add_text_by(table, "doctor_id", doctor_of_row);
@@ -45,6 +46,7 @@ static void the_identifier_that_holds_the_others_is_the_patient(void** state) {
 }
 
 static void rows_that_are_each_a_patient_get_no_id(void** state) {
+  (void)state;
   odx_table* table = measurements(rows);
   add_text_by(table, "patient_id", own_patient);
   add_text_by(table, "household_id", patient_of_row);
@@ -54,6 +56,7 @@ static void rows_that_are_each_a_patient_get_no_id(void** state) {
 }
 
 static void names_are_never_the_id_nor_a_feature(void** state) {
+  (void)state;
   odx_table* table = measurements(rows);
   add_text_by(table, "patient", name_of_row);
   const odx_model* model = must_fit(table, NULL);
@@ -62,6 +65,7 @@ static void names_are_never_the_id_nor_a_feature(void** state) {
 }
 
 static void two_columns_of_patients_that_disagree_are_an_error(void** state) {
+  (void)state;
   odx_table* table = measurements(rows);
   add_text_by(table, "patient_id", patient_of_row);
   add_text_by(table, "mrn", doctor_of_row);
@@ -69,6 +73,7 @@ static void two_columns_of_patients_that_disagree_are_an_error(void** state) {
 }
 
 static void the_time_is_the_column_that_orders_a_patients_rows(void** state) {
+  (void)state;
   odx_table* table = measurements(rows);
   add_text_by(table, "patient", patient_of_row);
   add_reals_by(table, "study_day", day_of_row);
@@ -83,6 +88,7 @@ static void the_time_is_the_column_that_orders_a_patients_rows(void** state) {
 }
 
 static void a_new_wide_row_needs_no_time(void** state) {
+  (void)state;
   odx_table* table = measurements(rows);
   add_text_by(table, "patient", patient_of_row);
   add_text_by(table, "seen", date_of_row);
@@ -101,6 +107,7 @@ static const char* toss_of_row(size_t row) {
 }
 
 static void a_coin_toss_for_each_patient_cannot_be_predicted(void** state) {
+  (void)state;
   odx_table* table = new_table(rows);
   add_text_by(table, "patient", patient_of_row);
   add_reals_by(table, "age", age_of_row);
@@ -116,6 +123,7 @@ static const char* one_of_six(size_t row) { return format("P%04zu", 1 + row % 6)
 static double age_of_six(size_t row) { return (double)(30 + 7 * (row % 6)); }
 
 static void one_patients_page_names_no_other(void** state) {
+  (void)state;
   odx_table* table = measurements(rows);
   add_text_by(table, "patient", one_of_six);
   add_reals_by(table, "age", age_of_six);
@@ -153,6 +161,7 @@ static odx_table* results(const char* const* headings) {
 static const char* const plain[] = {"patient", "date", "test", "value", "unit"};
 
 static void long_tables_are_known_by_their_names_or_by_their_shape(void** state) {
+  (void)state;
   static const char* const roles[] = {"id", "time", "test", "result", "unit"};
   static const char* const forms[][5] = {
       {"USUBJID", "LBDTC", "LBTESTCD", "LBSTRESN", "LBSTRESU"},
@@ -176,6 +185,7 @@ static void long_tables_are_known_by_their_names_or_by_their_shape(void** state)
 }
 
 static void tests_may_be_numbered(void** state) {
+  (void)state;
   odx_table* table = new_table(lines);
   add_reals_by(table, "measurement_concept_id", concept_of_line);
   add_reals_by(table, "value_as_number", result_of_line);
@@ -186,6 +196,7 @@ static void tests_may_be_numbered(void** state) {
 }
 
 static void only_what_is_constant_within_visits_is_kept(void** state) {
+  (void)state;
   odx_table* table = results(plain);
   add_text_by(table, "sex", sex_of_line);
   add_reals_by(table, "position", sequence_of_line);
@@ -199,6 +210,7 @@ static void only_what_is_constant_within_visits_is_kept(void** state) {
 }
 
 static void a_specimen_or_a_posture_parts_a_test(void** state) {
+  (void)state;
   static const char* const qualifiers[] = {"specimen", "how"};
   for (size_t i = 0; i < COUNT(qualifiers); ++i) {
     odx_table* table = new_table(lines);
@@ -212,6 +224,7 @@ static void a_specimen_or_a_posture_parts_a_test(void** state) {
 }
 
 static void options_turn_the_long_shape_off_or_complete_it(void** state) {
+  (void)state;
   const odx_table* table = results(plain);
   assert_string_equal(role_of(must_fit(table, "{\"names_from\": false}"), "value"), "numeric");
   assert_string_equal(role_of(must_fit(table, "{\"features\": \"value\"}"), "value"), "numeric");
@@ -221,6 +234,7 @@ static void options_turn_the_long_shape_off_or_complete_it(void** state) {
 }
 
 static void two_columns_of_results_are_an_error_that_names_them(void** state) {
+  (void)state;
   odx_table* table = results(plain);
   add_reals_by(table, "result", result_of_line);
   assert_refused(try_fit(table, NULL), ODX_ERROR_DATA, "say which with names_from and values_from");
@@ -231,6 +245,7 @@ static void two_columns_of_results_are_an_error_that_names_them(void** state) {
 static double response_of_row(size_t row) { return 50 + 10 * (double)(row % 4) + 3 * normal(); }
 
 static void groups_of_one_measurement_are_not_tests(void** state) {
+  (void)state;
   odx_table* arms = new_table(rows);
   add_cells(arms, "arm", "placebo|low|middle|high");
   add_reals_by(arms, "value", response_of_row);

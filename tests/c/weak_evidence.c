@@ -90,7 +90,7 @@ static double early_patient(size_t row) {
   return ceil(200 * (1 - sqrt(uniform())));
 }
 
-static void ids_that_repeat_are_still_set_aside(void** state) {
+static void ids_that_repeat_are_no_features(void** state) {
   (void)state;
   double (*const cells[])(size_t) = {drawn_patient, two_sites, scattered_patient};
   for (size_t i = 0; i < COUNT(cells); ++i) {
@@ -151,7 +151,7 @@ static void text_is_set_aside_only_if_its_labels_bear_the_name_out(void** state)
     assert_string_equal(note_for_text(names[i], listed_phrase), "14 categories");
   assert_string_equal(note_for_text("visit", week), "14 categories");
   assert_contains(note_for_text("comment", remark), "free text");
-  assert_contains(note_for_text("patient", listed_phrase), "an identifier");
+  assert_contains(note_for_text("patient", listed_phrase), "people's names");
   assert_string_equal(note_for_text("a", padded_lab), "numbers");
   assert_contains(note_for_text("a", often_remarked), "numbers; 100 stray words");
 }
@@ -257,7 +257,7 @@ int main(void) {
       TEST(a_patient_whose_count_equals_the_sum_is_no_totals_row),
       TEST(labels_that_equal_their_headings_make_no_header_row),
       TEST(a_name_does_not_overrule_values_that_look_measured),
-      TEST(ids_that_repeat_are_still_set_aside),
+      TEST(ids_that_repeat_are_no_features),
       TEST(numeric_codes_are_categories),
       TEST(text_is_set_aside_only_if_its_labels_bear_the_name_out),
       TEST(a_factor_of_measurements_is_not_an_identifier),

@@ -118,7 +118,7 @@ class NewTableReader {
 
   void clear_header_rows(Matrix& values) {
     const size_t width = used_features(schema_).size();
-    if (!is_header_row(wordy_.size(), width)) return;
+    if (wordy_.empty() || !is_header_row(wordy_.size(), width)) return;
     for (size_t row = 0; row < table_.rows; ++row) {
       const size_t repeats = count_if(wordy_, [&](const auto& wordy) {
         return cells_[wordy.first].remark(row) != Remark::none &&

@@ -1,5 +1,6 @@
 #include "schema/records/patients.hpp"
 
+#include "schema/infer/shape.hpp"
 #include "schema/read/headings.hpp"
 #include "table/text.hpp"
 
@@ -18,11 +19,11 @@ bool holds_identifiers(Survey& survey, size_t i) {
   if (reason != Reason::identifier) {
     const bool is_named = survey.name(i).patient != PatientName::none && !hints.homonym;
     if (!is_named || (reason != Reason::none && reason != Reason::counter)) return false;
-    if (survey.source(i).role == Role::numeric &&
-        !Numbers(filtered(survey.numbers(i), [](double v) { return !is_missing(v); })).is_whole) {
-      return false;
+    if (survey.source(i).role == Role::numeric) {
+      const Numbers numbers(filtered(survey.numbers(i), std::not_fn(is_missing)));
+      if (!numbers.is_whole || survey.partition(i).groups < 3) return false;
+      return !Shape(numbers.values).is_measured();
     }
-    if (survey.partition(i).groups < 3 && survey.source(i).role == Role::numeric) return false;
   }
   if (!survey.column(i).has_labels() || survey.partition(i).repeats() == 0) return true;
   return hints.identifier ? survey.share_of_labels(i, is_full_name) < 0.5
