@@ -124,7 +124,7 @@ class Plans(SqlTest):
 
     def test_check_says_when_it_judged_a_sample(self):
         self.db.execute(
-            "CREATE VIEW long AS SELECT a.x, 10 * b.y + 50 AS y, 1 AS patient"
+            "CREATE VIEW long AS SELECT a.x, 10 * b.y + 50 AS y, NULL AS patient"
             " FROM july a, july b, picks, picks"
         )
         ((name, note),) = self.rows("SELECT name, note FROM odx_check('m', 'long')")
