@@ -150,6 +150,12 @@ void TileSearch::walk(uint32_t from, Lanes queries) {
     stack_.pop_back();
     for (;;) {
       lanes = kernels_.reach_box(layout, *tile_, tree_.box(number), lanes);
+      // A patient's rows are near each other, and a query would go through them all in vain.
+      if (const int32_t patient = tree_.sole_patient(number); patient >= 0) {
+        each_lane(lanes, [&](size_t lane) {
+          if (tile_->lists[lane].patient == patient) lanes &= ~lane_bit(lane);
+        });
+      }
       if (lanes == 0) break;
       const Node& node = tree_.node(number);
       if (node.is_leaf()) {

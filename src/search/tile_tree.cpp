@@ -37,6 +37,7 @@ TileTree::TileTree(const PointSet& point_set, const Kernels& kernels, const Copi
   parallel_each(context, "indexing", leaves, tiles_a_chunk,
                 [&](size_t leaf, size_t) { fill_leaf(leaf, embedded.data(), kernels, copies); });
   join_boxes();
+  if (copies.has_patients()) find_sole_patients();
   narrow_boxes_.resize(splits_.nodes.size() * frame_.layout().pairs);
   parallel_each(context, "indexing", narrow_boxes_.empty() ? 0 : splits_.nodes.size(),
                 32 * tiles_a_chunk, [&](size_t node, size_t) { narrow_box(node); });
@@ -86,6 +87,18 @@ void TileTree::join_boxes() {
                                    std::max(lower[j].high, upper[j].high),
                                    std::min(lower[j].gap_bar, upper[j].gap_bar)};
     }
+  }
+}
+
+void TileTree::find_sole_patients() {
+  sole_patients_.resize(splits_.nodes.size());
+  for (auto number = static_cast<uint32_t>(splits_.nodes.size()); number-- > 0;) {
+    const Node& own = node(number);
+    const int32_t first = own.is_leaf() ? patients_[own.leaf][0] : sole_patients_[number + 1];
+    const bool is_sole = own.is_leaf() ? all_of(patients_[own.leaf],
+                                                [&](int32_t patient) { return patient == first; })
+                                       : sole_patients_[own.upper] == first;
+    sole_patients_[number] = is_sole ? first : -1;
   }
 }
 

@@ -26,6 +26,10 @@ class TileTree {
   }
   const Positions& leaf_nodes() const { return splits_.leaves; }
   const Leaf& leaf(size_t number) const { return leaves_[number]; }
+  // The patient of all of a node's rows, or -1.
+  int32_t sole_patient(uint32_t node) const {
+    return sole_patients_.empty() ? -1 : sole_patients_[node];
+  }
   // The node of the leaf where an embedded row belongs.
   uint32_t locate(const float* row) const;
 
@@ -33,6 +37,7 @@ class TileTree {
   void fill_leaf(size_t number, const float* embedded, const Kernels& kernels,
                  const Copies& copies);
   void join_boxes();
+  void find_sole_patients();
   void narrow_box(size_t node);
 
   Frame frame_;
@@ -44,6 +49,7 @@ class TileTree {
   Array<PairColumn> narrow_values_;
   Array<Across<uint32_t>> points_;
   Array<Across<int32_t>> patients_;
+  std::vector<int32_t> sole_patients_;
 };
 
 }  // namespace odx::search
