@@ -119,6 +119,25 @@ static void a_coin_toss_for_each_patient_cannot_be_predicted(void** state) {
   assert_true(real_at(must(odx_evaluate, by_patient, NULL, NULL), "overall", 0) < 0.7);
 }
 
+static const char* one_of_ten(size_t row) { return format("P%zu", row / 500); }
+static double age_of_ten(size_t row) { return 20 + pow((double)(row / 500), 1.9); }
+static double hgb_of_row(size_t row) { return 13.5 + 2 * sin((double)(row * row)); }
+static const char* state_of_row(size_t row) {
+  return hgb_of_row(row) + normal() < 13 ? "anaemic" : "well";
+}
+
+/* A runaway weight for age would also tie all of a patient's rows, and make the search slow. */
+static void a_column_that_only_parts_a_few_patients_gets_no_great_weight(void** state) {
+  (void)state;
+  odx_table* table = new_table(5000);
+  add_text_by(table, "patient", one_of_ten);
+  add_reals_by(table, "age", age_of_ten);
+  add_reals_by(table, "hgb", hgb_of_row);
+  add_text_by(table, "state", state_of_row);
+  const odx_table* columns = columns_of(must_fit(table, "{\"outcome\": \"state\"}"));
+  assert_true(real_at(columns, "weight", line_named(columns, "hgb")) > 0.1);
+}
+
 static const char* one_of_six(size_t row) { return format("P%04zu", 1 + row % 6); }
 static double age_of_six(size_t row) { return (double)(30 + 7 * (row % 6)); }
 
@@ -266,6 +285,7 @@ int main(void) {
       TEST(the_time_is_the_column_that_orders_a_patients_rows),
       TEST(a_new_wide_row_needs_no_time),
       TEST(a_coin_toss_for_each_patient_cannot_be_predicted),
+      TEST(a_column_that_only_parts_a_few_patients_gets_no_great_weight),
       TEST(one_patients_page_names_no_other),
       TEST(long_tables_are_known_by_their_names_or_by_their_shape),
       TEST(tests_may_be_numbered),

@@ -183,7 +183,28 @@ bool SoftNeighbours::weigh_neighbours(size_t query) {
     put_floats(&pulls_[i], pull);
     if (sum_of(size_of(pull)) > least_pull) pulled_.push_back(i);
   }
+  balance_pulls();
   return !pulled_.empty();
+}
+
+// Pulls sum to zero, since a distance that all neighbours share changes no vote. Without the faint
+// ones they do not, and an axis on which every other patient is far away would grow without end.
+void SoftNeighbours::balance_pulls() {
+  SoftFloats inward{};
+  SoftFloats outward{};
+  for (const uint32_t i : pulled_) {
+    const SoftFloats pull = floats_at(&pulls_[i]);
+    inward += only_where(pull > 0, pull);
+    outward -= only_where(pull < 0, pull);
+  }
+  const float matched = std::min(sum_of(inward), sum_of(outward));
+  if (matched == 0) return pulled_.clear();
+  const SoftFloats in_factor = SoftFloats{} + matched / sum_of(inward);
+  const SoftFloats out_factor = SoftFloats{} + matched / sum_of(outward);
+  for (const uint32_t i : pulled_) {
+    const SoftFloats pull = floats_at(&pulls_[i]);
+    put_floats(&pulls_[i], pull * (pull > 0 ? in_factor : out_factor));
+  }
 }
 
 }  // namespace odx

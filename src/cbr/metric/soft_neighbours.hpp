@@ -40,6 +40,7 @@ class SoftNeighbours {
   template <Metric metric>
   void learn(size_t query, std::vector<SoftAxis>& axes);
   bool weigh_neighbours(size_t query);
+  void balance_pulls();
 
   Metric metric_;
   size_t size_;
