@@ -3,7 +3,9 @@
 library(odx)
 source("tests/bench/support/cases.R")
 data_dir <- commandArgs(trailingOnly = TRUE)[[1L]]
-health <- function(name) utils::read.csv(file.path(data_dir, "health", paste0(name, ".csv")))
+health <- function(name) {
+  utils::read.csv(Sys.glob(file.path(data_dir, "health", paste0(name, ".csv*"))))
+}
 
 split_rows <- function(table) {
   table <- table[sample(nrow(table)), , drop = FALSE]
@@ -21,7 +23,8 @@ slips <- list(
 )
 
 # The share of 2,000 rows with one wrong cell that score above 99% of the clean rows, with that
-# cell's column as their `feature`.
+# cell's column as their `feature`; and of the decimal slips among those, the shares that get the
+# true value as their suggestion, and another.
 named_share <- function(table, seed) {
   set.seed(seed)
   parts <- split_rows(stats::na.omit(table))
@@ -29,17 +32,23 @@ named_share <- function(table, seed) {
   wrong <- as.matrix(parts$new)[sample(nrow(parts$new), length(slip), replace = TRUE), ]
   target <- sample(names(table), length(slip), replace = TRUE)
   usual <- lapply(parts$past, stats::quantile, c(0.05, 0.5, 0.95))
+  truth <- wrong[cbind(seq_along(slip), match(target, names(table)))]
   for (i in seq_along(slip)) {
     wrong[i, target[[i]]] <- slip[[i]](wrong[i, target[[i]]], usual[[target[[i]]]])
   }
   fit <- suppressMessages(odx_fit(parts$past, features = names(table)))
   bar <- stats::quantile(suppressMessages(odx_score(fit, parts$new))$score, 0.99)
   found <- suppressMessages(odx_score(fit, wrong))
-  mean(found$score > bar & found$feature %in% names(table) & found$feature == target)
+  is_named <- found$score > bar & found$feature %in% names(table) & found$feature == target
+  slipped <- which(is_named & names(slip) == "decimal_point")
+  cells <- suppressMessages(odx_cells(fit, wrong))
+  lines <- match(paste(slipped, target[slipped]), paste(cells$row, cells$feature))
+  is_true <- abs(cells$suggestion[lines] / truth[slipped] - 1) < 1e-6
+  c(mean(is_named), mean(is_true %in% TRUE), mean(is_true %in% FALSE))
 }
 
-wrong_cells <- function() {
-  tables <- list(
+tuning_tables <- function() {
+  list(
     thiomon = health("thiomon")[1:30],
     thyroid = health("thyroid")[c("age", "TSH", "T3", "TT4", "T4U", "FTI")],
     flchain = survival::flchain[c("age", "kappa", "lambda", "creatinine")],
@@ -47,12 +56,25 @@ wrong_cells <- function() {
       "age", "bili", "chol", "albumin", "copper", "alk.phos", "ast", "trig", "platelet", "protime"
     )]
   )
-  shares <- t(vapply(tables, function(table) vapply(1:5, named_share, 0, table = table), 1:5 + 0))
-  shares <- rbind(shares, mean = colMeans(shares))
-  data.frame(
-    table = rownames(shares), "seed 1" = shares[, 1L], "seeds 1 to 5" = rowMeans(shares),
-    check.names = FALSE
+}
+
+# These chose no constant.
+unseen_tables <- function() {
+  list(
+    nafld1 = survival::nafld1[c("age", "weight", "height", "bmi")],
+    lung = survival::lung[c("age", "ph.karno", "pat.karno", "meal.cal", "time")],
+    gbsg = survival::gbsg[c("age", "size", "nodes", "pgr", "er", "rfstime")],
+    survey = MASS::survey[c("Wr.Hnd", "NW.Hnd", "Pulse", "Height", "Age")]
   )
+}
+
+wrong_cells <- function(tables) {
+  shares <- t(vapply(tables, function(table) {
+    by_seed <- vapply(1:5, named_share, c(0, 0, 0), table = table)
+    c(by_seed[1L, 1L], rowMeans(by_seed))
+  }, c("seed 1" = 0, "seeds 1 to 5" = 0, "true suggestion" = 0, "wrong suggestion" = 0)))
+  shares <- rbind(shares, mean = colMeans(shares))
+  data.frame(table = rownames(shares), shares, check.names = FALSE)
 }
 
 # Rows of equal score count as one step.
@@ -67,15 +89,29 @@ ranking_quality <- function(score, label) {
   )
 }
 
-labelled_outliers <- function() {
-  paths <- list.files(file.path(data_dir, "labelled"), "[.]csv[.]gz$", full.names = TRUE)
+sets_in <- function(folder) {
+  sort(Sys.glob(file.path(data_dir, folder, "*.csv.gz")), method = "radix")
+}
+
+labelled_outliers <- function(paths) {
   figures <- t(vapply(paths, function(path) {
     set <- utils::read.csv(path)
     fit <- suppressMessages(odx_fit(set, features = setdiff(names(set), "label")))
     ranking_quality(odx_score(fit)$score, set$label)
   }, c(0, 0)))
-  sets <- c(sub("[.]csv[.]gz$", "", basename(paths)), "mean")
-  data.frame(set = sets, rbind(figures, colMeans(figures)), check.names = FALSE)
+  colMeans(figures)
+}
+
+# Every third set of OddBench was put aside before any constant was chosen.
+outliers_by_collection <- function() {
+  odd <- sets_in("odd")
+  is_aside <- seq_along(odd) %% 3L == 0L
+  paths <- list(
+    ADBench = sets_in("labelled"), "OddBench, tuning" = odd[!is_aside],
+    "OddBench, put aside" = odd[is_aside]
+  )
+  figures <- t(vapply(paths, labelled_outliers, c(0, 0)))
+  data.frame(sets = names(paths), count = lengths(paths), figures, check.names = FALSE)
 }
 
 # Values that no living patient has, or that the same row contradicts. The rules are model-written,
@@ -95,35 +131,36 @@ impossible <- list(
   },
   thyroid = function(rows) rows$age > 120,
   heart = function(rows) rows$trestbps == 0,
-  covid_testing = function(rows) rows$rec_ver_tat < 0 | rows$col_rec_tat > 24 * 30
+  covid_testing = function(rows) rows$rec_ver_tat < 0 | rows$col_rec_tat > 24 * 30,
+  # 99 is the survey's code for "don't know", and 0 for a pressure that was not heard.
+  nhanes = function(rows) {
+    is_code <- function(names, code) rowSums(rows[names] == code, na.rm = TRUE) > 0
+    is_code(c("BPDia1", "BPDia2", "BPDia3", "Pulse"), 0) |
+      is_code(c("PhysActiveDays", "TVHrsDayChild", "CompHrsDayChild"), 99)
+  }
 )
 
 alarm_rates <- function(name) {
   table <- health(name)
   set.seed(1L)
-  judged <- do.call(rbind, lapply(1:20, function(split) {
+  judged <- stats::na.omit(do.call(rbind, lapply(1:10, function(split) {
     parts <- split_rows(table)
-    fit <- suppressMessages(odx_fit(parts$past))
-    cells <- suppressMessages(odx_explain(fit, parts$new))
-    gaps <- rowsum(as.integer(is.na(cells$value) & is.na(cells$category)), cells$row)[, 1L]
+    fit <- suppressMessages(odx_fit(parts$past, id = FALSE))
     data.frame(
-      flagged = suppressMessages(odx_score(fit, parts$new))$outlier,
-      complete = gaps == 0L,
+      p_value = suppressMessages(odx_score(fit, parts$new))$p_value,
       wrong = impossible[[name]](parts$new) %in% TRUE
     )
-  }))
-  judged <- judged[!is.na(judged$flagged), ]
-  do.call(rbind, lapply(c(TRUE, FALSE), function(complete) {
-    some <- judged[judged$complete == complete, ]
-    data.frame(
-      table = name, rows = if (complete) "complete" else "incomplete",
-      "rows a split" = as.integer(round(nrow(some) / 20)), "alarms, %" = 100 * mean(some$flagged),
-      "without impossible rows, %" = 100 * mean(some$flagged[!some$wrong]),
-      check.names = FALSE
-    )
-  }))
+  })))
+  percent <- function(p_values, alpha) 100 * mean(p_values <= alpha)
+  possible <- judged$p_value[!judged$wrong]
+  data.frame(
+    table = name, "training rows" = as.integer(0.6 * nrow(table)),
+    "at 0.01" = percent(judged$p_value, 0.01), "without impossible rows" = percent(possible, 0.01),
+    "the same at 0.001" = percent(possible, 0.001), check.names = FALSE
+  )
 }
 
-print_markdown("Wrong cells caught and named", wrong_cells())
-print_markdown("Labelled outliers", labelled_outliers())
+print_markdown("Wrong cells caught and named", wrong_cells(tuning_tables()))
+print_markdown("The same in tables that chose no constant", wrong_cells(unseen_tables()))
+print_markdown("Labelled outliers", outliers_by_collection())
 print_markdown("Alarms on new rows", do.call(rbind, lapply(names(impossible), alarm_rates)), 2L)

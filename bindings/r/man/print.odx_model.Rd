@@ -18,11 +18,12 @@
 }
 \value{
 \code{summary()} returns a list of \code{about} (the method, the counts and the notes), \code{columns}
-(from \code{\link[=odx_columns]{odx_columns()}}) and \code{flagged} (the worst rows of \code{\link[=odx_score]{odx_score()}}).
+(from \code{\link[=odx_columns]{odx_columns()}}) \code{findings} (the first of \code{\link[=odx_cells]{odx_cells()}}, one for each row and for
+each pile of one value) and \code{flagged} (their rows of \code{\link[=odx_score]{odx_score()}}).
 }
 \description{
 \code{print()} gives the method and the counts. \code{summary()} adds the notes of the fit, each column's
-role, and the most unusual of the flagged rows.
+role, and the surest findings.
 }
 \examples{
 summary(odx_fit(airquality, features = c("Ozone", "Solar.R", "Wind", "Temp")))

@@ -288,9 +288,12 @@ Positions CellJudge::predictors(size_t j) const {
     for (const uint32_t other : block.features) {
       if (other != j && states_[other] != no_state) features.push_back(other);
     }
-    for (const Indicator& indicator : block.indicators) {
-      if (indicator.feature != j && !contains(features, indicator.feature))
-        features.push_back(indicator.feature);
+    // An effect of under a spread is no reason that a person would accept.
+    const size_t at =
+        std::find(block.features.begin(), block.features.end(), j) - block.features.begin();
+    for (size_t a = 0; a < block.indicators.size(); ++a) {
+      const uint32_t other = block.indicators[a].feature;
+      if (other != j && std::abs(block.effects[fold_][a][at]) > 1) features.push_back(other);
     }
   }
   Positions distinct;

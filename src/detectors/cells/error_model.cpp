@@ -120,6 +120,7 @@ Diagnosis diagnose(double value, const NumberScale& scale, const Prediction& pre
       truth = recorded;
     } else {
       density /= 50;
+      truth = missing_real;
     }
     by_slip[static_cast<size_t>(slip)] += density;
     if (density <= best_density) return;

@@ -38,7 +38,8 @@ ODX_LANEWISE double error_ratio(double value, const Scaled& scaled, const Number
 struct Diagnosis {
   Slip slip = Slip::stray;  // the likeliest of the others, unless no other can give the value
   bool is_clear = false;    // whether that is more likely than not
-  double suggestion = missing_real;  // only if one correction is clearly the likeliest
+  double suggestion =
+      missing_real;  // if one correction is clearly the likeliest, and fits the grid
 };
 // Given that `value` is wrong.
 Diagnosis diagnose(double value, const NumberScale& scale, const Prediction& prediction);

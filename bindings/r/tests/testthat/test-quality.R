@@ -25,8 +25,8 @@ classified_tables <- function() {
 }
 
 # The rows of `measure(past, new)` for each of three folds.
-over_folds <- function(table, measure) {
-  withr::local_seed(1L)
+over_folds <- function(table, measure, seed = 1L) {
+  withr::local_seed(seed)
   fold <- sample(rep_len(1:3, nrow(table)))
   do.call(rbind, lapply(1:3, function(i) measure(table[fold != i, ], table[fold == i, ])))
 }
@@ -53,10 +53,11 @@ caught_and_named <- function(table, ...) {
   }))
 }
 
+# One split of a few hundred rows has a handful of alarms, so this takes five.
 alarm_rate <- function(table, ...) {
-  flags <- over_folds(table, function(past, new) {
+  flags <- do.call(rbind, lapply(1:5, over_folds, table = table, measure = function(past, new) {
     suppressMessages(odx::odx_score(quiet_fit(past, ...), new))["outlier"]
-  })
+  }))
   c(alarms = mean(flags$outlier, na.rm = TRUE), judged = mean(!is.na(flags$outlier)))
 }
 
