@@ -9,6 +9,18 @@ CASES = {"id": "patient", "outcome": "label", "effect": "course", "k": 1, "featu
 
 
 class Outliers(SqlTest):
+    def test_findings_are_ranked_over_the_whole_table_and_can_be_reviewed(self):
+        self.add_demo()
+        self.fit("labs", "patients", id="patient")
+        query = "SELECT row, kind, suggestion, key FROM odx_cells('labs', ?, ?)"
+        found = self.rows(query, "patients", "{}")
+        self.assertEqual(found, self.rows(query, None, "{}"))
+        self.assertIn((42, "decimal", 4.7), [line[:3] for line in found])
+        evidence = self.column("SELECT evidence FROM odx_cells('labs') WHERE kind <> 'extreme'")
+        self.assertEqual(evidence, sorted(evidence, reverse=True))
+        reviewed = json.dumps({"reviewed": [found[0][3]]})
+        self.assertEqual(self.rows(query, "patients", reviewed), found[1:])
+
     def test_the_defaults_find_and_name_planted_errors_in_a_table_of_text(self):
         self.add_demo()
         summary = self.fit("labs", "patients", id="patient")
