@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <map>
+#include <mutex>
+
+#include "batch/history.hpp"
 
 #include "base/limits.hpp"
 
@@ -17,6 +20,7 @@ std::vector<GroupQueries> queries_by_group(const Model& model, const Batch& batc
       members[group_of(batch.rows, row)].push_back(row);
     }
   }
+  if (members.empty()) return {};
   const Queries all = batch.queries(model, leave_twin_out);
   std::vector<GroupQueries> parts;
   for (auto& [group, rows] : members) {
@@ -51,8 +55,10 @@ double overrule(const CalibratedDetector* detector, const std::vector<Breach>& b
   const double rest = verdict.is_judged() ? verdict.score : 0;
   const double threshold = detector != nullptr ? detector->threshold() : 0;
   const double each = rest + (std::isfinite(threshold) ? std::max(threshold, 1.0) : 1);
-  verdict = {rest + each * static_cast<double>(breaches.size()), 0, true,
-             static_cast<int32_t>(breaches.front().feature)};
+  verdict.score = rest + each * static_cast<double>(breaches.size());
+  verdict.p_value = 0;
+  verdict.outlier = true;
+  verdict.feature = static_cast<int32_t>(breaches.front().feature);
   return each;
 }
 
@@ -83,6 +89,63 @@ void explain_breaches(const Model& model, const Rows& rows, Explanations& found)
   });
 }
 
+// A share of the rows to flag is a share of them all, with a history or without.
+void flag_as_history_does(const Model& model, std::vector<Verdict>& verdicts) {
+  if (!model.history || model.history->alpha) return;
+  for (Verdict& verdict : verdicts) verdict.outlier = verdict.score >= model.history->threshold;
+}
+
+// Of a long table's line whose result is outside its limits. No other p-value is as small as its
+// score says.
+Verdict breach_verdict(const Rows& rows, size_t row) {
+  Verdict verdict{-std::log(std::numeric_limits<double>::min()), 0, true};
+  verdict.feature = rows.tests[row];
+  return verdict;
+}
+
+void overrule_all(const Model& model, const Rows& rows, std::vector<Verdict>& verdicts) {
+  for_each_breached_row(rows, [&](size_t row, const std::vector<Breach>& breaches) {
+    overrule(detector_of(model, rows, row), breaches, verdicts[row]);
+  });
+  for (const CellFinding& breach : breached_lines(model.schema, rows))
+    verdicts[breach.row] = breach_verdict(rows, breach.row);
+}
+
+// For a row that history flags. A value outside its limits speaks for itself.
+void keep_leading(const Rows& rows, size_t row, const RowInHistory& judged, std::mutex& mutex,
+                  LeadingFindings& leading) {
+  if (!judged.verdict().outlier || !rows.breaches_of(row).empty()) return;
+  CellFinding finding = judged.findings(false).front();
+  finding.row = static_cast<uint32_t>(row);
+  const std::lock_guard<std::mutex> lock(mutex);
+  leading.emplace(row, std::move(finding));
+}
+
+void explain_by_history(const Model& model, const Batch& batch, const Context& context,
+                        Explanations& found) {
+  flag_as_history_does(model, found.verdicts);
+  std::mutex mutex;
+  judge_by_history(model, batch, context, [&](size_t row, const RowInHistory& judged) {
+    found.verdicts[row] = judged.verdict_with_identity();
+    for (size_t cell = 0; cell < judged.cells(); ++cell) {
+      found.contribution[row][cell] = judged.contribution(cell);
+      if (!judged.has_history(cell)) continue;
+      const CellFinding finding = judged.describe(cell);
+      found.deviation[row][cell] = judged.deviation(cell);
+      found.expected[row][cell] =
+          finding.expected_word >= 0 ? finding.expected_word : finding.expected;
+      found.support[row][cell] = finding.support;
+    }
+    keep_leading(batch.rows, row, judged, mutex, found.leading);
+  });
+  for (const CellFinding& breach : breached_lines(model.schema, batch.rows)) {
+    found.verdicts[breach.row] = breach_verdict(batch.rows, breach.row);
+    found.contribution[breach.row][0] = found.verdicts[breach.row].score;
+    found.deviation[breach.row][0] = limits::magnitude;
+    found.leading.emplace(breach.row, breach);
+  }
+}
+
 Verdict stored_verdict(const Model& model, size_t row) {
   const CalibratedDetector* detector = detector_of(model, model.rows, row);
   const int32_t place = model.place[row];
@@ -110,7 +173,10 @@ void for_each_group(const Model& model, const Batch& batch, bool leave_twin_out,
                [&](size_t part, const Context& own) { use(parts[part], own); });
 }
 
-std::vector<Verdict> judge(const Model& model, const Batch& batch, const Context& context) {
+namespace {
+
+std::vector<Verdict> detector_verdicts(const Model& model, const Batch& batch,
+                                       const Context& context) {
   std::vector<Verdict> verdicts(batch.size());
   if (!batch.is_training) {
     assess_batch(
@@ -121,13 +187,20 @@ std::vector<Verdict> judge(const Model& model, const Batch& batch, const Context
       verdicts[row] = stored_verdict(model, batch.positions[row]);
     });
   }
-  for_each_breached_row(batch.rows, [&](size_t row, const std::vector<Breach>& breaches) {
-    overrule(detector_of(model, batch.rows, row), breaches, verdicts[row]);
-  });
+  flag_as_history_does(model, verdicts);
+  return verdicts;
+}
+
+}  // namespace
+
+std::vector<Verdict> judge_alone(const Model& model, const Batch& batch, const Context& context) {
+  std::vector<Verdict> verdicts = detector_verdicts(model, batch, context);
+  overrule_all(model, batch.rows, verdicts);
   return verdicts;
 }
 
 Tally training_tally(const Model& model) {
+  if (model.history) return {model.history->judged, model.history->flagged};
   Tally tally;
   for (const Group& group : model.groups) {
     if (!group.detector) continue;
@@ -142,8 +215,20 @@ Tally training_tally(const Model& model) {
   return tally;
 }
 
+std::vector<Verdict> judge(const Model& model, const Batch& batch, const Context& context,
+                           LeadingFindings* leading) {
+  std::vector<Verdict> verdicts = detector_verdicts(model, batch, context);
+  std::mutex mutex;
+  judge_by_history(model, batch, context, [&](size_t row, const RowInHistory& judged) {
+    verdicts[row] = leading != nullptr ? judged.verdict_with_identity() : judged.verdict();
+    if (leading != nullptr) keep_leading(batch.rows, row, judged, mutex, *leading);
+  });
+  overrule_all(model, batch.rows, verdicts);
+  return verdicts;
+}
+
 Explanations explain_rows(const Model& model, const Batch& batch, const Context& context) {
-  const size_t width = model.schema.features.size();
+  const size_t width = model.schema.is_long() ? 1 : model.schema.features.size();
   const auto blank = [&] { return Matrix(batch.size(), width, missing_real); };
   Explanations found{std::vector<Verdict>(batch.size()), blank(), blank(), blank(), blank()};
   assess_batch(model, batch, Detail::expectations, context,
@@ -155,6 +240,7 @@ Explanations explain_rows(const Model& model, const Batch& batch, const Context&
                  std::copy_n(finding.expected, width, found.expected[row]);
                  std::copy_n(finding.support, width, found.support[row]);
                });
+  explain_by_history(model, batch, context, found);
   explain_breaches(model, batch.rows, found);
   return found;
 }

@@ -23,8 +23,14 @@ void for_each_group(const Model& model, const Batch& batch, bool leave_twin_out,
                     const Context& context,
                     const std::function<void(const GroupQueries&, const Context&)>& use);
 
-// One verdict a row. Training rows cost nothing. A value outside its limits always flags its row.
-std::vector<Verdict> judge(const Model& model, const Batch& batch, const Context& context);
+// One verdict a row, by its history where it has one. A value outside its limits always flags its
+// row. Without history, training rows cost nothing. Only with `leading`, which it fills, are the
+// verdicts whole: they then say whether each visit is its patient's.
+std::vector<Verdict> judge(const Model& model, const Batch& batch, const Context& context,
+                           LeadingFindings* leading = nullptr);
+
+// The same, with each row by itself.
+std::vector<Verdict> judge_alone(const Model& model, const Batch& batch, const Context& context);
 
 // The counts of the training rows' verdicts.
 Tally training_tally(const Model& model);

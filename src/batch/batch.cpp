@@ -87,7 +87,9 @@ Batch Batch::select(const Model& model, const Selection& selection, const Contex
 }
 
 Batch Batch::take(const Positions& chosen) const {
-  return {is_training, odx::take(positions, chosen), rows.take(chosen)};
+  const bool keeps_whole = !whole && !is_training && (rows.id || !rows.tests.empty());
+  return {is_training, odx::take(positions, chosen), rows.take(chosen),
+          keeps_whole ? std::make_shared<const Rows>(rows) : whole};
 }
 
 Queries Batch::queries(const Model& model, bool leave_twin_out) const {

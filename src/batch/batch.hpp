@@ -29,6 +29,8 @@ struct Batch {
   bool is_training = false;
   Positions positions;  // of each row in the table that it came from
   Rows rows;
+  // Of a part of a new table with patients: the whole of it, in which their other rows are.
+  std::shared_ptr<const Rows> whole{};
 
   // With `table` null, of the training rows.
   static Batch read(const Model& model, const Table* table, const Selection& selection, Needs needs,

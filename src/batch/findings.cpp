@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <map>
+#include <mutex>
 
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "base/limits.hpp"
+#include "batch/history.hpp"
+#include "batch/patients.hpp"
 #include "detectors/cells/cell_view.hpp"
 
 namespace odx {
@@ -73,6 +76,34 @@ void put_surest_first(std::vector<CellFinding>& findings) {
   for (const auto& tier : tiers) findings.insert(findings.end(), tier.begin(), tier.end());
 }
 
+// It stands on the row's result, or on its first cell.
+CellFinding duplicate_finding(const Schema& schema, const Rows& rows, uint32_t row) {
+  CellFinding finding;
+  finding.row = row;
+  finding.kind = FindingKind::duplicate;
+  if (schema.is_long()) {
+    finding.feature = static_cast<uint32_t>(rows.tests[row]);
+    finding.value = rows.results[row];
+    finding.word = rows.words[row];
+    return finding;
+  }
+  while (is_missing((*rows.values)[row][finding.feature])) ++finding.feature;
+  finding.value = (*rows.values)[row][finding.feature];
+  return finding;
+}
+
+// A cell has one finding, and that of an error goes before that of a repeat.
+void add_duplicate(const CellFinding& duplicate, std::vector<CellFinding>& found) {
+  const auto same = std::find_if(found.begin(), found.end(), [&](auto& finding) {
+    return finding.feature == duplicate.feature;
+  });
+  if (same == found.end()) {
+    found.push_back(duplicate);
+  } else if (same->kind == FindingKind::none || same->kind == FindingKind::carried_forward) {
+    same->kind = duplicate.kind;
+  }
+}
+
 }  // namespace
 
 FindingOptions FindingOptions::read(Options& options) {
@@ -82,19 +113,32 @@ FindingOptions FindingOptions::read(Options& options) {
 
 std::vector<CellFinding> find_cells(const Model& model, const Batch& batch,
                                     const FindingOptions& options, const Context& context) {
-  if (options.all && batch.size() * model.schema.features.size() > limits::rows) {
+  if (options.all && !model.schema.is_long() &&
+      batch.size() * model.schema.features.size() > limits::rows) {
     fail(Fault::limit, "the result would pass the limit of ", limits::rows,
          R"( rows; choose fewer "rows")");
   }
-  const std::vector<Verdict> verdicts = judge(model, batch, context);
-  const Positions chosen = positions_where(
-      batch.size(), [&](uint32_t row) { return options.all || verdicts[row].outlier; });
-  std::vector<std::vector<CellFinding>> by_row(chosen.size());
+  std::map<uint32_t, std::vector<CellFinding>> by_row;
+  std::vector<uint8_t> has_history(batch.size(), 0);
+  std::mutex mutex;
+  judge_by_history(model, batch, context, [&](size_t row, const RowInHistory& judged) {
+    has_history[row] = 1;
+    std::vector<CellFinding> found = judged.findings(options.all);
+    if (found.empty()) return;
+    const std::lock_guard<std::mutex> lock(mutex);
+    by_row[static_cast<uint32_t>(row)] = std::move(found);
+  });
+  const std::vector<Verdict> verdicts = judge_alone(model, batch, context);
+  const Positions chosen = positions_where(batch.size(), [&](uint32_t row) {
+    return has_history[row] == 0 && !model.schema.is_long() &&
+           (options.all || verdicts[row].outlier);
+  });
+  for (const uint32_t row : chosen) by_row.try_emplace(row);
   const auto diagnose_group = [&](const GroupQueries& part, const Context& own) {
     const CellView& cells = part.group->detector->cells(own);
     cells.judge_each(part.queries, own, [&](size_t i, CellJudge& judge) {
       const uint32_t row = chosen[part.rows[i]];
-      std::vector<CellFinding>& found = by_row[part.rows[i]];
+      std::vector<CellFinding>& found = by_row.at(row);
       Positions leading = mapped(batch.rows.breaches_of(row), &Breach::feature);
       if (verdicts[row].outlier && verdicts[row].feature >= 0) {
         leading.push_back(verdicts[row].feature);
@@ -112,10 +156,18 @@ std::vector<CellFinding> find_cells(const Model& model, const Batch& batch,
   };
   for_each_group(model, with_breaches(batch.take(chosen)), true, context, diagnose_group);
 
+  for (const Breach& breach : batch.rows.breaches) by_row.try_emplace(breach.row);
+  for (const CellFinding& breach : breached_lines(model.schema, batch.rows))
+    by_row[breach.row] = {breach};
+  for (const uint32_t row : duplicate_rows(model, batch, context)) {
+    add_duplicate(duplicate_finding(model.schema, batch.rows, row), by_row[row]);
+  }
+
   std::vector<CellFinding> findings;
-  for (size_t i = 0; i < chosen.size(); ++i) {
-    complete(model.schema, batch.rows, chosen[i], options.all, by_row[i]);
-    for (const CellFinding& finding : by_row[i]) {
+  for (auto& [row, found] : by_row) {
+    if (!model.schema.is_long()) complete(model.schema, batch.rows, row, options.all, found);
+    for (CellFinding& finding : found) {
+      finding.row = row;
       const bool is_reviewed =
           !options.reviewed.empty() &&
           options.reviewed.count(cell_key(model.schema, batch.rows, finding)) > 0;

@@ -22,9 +22,24 @@ class Patients {
   int32_t find(const std::string& key) const;
 
  private:
-  Strings keys_;  // by row
+  // By patient, in the order of their first rows.
+  Strings keys_;
+  std::vector<int32_t> firsts_;
   RowSlots slots_;
   std::vector<int32_t> by_row_;
+};
+
+// The rows of each patient, who goes by the first of them. A row with no id is a patient of its
+// own.
+class RowsByPatient {
+ public:
+  RowsByPatient(const Patients& patients, size_t rows);
+  uint32_t first(size_t row) const { return firsts_[row]; }
+  PositionLists::List of(size_t first) const { return lists_[first]; }
+
+ private:
+  Positions firsts_;
+  PositionLists lists_;
 };
 
 class RowFinder {

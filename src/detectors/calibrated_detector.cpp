@@ -15,16 +15,6 @@ double just_above(double score) {
   return std::nextafter(score / (1 - tie_tolerance), std::numeric_limits<double>::infinity());
 }
 
-// The least score that is flagged when a share of `scores` is to be.
-double contamination_threshold(std::vector<double> scores, double share) {
-  const auto count =
-      static_cast<ptrdiff_t>(std::max(1.0, std::round(share * static_cast<double>(scores.size()))));
-  const double lowest = *std::min_element(scores.begin(), scores.end());
-  std::nth_element(scores.begin(), scores.end() - count, scores.end());
-  const double threshold = *(scores.end() - count);
-  return are_tied(lowest, threshold) ? just_above(lowest) : threshold * (1 - tie_tolerance);
-}
-
 // Only the training rows that can be judged have a say in the cutoffs.
 void keep_deviations(const Finding& finding, bool is_thin, size_t row, Matrix& deviations) {
   if (is_thin || is_missing(finding.score)) {
@@ -48,6 +38,15 @@ Matrix column_quantiles(const Matrix& matrix, const Levels& levels, const Contex
 bool DetectorOptions::has_cell_model() const {
   const std::string_view name = method->name;
   return name == "auto" || name == "gmm";
+}
+
+double contamination_threshold(std::vector<double> scores, double share) {
+  const auto count =
+      static_cast<ptrdiff_t>(std::max(1.0, std::round(share * static_cast<double>(scores.size()))));
+  const double lowest = *std::min_element(scores.begin(), scores.end());
+  std::nth_element(scores.begin(), scores.end() - count, scores.end());
+  const double threshold = *(scores.end() - count);
+  return are_tied(lowest, threshold) ? just_above(lowest) : threshold * (1 - tie_tolerance);
 }
 
 DetectorOptions DetectorOptions::read(Options& options, bool case_base, bool classifier_takes_k) {
@@ -197,7 +196,7 @@ int32_t CalibratedDetector::leading_feature(const Finding& finding) const {
 
 Verdict CalibratedDetector::verdict(double score, int32_t feature) const {
   if (is_missing(score)) return {};
-  return {score, calibration_.p_value(score), flags(score), feature};
+  return {score, calibration_.p_value(score), flags(score), false, feature};
 }
 
 Verdict CalibratedDetector::training_verdict(size_t row) const {

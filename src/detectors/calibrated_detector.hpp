@@ -25,11 +25,16 @@ struct DetectorOptions {
   static DetectorOptions read(Options& options, bool case_base, bool classifier_takes_k);
 };
 
+// The least score that is flagged when a share of `scores` is to be.
+double contamination_threshold(std::vector<double> scores, double share);
+
 struct Verdict {
   double score = missing_real;  // missing, like the rest, for a row with too little data
   double p_value = missing_real;
   bool outlier = false;
-  int32_t feature = missing_code;  // of the largest contribution
+  bool is_misfiled = false;              // the visit is likelier another patient's
+  int32_t feature = missing_code;        // of the largest contribution; in a long table, the test
+  double p_same_patient = missing_real;  // with history
 
   bool is_judged() const { return !is_missing(score); }
 };

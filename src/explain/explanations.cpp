@@ -26,6 +26,12 @@ ExplainOptions ExplainOptions::read(Options& options, const Schema& schema) {
   }
   read.levels = {levels.front(), levels.back()};
   const auto shown = options.texts("columns");
+  if (schema.is_long()) {
+    if (shown)
+      fail(Fault::option,
+           R"("columns" is for a wide table; here each line has one result, so choose "rows")");
+    return read;
+  }
   if (!shown) {
     read.features = used_features(schema);
     read.watched = positions_where(schema.features.size(),

@@ -1,25 +1,31 @@
 // The figures behind the verdicts of some rows, and the words for them.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "detectors/calibrated_detector.hpp"
+#include "detectors/cells/findings.hpp"
 
 namespace odx {
 
 // An expected value that rests on fewer patients than this would give their data away.
 constexpr double fewest_patients_shown = 5;
 
-// One row a row, and one column a feature, as in Finding. A row that was not judged has missing
-// figures throughout.
+// By row: what accounts for a flag that history gave.
+using LeadingFindings = std::map<size_t, CellFinding>;
+
+// One row a row, and one column a feature, as in Finding; a long table has one column, for the
+// result. A row that was not judged has missing figures throughout.
 struct Explanations {
   std::vector<Verdict> verdicts;
   Matrix contribution;
   Matrix deviation;
   Matrix expected;
   Matrix support;
+  LeadingFindings leading{};
 };
 
 enum class Band : uint8_t { normal, warning, extreme };
@@ -47,6 +53,9 @@ void order_by_contribution(const double* contribution, Positions& features);
 std::string value_text(const Schema& schema, const Rows& rows, size_t feature, double value);
 std::string expected_text(const Schema& schema, const Rows& rows, size_t feature, double expected,
                           const CalibratedDetector* detector);
+
+// With enough digits to tell a fiftieth of `range`, as a pH of 7.38 needs.
+std::string text_within(double expected, double range);
 
 struct Wording {
   std::vector<std::string> names;  // to show for the features; empty for their own

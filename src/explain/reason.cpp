@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "base/error.hpp"
-#include "explain/explanations.hpp"
+#include "explain/cell_reason.hpp"
 #include "table/dates.hpp"
 
 namespace odx {
@@ -65,18 +65,22 @@ std::string value_text(const Schema& schema, const Rows& rows, size_t feature, d
   return column.is_date ? date_text(value) : rounded_text(value, 7);
 }
 
+std::string text_within(double expected, double range) {
+  const double steps = 50 * std::abs(expected) / range;
+  const double digits = steps >= 0 && steps < 1e9 ? std::ceil(std::log10(steps + 1)) : 4;
+  return rounded_text(expected, std::max(2, static_cast<int>(digits)));
+}
+
 std::string expected_text(const Schema& schema, const Rows& rows, size_t feature, double expected,
                           const CalibratedDetector* detector) {
   const Feature& column = schema.features[feature];
   if (column.categorical || is_missing(expected))
     return value_text(schema, rows, feature, expected);
   if (column.is_date) return date_text(std::round(expected));
-  // Enough digits to tell a fiftieth of the usual range, as a pH of 7.38 needs.
+
   UsualRange usual{column.low, column.high, 0};
   if (!schema.by.empty() && detector != nullptr) usual = detector->usual_range(feature);
-  const double steps = 50 * std::abs(expected) / (usual.high - usual.low);
-  const double digits = steps >= 0 && steps < 1e9 ? std::ceil(std::log10(steps + 1)) : 4;
-  return rounded_text(expected, std::max(2, static_cast<int>(digits)));
+  return text_within(expected, usual.high - usual.low);
 }
 
 std::string range_text(const Schema& schema, const Rows& rows, size_t feature,
@@ -97,6 +101,9 @@ std::string reason(const Schema& schema, const Rows& rows, const Explanations& e
                    size_t row, const CalibratedDetector* detector, const Wording& wording) {
   const Verdict& verdict = explanations.verdicts[row];
   if (!verdict.is_judged()) return "too few values are present to judge this row";
+  if (const auto found = explanations.leading.find(row); found != explanations.leading.end()) {
+    return cell_reason(schema, rows, found->second, detector, wording);
+  }
   if (verdict.feature < 0) return "no column differs from the rows most like this one";
 
   const Sentence sentence{schema, rows, explanations, row, detector, wording};

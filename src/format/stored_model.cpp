@@ -7,6 +7,7 @@ constexpr Section fit_section{"fit", 1};
 constexpr Section schema_section{"schema", 1};
 constexpr Section rows_section{"rows", 1};
 constexpr Section detectors_section{"detectors", 1};
+constexpr Section history_section{"history", 1};
 constexpr Section cases_section{"cases", 1};
 
 void load_detectors(Reader& reader, Model& model) {
@@ -32,6 +33,7 @@ void save_sections(const Model& model, Writer& writer) {
       if (group.detector) group.detector->save(to);
     }
   });
+  writer.section(history_section, [&](Writer& to) { to(model.history); });
   if (model.case_base)
     writer.section(cases_section, [&](Writer& to) { model.case_base->save(to); });
   if (model.of_visits) save_sections(*model.of_visits, writer);
@@ -46,6 +48,8 @@ Model load_sections(Reader& reader, bool is_outermost) {
   reader.require(are_sound(model.schema, model.rows));
   arrange(model);
   reader.section({detectors_section}, [&](size_t) { load_detectors(reader, model); });
+  reader.section({history_section}, [&](size_t) { reader(model.history); });
+  reader.require(model.history ? model.history->suits(model) : !model.schema.is_long());
   if (model.schema.outcome && model.schema.is_long()) {
     reader.require(is_outermost);
     model.of_visits = std::make_shared<const Model>(load_sections(reader, false));

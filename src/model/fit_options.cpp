@@ -17,6 +17,7 @@ FitOptions FitOptions::read(Options& options) {
     read.history = static_cast<History>(options.choice("history", {"all", "past", "none"}).value());
   }
   read.columns.uses_history = read.history != History::none;
+  if (options.has("alpha")) read.line_alpha = read.detection.alpha;
   options.finish(concat(" with method ", in_quotes(read.detection.method->name),
                         read.cases ? " and this classifier" : " and no outcome"));
   read.json = options.resolved();

@@ -26,6 +26,8 @@ struct FitOptions {
   std::optional<CaseOptions> cases;
   DetectorOptions detection;
   History history = History::none;
+  // A long table has about ten lines for each row of its wide form.
+  double line_alpha = 0.001;
   std::string json;  // as resolved
 
   // Refuses the keys that nothing reads.

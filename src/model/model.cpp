@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "batch/assessment.hpp"
 
 namespace odx {
 namespace {
@@ -68,6 +69,34 @@ void fit_subgroups(Model& model, const DetectorOptions& options, const Model* fr
   }
 }
 
+void require_line_method(const FitOptions& options) {
+  const std::string_view method = options.detection.method->name;
+  if (method == "auto" || method == "gmm") return;
+  fail(Fault::option, "the method ", in_quotes(method),
+       " compares whole rows, but this table has one line for each result; ",
+       R"(leave out "method", or give a table with one row a visit)");
+}
+
+// Judges the training rows, for the threshold if a share of them is to be flagged, and the tally.
+void settle_threshold(Model& model, const FitOptions& options, const Context& context) {
+  PatientHistory& history = *model.history;
+  const std::optional<double> share = options.detection.contamination;
+  if (!share) history.alpha = model.schema.is_long() ? options.line_alpha : options.detection.alpha;
+  history.threshold = share ? HUGE_VAL : -std::log(*history.alpha);
+  const Batch batch{true, all_positions(model.rows.size()), model.rows};
+  const std::vector<Verdict> verdicts = judge(model, batch, context);
+  history.judged = count_if(verdicts, std::mem_fn(&Verdict::is_judged));
+  if (history.judged == 0 && !options.cases) {
+    fail(Fault::data, "no test can be judged: each has fewer than ", fewest_results,
+         " results. To judge the lines as rows, give names_from = false");
+  }
+  history.flagged = count_if(verdicts, std::mem_fn(&Verdict::outlier));
+  if (!share || history.judged == 0) return;
+  const auto scores = filtered(mapped(verdicts, &Verdict::score), std::not_fn(is_missing));
+  history.threshold = contamination_threshold(scores, *share);
+  history.flagged = count_if(scores, [&](double score) { return score >= history.threshold; });
+}
+
 Model build(TrainingSet set, const FitOptions& options, const Model* frozen, const Pruning* pruning,
             Context& context);
 
@@ -113,12 +142,14 @@ Model build(TrainingSet set, const FitOptions& options, const Model* frozen, con
   model.rows = std::move(set.rows);
   arrange(model);
   if (model.schema.is_long()) {
-    // Its lines are no rows to compare.
+    require_line_method(options);
   } else if (model.schema.by.empty()) {
     model.groups.front().detector = fit_detector(model, 0, options.detection, frozen, context);
   } else {
     fit_subgroups(model, options.detection, frozen, context);
   }
+  model.history = PatientHistory::fit(model, options, context);
+  if (model.history) settle_threshold(model, options, context);
   if (options.cases && model.schema.is_long()) {
     model.of_visits = fit_visits(model, options, frozen, context);
   } else if (options.cases) {

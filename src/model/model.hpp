@@ -10,6 +10,7 @@
 #include "dataset/lookup.hpp"
 #include "dataset/visits.hpp"
 #include "model/fit_options.hpp"
+#include "model/patient_history.hpp"
 
 namespace odx {
 
@@ -27,6 +28,7 @@ struct Model {
   Rows rows;
   std::vector<Group> groups;
   std::shared_ptr<const CaseBase> case_base;  // null without an outcome
+  std::optional<PatientHistory> history;      // a long table always has it
   // A long table's case base is that of this model, which has one row for each of its visits.
   std::shared_ptr<const Model> of_visits;
 
@@ -34,12 +36,16 @@ struct Model {
   Patients patients;
   std::vector<int32_t> place;  // each row's position in its group, or -1
   Lazy<RowFinder> finder;
+  Lazy<RowsByPatient> by_patient;
   Visits visits;  // if there is a model of them
 
   Cases cases() const { return {schema, rows, patients.by_row()}; }
   FitOptions fit_options() const;
   // Whether a row's result depends on its patient's other rows in the same table.
-  bool needs_whole_patients() const { return schema.id && schema.is_long(); }
+  bool needs_whole_patients() const { return schema.id && history; }
+  const RowsByPatient& patient_rows() const {
+    return by_patient.get([&] { return RowsByPatient(patients, rows.size()); });
+  }
 };
 
 // The group of a row, or -1.

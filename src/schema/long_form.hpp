@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "schema/value_limits.hpp"
+
 namespace odx {
 
 // A test in one unit, or a word that is a result.
@@ -22,10 +24,16 @@ struct LongForm {
   // Both in the order of their keys.
   std::vector<Label> tests;
   std::vector<Label> words;
+  std::vector<Limits> limits;  // by test; empty if none are given
+
+  bool excludes(int32_t test, double value) const {
+    return static_cast<size_t>(test) < limits.size() && limits[test].exclude(value);
+  }
 
   template <class Self, class Archive>
   static void fields(Self& self, Archive& archive) {
-    archive(self.tests, self.words);
+    archive(self.tests, self.words, self.limits);
+    archive.require(self.limits.empty() || self.limits.size() == self.tests.size());
   }
 };
 

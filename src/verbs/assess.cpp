@@ -11,7 +11,8 @@ std::pair<Table, Table> assess(const Model& model, const Table* table, Options& 
   options.finish();
   const auto checked = CheckedBatch::read(model, table, read, {}, context);
   const Explanations explanations = explain_rows(model, checked.batch, context);
-  return {score_table(model, checked, explanations.verdicts, &explanations, context),
+  return {score_table(model, checked, explanations.verdicts, explanations.leading, &explanations,
+                      context),
           explanation_table(model, checked.batch, explanations, shown, context)};
 }
 

@@ -27,7 +27,7 @@ std::string describe(const Model& model, Options& options, Context& /*context*/)
   json["rows"] = model.rows.size();
   json["flagged"] = flagged;
   json["not_judged"] = model.rows.size() - judged;
-  set_or_null("alpha", detector != nullptr ? detector->alpha() : std::nullopt);
+  set_or_null("alpha", model.history ? model.history->alpha : detector->alpha());
   json["features"] = nlohmann::ordered_json::array();
   for (const uint32_t j : used_features(model.schema)) {
     json["features"].push_back(model.schema.features[j].name);
@@ -36,6 +36,11 @@ std::string describe(const Model& model, Options& options, Context& /*context*/)
   set_or_null("id", model.schema.id);
   set_or_null("time", model.schema.time);
   json["whole_patients"] = model.needs_whole_patients();
+  constexpr std::array histories{"all", "past", "none"};
+  json["history"] = histories[static_cast<size_t>(model.history ? model.history->model.history()
+                                                                : History::none)];
+  json["tests"] = nlohmann::ordered_json::array();
+  if (model.schema.is_long()) json["tests"] = mapped(model.schema.long_form->tests, &Label::name);
   json["by"] = model.schema.by;
   set_or_null("outcome", model.schema.outcome);
   set_or_null("effect", model.schema.effect);

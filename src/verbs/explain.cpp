@@ -1,10 +1,52 @@
 // odx_explain: each column's part in each row's score, with a line for each row and feature.
+#include "base/distributions.hpp"
 #include "base/error.hpp"
 #include "base/limits.hpp"
 #include "verbs/assess.hpp"
 
 namespace odx {
 namespace {
+
+// A long table has one line for each of its own, whose deviation is a normal score.
+Table line_explanations(const Model& model, const Batch& batch, const Explanations& explanations,
+                        const ExplainOptions& shown, const Context& context) {
+  const Rows& rows = batch.rows;
+  const Positions lines = all_positions(batch.size());
+  Levels cutoffs{};
+  for (size_t k = 0; k < cutoffs.size(); ++k) {
+    cutoffs[k] =
+        shown.levels[k] == 0 ? 0 : normal_tail_inverse(std::max((1 - shown.levels[k]) / 2, 1e-300));
+  }
+  // A word's expected value is its code.
+  const auto expected = [&](size_t i) { return explanations.expected[i][0]; };
+  const auto is_word = [&](size_t i) {
+    return !is_missing(expected(i)) &&
+           (rows.words[i] >= 0 || !model.history->model.tests()[rows.tests[i]].numbers);
+  };
+  const auto band = [&](size_t i) {
+    const auto found = band_of(explanations.deviation[i][0], cutoffs.data());
+    return found ? static_cast<int32_t>(*found) : missing_code;
+  };
+  Result result(explain_verb, batch.start_result(model, lines, context), context);
+  result.fill(
+      "feature", [&](size_t i) { return rows.tests[i]; }, feature_names(model.schema, rows));
+  result.fill("value", [&](size_t i) { return rows.results[i]; });
+  result.fill("expected", [&](size_t i) { return is_word(i) ? missing_real : expected(i); });
+  result.fill(
+      "category", [&](size_t i) { return rows.words[i]; }, word_names(model.schema, rows));
+  result.fill(
+      "expected_category",
+      [&](size_t i) { return is_word(i) ? static_cast<int32_t>(expected(i)) : missing_code; },
+      word_names(model.schema, rows));
+  result.fill("deviation", [&](size_t i) { return explanations.deviation[i][0]; });
+  result.fill("contribution", [&](size_t i) { return explanations.contribution[i][0]; });
+  result.fill("cutoff_warning", [&](size_t) { return cutoffs[0]; });
+  result.fill("cutoff_extreme", [&](size_t) { return cutoffs[1]; });
+  result.fill("band", band, {"normal", "warning", "extreme"});
+  add_time(model.schema, rows, lines, result);
+  add_unit(model.schema, rows, lines, result);
+  return result.finish();
+}
 
 Table explain(const Model& model, const Table* table, Options& options, Context& context) {
   const Selection selection = Selection::read(options);
@@ -22,7 +64,7 @@ const RowsVerb explain_verb{
      {as_integer("row"), if_given("id"), as_text("feature"), as_real("value"), as_real("expected"),
       as_text("category"), as_text("expected_category"), as_real("deviation"),
       as_real("contribution"), as_real("cutoff_warning"), as_real("cutoff_extreme"),
-      as_text("band")}},
+      as_text("band"), if_given("time"), if_given("unit")}},
     explain};
 
 Column category_column(std::string name, Array<int32_t> codes, const Positions& features,
@@ -41,14 +83,9 @@ Column category_column(std::string name, Array<int32_t> codes, const Positions& 
   return Column::of_codes(std::move(name), std::move(codes), std::move(labels));
 }
 
-Strings feature_names(const Schema& schema) {
-  Strings names;
-  for (const Feature& feature : schema.features) names.add(feature.name);
-  return names;
-}
-
 Table explanation_table(const Model& model, const Batch& batch, const Explanations& explanations,
                         const ExplainOptions& shown, const Context& context) {
+  if (model.schema.is_long()) return line_explanations(model, batch, explanations, shown, context);
   const size_t width = shown.features.size();
   if (batch.size() * width > limits::rows) {
     fail(Fault::limit, "the result would pass the limit of ", limits::rows,
@@ -94,7 +131,7 @@ Table explanation_table(const Model& model, const Batch& batch, const Explanatio
     return found ? static_cast<int32_t>(*found) : missing_code;
   };
   result.fill(
-      "feature", [&](size_t i) { return features[i]; }, feature_names(model.schema));
+      "feature", [&](size_t i) { return features[i]; }, feature_names(model.schema, batch.rows));
   add_numbers("value", [&](size_t i) { return batch.rows.cell(rows[i], features[i]); });
   add_numbers("expected", cells_of(explanations.expected));
   add_categories("category", cells_of(*batch.rows.values));
@@ -104,6 +141,7 @@ Table explanation_table(const Model& model, const Batch& batch, const Explanatio
   result.fill("cutoff_warning", [&](size_t i) { return limits(i)[0]; });
   result.fill("cutoff_extreme", [&](size_t i) { return limits(i)[1]; });
   result.fill("band", band, {"normal", "warning", "extreme"});
+  add_time(model.schema, batch.rows, rows, result);
   return result.finish();
 }
 

@@ -120,10 +120,13 @@ static void check_equal_rows_of_other_patients(const trial* t) {
   }
   copies.cells = cells;
   copies.rows = COPIES;
-  const odx_table* together =
-      must(odx_score, t->model, arranged(&copies, COPIES, 0, 1, 0, 1), NULL);
+  /* Two rows of one patient would be each other's history. */
+  const int has_history = strstr(t->options, "auto") || strstr(t->options, "gmm");
+  copies.options = format("%s%s", t->options, has_history ? ", \"history\": \"none\"" : "");
+  const odx_model* model = must_fit(t->table, fit_options(&copies, 1));
+  const odx_table* together = must(odx_score, model, arranged(&copies, COPIES, 0, 1, 0, 1), NULL);
   for (size_t i = 0; i < COPIES; ++i) {
-    const odx_table* alone = must(odx_score, t->model, arranged(&copies, 1, i, 1, 0, 1), NULL);
+    const odx_table* alone = must(odx_score, model, arranged(&copies, 1, i, 1, 0, 1), NULL);
     const double score = real_at(alone, "score", 0);
     if (!isnan(score)) assert_close(real_at(together, "score", i), score, 0);
   }

@@ -14,7 +14,13 @@ static const odx_table* declarations(void) {
   return keep_table(verbs);
 }
 
-/* Of the columns that may be absent, `result` has all if `is_full`, and otherwise none. */
+static int is_of_records(const char* name) {
+  return strcmp(name, "time") == 0 || strcmp(name, "unit") == 0 ||
+         strcmp(name, "p_same_patient") == 0;
+}
+
+/* Of the columns that may be absent, `result` has none if `is_full` is 0, all if it is 2, and if it
+ * is 1 all but those of records over time. */
 static void assert_as_declared(const char* verb, const odx_table* result, int is_full) {
   const char* types[] = {"", "real", "integer", "boolean", "text", "category", "date"};
   const odx_table* verbs = declarations();
@@ -23,6 +29,7 @@ static void assert_as_declared(const char* verb, const odx_table* result, int is
     if (!is_line_of(verbs, line, verb, "column")) continue;
     if (!is_full && strcmp(text_at(verbs, "presence", line), "always") != 0) continue;
     const char* name = text_at(verbs, "name", line);
+    if (is_full == 1 && is_of_records(name)) continue;
     const char* type = text_at(verbs, "type", line);
     const size_t letters = strchr(name, '*') ? strlen(name) - 1 : strlen(name) + 1;
     const size_t first = column;
@@ -68,6 +75,28 @@ static void results_have_the_declared_columns_in_order(void** state) {
   assert_as_declared("odx_influence", keep_table(result), 1);
   assert_ok(odx_influence(context, table, "{\"response\": \"t4\"}", &result));
   assert_as_declared("odx_influence", keep_table(result), 0);
+}
+
+static void a_long_table_gives_every_declared_column(void** state) {
+  (void)state;
+  enum { LINES = 200 };
+  const char* names[] = {"patient", "day", "test", "unit", "value"};
+  odx_table* table = new_table(LINES);
+  double* column = scratch(LINES, sizeof *column);
+  for (size_t j = 0; j < COUNT(names); ++j) {
+    for (size_t i = 0; i < LINES; ++i) {
+      const double cells[] = {floor((double)i / 5), (double)(i % 5), 1, 1, normal()};
+      column[i] = cells[j];
+    }
+    assert_ok(odx_table_add_reals(context, table, names[j], column));
+  }
+  const odx_model* model =
+      must_fit(table,
+               "{\"id\": \"patient\", \"time\": \"day\", \"names_from\": \"test\", "
+               "\"values_from\": \"value\", \"units_from\": \"unit\"}");
+  assert_as_declared("odx_score", must(odx_score, model, table, NULL), 2);
+  assert_as_declared("odx_explain", must(odx_explain, model, table, NULL), 2);
+  assert_as_declared("odx_cells", must(odx_cells, model, table, NULL), 2);
 }
 
 /* The refusal of an unknown option lists those that the verb has read. */
@@ -122,6 +151,7 @@ static void messages_spell_values_and_the_verb_as_the_host_does(void** state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       TEST(results_have_the_declared_columns_in_order),
+      TEST(a_long_table_gives_every_declared_column),
       TEST(each_declared_option_is_read_and_its_default_changes_nothing),
       TEST(messages_spell_values_and_the_verb_as_the_host_does),
   };

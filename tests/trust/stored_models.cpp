@@ -39,13 +39,13 @@ std::string case_base_payload(const std::string& options = R"({"outcome": "diagn
   return payload_of(stored_bytes(fitted(patients(30, 1).get(), options).get()));
 }
 
-const char* const section_names[] = {"fit",  "schema", "rows",    "detectors",
-                                     "auto", "cases",  "distance"};
+const char* const section_names[] = {"fit",  "schema",  "rows",  "detectors",
+                                     "auto", "history", "cases", "distance"};
 
 void the_lengths_lead_from_section_to_section(void** /*state*/) {
   const std::string payload = case_base_payload();
   size_t at = 1;
-  for (const char* name : {"fit", "schema", "rows", "detectors", "cases"}) {
+  for (const char* name : {"fit", "schema", "rows", "detectors", "history", "cases"}) {
     const std::string expected = heading(name, 1);
     assert_true(payload.compare(at, expected.size(), expected) == 0);
     uint64_t length = 0;

@@ -25,8 +25,13 @@
 #' @param limits By column name, the lowest and highest possible value or date:
 #'   `list(pH = c(6.3, 8), age = c(0, Inf))`. A value outside is always flagged, and teaches the
 #'   model nothing.
-#' @param id A column to carry into every result. Rows that share an id are never each other's
-#'   neighbours.
+#' @param id The patient, carried into every result. Rows that share an id are each other's history,
+#'   and never each other's neighbours.
+#' @param time A column of dates, times or numbers such as study day, which orders a patient's rows.
+#' @param history Which of a patient's other rows a value is held against: `"all"` (the default),
+#'   `"past"` or `"none"`.
+#' @param names_from,values_from,units_from For a table with one line for each result: the column or
+#'   columns that name the test, the column of results, and the column of units.
 #' @param features The columns to use. Naming one overrides any reason to set it aside.
 #' @param by A column of subgroups, each of which is judged apart. By default, the groups of
 #'   a table from `dplyr::group_by()`.
@@ -43,7 +48,8 @@
 #' @param types By column name, `"numeric"` or `"categorical"`: `c(ward = "categorical")`.
 #' @param weights By column name, a multiplier of the scaled differences: `c(age = 0.5)`.
 #' @param missing By column name, the codes that mean missing: `list(chol = c(0, 999))`.
-#' @param alpha The false-alarm rate at which to flag; 0.01 by default.
+#' @param alpha The false-alarm rate at which to flag; by default 0.01 of rows, or 0.001 of the
+#'   lines of a table with one line for each result.
 #' @param contamination Instead of `alpha`, the share of the training rows to flag.
 #' @param threads The number of threads; by default the cores that the process may use, within a
 #'   container's CPU quota. It changes no result.
@@ -60,14 +66,16 @@ odx_fit <- function(data, formula = NULL, ..., id = NULL, features = NULL, by = 
                     outcome = NULL, effect = NULL, method = NULL, classifier = NULL, k = NULL,
                     aggregate = NULL, metric = NULL, radius = NULL, scale = NULL, types = NULL,
                     weights = NULL, missing = NULL, alpha = NULL, contamination = NULL,
-                    threads = NULL, limits = NULL) {
+                    threads = NULL, limits = NULL, time = NULL, history = NULL, names_from = NULL,
+                    values_from = NULL, units_from = NULL) {
   given <- formula_and_columns(data, formula)
   given$options <- column_options(given$columns, list(
     ...,
     id = id, features = features, by = by, outcome = outcome, effect = effect, method = method,
     classifier = classifier, k = k, aggregate = aggregate, metric = metric, radius = radius,
     scale = scale, types = types, weights = weights, missing = missing, alpha = alpha,
-    contamination = contamination, threads = threads, limits = limits
+    contamination = contamination, threads = threads, limits = limits, time = time,
+    history = history, names_from = names_from, values_from = values_from, units_from = units_from
   ))
   given$options <- with_groups(given$options, given$groups, given$formula)
   if (!is.null(given$formula)) {

@@ -25,6 +25,8 @@
 #'   | `feature` | The column with the largest part in the score |
 #'   | `reason` | For a flagged row, a sentence in the table's own units |
 #'   | `note` | A stray word, an unseen category, or a batch that fails [odx_check()] |
+#'   | `p_same_patient` | With history, the p-value for the visit being this patient's |
+#'   | `time`, `unit` | If the model has them |
 #' @examples
 #' fit <- odx_fit(iris)
 #' mistyped <- transform(iris[1:3, ], Sepal.Width = c(3.5, 30, 3.2))
@@ -56,6 +58,7 @@ chosen <- function(options, rows, id) {
 #'   | `contribution` | Its part of the score; a row's contributions sum to its score |
 #'   | `cutoff_warning`, `cutoff_extreme` | Quantiles of `deviation` over the training rows |
 #'   | `band` | `"normal"`, `"warning"` or `"extreme"` |
+#'   | `time`, `unit` | If the model has them |
 #' @seealso [plot.odx_model()] draws it.
 #' @examples
 #' fit <- odx_fit(iris)
@@ -88,6 +91,7 @@ odx_explain <- function(model, newdata = NULL, ..., rows = NULL, id = NULL) {
 #'   | `suggestion` | The corrected value, where one is clearly the likeliest |
 #'   | `reason` | A sentence that names what the cell conflicts with |
 #'   | `key` | Stands for this value of this patient, in any model and any order of the rows |
+#'   | `time`, `unit` | If the model has them |
 #' @examples
 #' fit <- odx_fit(iris)
 #' mistyped <- transform(iris[1:3, ], Sepal.Width = c(3.5, 30, 3.2))

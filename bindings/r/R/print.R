@@ -9,8 +9,11 @@ say <- function(label, ...) {
 
 print_description <- function(about) {
   kind <- if (is.null(about$outcome)) "model" else "case base"
+  is_long <- length(about$tests) > 0L
+  judged <- if (is_long) unique(about$tests) else about$features
   cat("An odx ", kind, " of ", count_of(about$rows, "row"), " and ",
-    count_of(length(about$features), "feature"), "\n",
+    count_of(length(judged), if (is_long) "test" else "feature"),
+    "\n",
     sep = ""
   )
   say("Method:", about$method, if (!is.null(about$alpha)) paste0(", alpha = ", format(about$alpha)))
@@ -18,15 +21,16 @@ print_description <- function(about) {
     "Flagged:", count_of(about$flagged, "row"),
     if (about$not_judged > 0) paste0("; ", count_of(about$not_judged, "row"), " not judged")
   )
-  left_off <- length(about$features) - 20L
+  left_off <- length(judged) - 20L
   say(
-    "Features:", toString(utils::head(about$features, 20L)),
+    if (is_long) "Tests:" else "Features:", toString(utils::head(judged, 20L)),
     if (left_off > 0L) paste0(" and ", left_off, " more")
   )
-  roles <- c(id = "Id:", by = "By:", outcome = "Outcome:", effect = "Effect:")
+  roles <- c(id = "Id:", time = "Time:", by = "By:", outcome = "Outcome:", effect = "Effect:")
   for (role in names(roles)) {
     if (length(about[[role]]) > 0L) say(roles[[role]], toString(about[[role]]))
   }
+  if (about$history != "none") say("History:", about$history)
   if (!is.null(about$classifier)) say("Classifier:", about$classifier)
   if (isTRUE(about$retained > 0)) say("Retained:", count_of(about$retained, "case"))
 }

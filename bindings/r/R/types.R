@@ -19,7 +19,7 @@ type_of <- function(column) {
 # The types of the columns that come back in results, and of the durations, for their units.
 column_types <- function(columns, about) {
   durations <- names(columns)[vapply(columns, inherits, NA, "difftime")]
-  wanted <- c(about$id, about$outcome, about$effect, intersect(durations, about$inputs))
+  wanted <- c(about$id, about$time, about$outcome, about$effect, intersect(durations, about$inputs))
   columns <- columns[intersect(wanted, names(columns))]
   # The unused levels of an id are other patients.
   if (!is.null(about$id) && is.factor(columns[[about$id]])) {
@@ -92,6 +92,15 @@ result_sources <- c(
   effect = "effect"
 )
 
+# A time that was given as text comes back as a date, with its time of day if it has one.
+as_time <- function(values, type) {
+  if (inherits(type, c("Date", "POSIXct", "difftime"))) {
+    return(as_type(values, type))
+  }
+  has_hours <- inherits(values, "Date") && any(unclass(values) %% 1 != 0, na.rm = TRUE)
+  if (has_hours) as_type(values, .POSIXct(double(), "UTC")) else values
+}
+
 # `new_ids` is the id column of the new rows, if there is one.
 with_own_types <- function(result, about, types, new_ids = NULL) {
   frame_class <- class(result)
@@ -105,6 +114,7 @@ with_own_types <- function(result, about, types, new_ids = NULL) {
       result[[name]] <- as_type(result[[name]], types[[source]])
     }
   }
+  if (!is.null(result[["time"]])) result$time <- as_time(result$time, types[[about$time]])
   class(result) <- frame_class
   result
 }

@@ -34,6 +34,7 @@ A data frame with one row for each finding:\tabular{ll}{
    \code{suggestion} \tab The corrected value, where one is clearly the likeliest \cr
    \code{reason} \tab A sentence that names what the cell conflicts with \cr
    \code{key} \tab Stands for this value of this patient, in any model and any order of the rows \cr
+   \code{time}, \code{unit} \tab If the model has them \cr
 }
 }
 \description{

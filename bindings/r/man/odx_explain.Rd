@@ -29,6 +29,7 @@ A data frame with one row for each row and column, each row's largest contributi
    \code{contribution} \tab Its part of the score; a row's contributions sum to its score \cr
    \code{cutoff_warning}, \code{cutoff_extreme} \tab Quantiles of \code{deviation} over the training rows \cr
    \code{band} \tab \code{"normal"}, \code{"warning"} or \code{"extreme"} \cr
+   \code{time}, \code{unit} \tab If the model has them \cr
 }
 }
 \description{

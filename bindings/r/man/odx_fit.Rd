@@ -40,8 +40,8 @@ classifier, \code{drop_outliers}, and \code{decimal} (\code{"."} or \code{","}) 
 unknown option is an error that lists the valid ones, and so is one that the chosen method
 would ignore.}
 
-\item{id}{A column to carry into every result. Rows that share an id are never each other's
-neighbours.}
+\item{id}{The patient, carried into every result. Rows that share an id are each other's history,
+and never each other's neighbours.}
 
 \item{features}{The columns to use. Naming one overrides any reason to set it aside.}
 
@@ -73,7 +73,8 @@ or \code{"median"}.}
 
 \item{missing}{By column name, the codes that mean missing: \code{list(chol = c(0, 999))}.}
 
-\item{alpha}{The false-alarm rate at which to flag; 0.01 by default.}
+\item{alpha}{The false-alarm rate at which to flag; by default 0.01 of rows, or 0.001 of the
+lines of a table with one line for each result.}
 
 \item{contamination}{Instead of \code{alpha}, the share of the training rows to flag.}
 
@@ -83,6 +84,14 @@ container's CPU quota. It changes no result.}
 \item{limits}{By column name, the lowest and highest possible value or date:
 \code{list(pH = c(6.3, 8), age = c(0, Inf))}. A value outside is always flagged, and teaches the
 model nothing.}
+
+\item{time}{A column of dates, times or numbers such as study day, which orders a patient's rows.}
+
+\item{history}{Which of a patient's other rows a value is held against: \code{"all"} (the default),
+\code{"past"} or \code{"none"}.}
+
+\item{names_from, values_from, units_from}{For a table with one line for each result: the column or
+columns that name the test, the column of results, and the column of units.}
 }
 \value{
 A model of class \code{odx_model}.

@@ -30,6 +30,8 @@ A data frame with one row for each row, in order:\tabular{ll}{
    \code{feature} \tab The column with the largest part in the score \cr
    \code{reason} \tab For a flagged row, a sentence in the table's own units \cr
    \code{note} \tab A stray word, an unseen category, or a batch that fails \code{\link[=odx_check]{odx_check()}} \cr
+   \code{p_same_patient} \tab With history, the p-value for the visit being this patient's \cr
+   \code{time}, \code{unit} \tab If the model has them \cr
 }
 }
 \description{

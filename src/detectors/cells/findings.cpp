@@ -8,6 +8,12 @@ namespace {
 // Jeffreys's bound for strong evidence. In a flagged row, a cell with more may be called an error.
 constexpr double strong_ratio = 10;
 
+FindingKind kind_of(Slip slip) {
+  constexpr std::array kinds{FindingKind::conflict, FindingKind::decimal, FindingKind::unit,
+                             FindingKind::digits, FindingKind::code};
+  return kinds[static_cast<size_t>(slip)];
+}
+
 class RowDiagnosis {
  public:
   RowDiagnosis(CellJudge& judge, const double* row, size_t fold)
@@ -73,26 +79,8 @@ class RowDiagnosis {
     const ColumnModel& column = model_.columns[j];
     const bool is_strong = judge_.ratio(j) > strong_ratio;
     const bool is_usual = finding.value >= column.low && finding.value <= column.high;
-    const bool is_possible = is_usual || std::abs(judge_.z(j)) < 5;
-    // The other cells put it in its column's outer sixth, on the same side.
-    const double predicted = judge_.prediction(j).mean();
-    const bool is_borne_out = !is_usual && predicted * judge_.z(j) > 0 && std::abs(predicted) > 1;
-    const Diagnosis diagnosis = diagnose(finding.value, column.scale, judge_.prediction(j));
-    const bool is_clear = diagnosis.is_clear && !(is_usual && diagnosis.slip == Slip::code);
-    const bool is_sure = judge_.ratio(j) > 1 / error_rate;
-
     if (is_strong && find_swap(finding)) return;
-    // Small factors and swapped digits can mend nearly any value, so those need more evidence.
-    const bool is_distinctive = diagnosis.slip == Slip::code || diagnosis.slip == Slip::decimal;
-    if (is_sure ? is_clear || !(is_possible || is_borne_out)
-                : is_strong && is_clear && is_distinctive && !is_borne_out) {
-      finding.kind = kind_of(diagnosis.slip);
-      finding.suggestion = diagnosis.suggestion;
-    } else {
-      finding.kind = (is_usual && judge_.ratio(j) > 1) || (is_sure && !is_borne_out)
-                         ? FindingKind::conflict
-                         : FindingKind::extreme;
-    }
+    const bool is_borne_out = name_number(finding, column.scale, judge_.prediction(j), is_usual);
     if (is_usual || is_borne_out || finding.kind == FindingKind::conflict)
       finding.partner = partner_of(j, finding.kind == FindingKind::extreme ? 1 : -1);
   }
@@ -170,10 +158,28 @@ class RowDiagnosis {
 
 }  // namespace
 
-FindingKind kind_of(Slip slip) {
-  constexpr std::array kinds{FindingKind::conflict, FindingKind::decimal, FindingKind::unit,
-                             FindingKind::digits, FindingKind::code};
-  return kinds[static_cast<size_t>(slip)];
+bool name_number(CellFinding& finding, const NumberScale& scale, const Prediction& prediction,
+                 bool is_usual) {
+  const double z = scale.at(finding.value).z;
+  const double ratio = std::exp(finding.evidence);
+  const bool is_possible = is_usual || std::abs(z) < 5;
+  // The other cells put it in its column's outer sixth, on the same side.
+  const double predicted = prediction.mean();
+  const bool is_borne_out = !is_usual && predicted * z > 0 && std::abs(predicted) > 1;
+  const Diagnosis diagnosis = diagnose(finding.value, scale, prediction);
+  const bool is_clear = diagnosis.is_clear && !(is_usual && diagnosis.slip == Slip::code);
+  const bool is_sure = ratio > 1 / error_rate;
+  // Small factors and swapped digits can mend nearly any value, so those need more evidence.
+  const bool is_distinctive = diagnosis.slip == Slip::code || diagnosis.slip == Slip::decimal;
+  if (is_sure ? is_clear || !(is_possible || is_borne_out)
+              : ratio > strong_ratio && is_clear && is_distinctive && !is_borne_out) {
+    finding.kind = kind_of(diagnosis.slip);
+    finding.suggestion = diagnosis.suggestion;
+  } else {
+    finding.kind = (is_usual && ratio > 1) || (is_sure && !is_borne_out) ? FindingKind::conflict
+                                                                         : FindingKind::extreme;
+  }
+  return is_borne_out;
 }
 
 CellFinding describe_cell(const CellJudge& judge, uint32_t feature) {

@@ -1,6 +1,7 @@
 // What the cell model has to say of a cell: what it expected, and what kind of fault it may be.
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "detectors/cells/cell_judge.hpp"
@@ -35,9 +36,17 @@ struct CellFinding {
   double suggestion = missing_real;
   int32_t partner = -1;  // the feature that it conflicts with, or that bears it out
   double support = 0;    // how many other patients the expectation rests on
+  // Only from history. In a long table a feature is a test, and a result may be a word.
+  std::string history{};  // "this patient had 77.8 two weeks before"
+  double partner_value = missing_real;
+  int32_t word = -1;
+  int32_t expected_word = -1;
 };
 
-FindingKind kind_of(Slip slip);
+// Gives the finding of a suspect number its kind and suggestion, from its value and evidence.
+// Returns whether the prediction bears out a value that is not usual.
+bool name_number(CellFinding& finding, const NumberScale& scale, const Prediction& prediction,
+                 bool is_usual);
 
 // Of a cell that is present in the row last judged. It has no kind.
 CellFinding describe_cell(const CellJudge& judge, uint32_t feature);

@@ -127,6 +127,7 @@ std::vector<Request> column_requests(const SchemaOptions& options,
         .missing = codes;
   }
   for (const auto& [name, given] : options.limits) {
+    if (options.values_from) break;  // They name tests.
     Request& request = list.of_feature("limits", name);
     request.limits = given;
     request.may_be_watched = request.may_be_watched || given.are_given();

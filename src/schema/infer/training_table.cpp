@@ -257,7 +257,10 @@ TrainingSet read_training_table(const Table& table, const SchemaOptions& options
     return cases.columns[&source - schema.sources.data()];
   };
   read_lines(schema, cases, column_of, context, set.rows, notes);
-  if (schema.is_long()) learn_labels_of_lines(set, context);
+  if (schema.is_long()) {
+    learn_labels_of_lines(set, context);
+    set_test_limits(asked.limits, *schema.long_form);
+  }
   const bool has_text =
       !schema.is_long() && (inferred_columns[0].stray_cells > 0 || schema.features[0].categorical);
   note_reader_faults(cases, has_text, schema, context);

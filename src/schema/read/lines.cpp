@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/limits.hpp"
 #include "checks/fit_notes.hpp"
+#include "schema/read/headings.hpp"
 #include "table/text.hpp"
 
 namespace odx {
@@ -62,7 +63,11 @@ void split_tests(const Column& column, const Source& source, Array<int32_t>& cod
     if (!is_utf8(label)) fail_on_encoding("a cell of " + in_quotes(source.name));
     named.key += category_key(label);
     std::string& text = source.role == Role::unit ? named.unit : named.name;
-    text.append(text.empty() ? "" : " ").append(label);
+    // A name reads better before its code: "Potassium 50971".
+    const bool goes_first = parse_number(text).is_number() && !labelled.number(code).is_number();
+    text = text.empty() ? std::string(label)
+           : goes_first ? concat(label, " ", text)
+                        : concat(text, " ", label);
   }
   labels = std::move(parted);
 }
@@ -145,6 +150,26 @@ void learn_labels_of_lines(TrainingSet& set, Context& context) {
   if (names.empty()) return;
   note_openly(concat("In more than one unit, and judged in each apart: ", quoted_list(names), "."),
               set.schema, context);
+}
+
+void set_test_limits(const std::map<std::string, Limits>& limits, LongForm& form) {
+  if (!limits.empty()) form.limits.resize(form.tests.size());
+  for (const auto& [name, given] : limits) {
+    const std::string key = category_key(name);
+    const Positions named = positions_where(form.tests.size(), [&](uint32_t test) {
+      return category_key(form.tests[test].name) == key;
+    });
+    if (named.empty()) {
+      fail(Fault::option, "limits names ", in_quotes(name), ", which is not a test of the table; ",
+           name_advice(name, mapped(form.tests, &Label::name)));
+    }
+    if (count_if(named, [&](uint32_t test) { return !form.tests[test].unit.empty(); }) > 1) {
+      fail(Fault::option, "limits names ", in_quotes(name),
+           ", which is in more than one unit; convert it to one, or add the column of units to "
+           "names_from");
+    }
+    for (const uint32_t test : named) form.limits[test] = given;
+  }
 }
 
 }  // namespace odx

@@ -16,4 +16,7 @@ void read_lines(const Schema& schema, const Table& table, const ColumnOf& column
 // Makes the unseen tests and words of the training rows known, with a note of tests in two units.
 void learn_labels_of_lines(TrainingSet& set, Context& context);
 
+// `limits` are by the tests' names.
+void set_test_limits(const std::map<std::string, Limits>& limits, LongForm& form);
+
 }  // namespace odx

@@ -1,0 +1,35 @@
+# Seeded weekly visits. Each patient has a level in each test, and hct follows hgb.
+visits <- function(patients = 150L, each = 8L, seed = 1L) {
+  withr::local_seed(seed)
+  rows <- patients * each
+  own <- function(mean, sd) rep(stats::rnorm(patients, mean, sd), each = each)
+  hgb <- round(own(14, 1.3) + stats::rnorm(rows, 0, 0.5), 1L)
+  data.frame(
+    patient = rep(sprintf("P%d-%04d", seed, seq_len(patients)), each = each),
+    date = as.Date("2024-01-01") + 7L * seq_len(each),
+    weight = round(exp(own(4.3, 0.17) + stats::rnorm(rows, 0, 0.01)), 1L),
+    hgb = hgb,
+    hct = round(3 * hgb + stats::rnorm(rows, 0, 0.4), 1L),
+    potassium = round(own(4.3, 0.25) + stats::rnorm(rows, 0, 0.2), 2L),
+    creatinine = round(exp(own(0, 0.3) + stats::rnorm(rows, 0, 0.05)), 2L)
+  )
+}
+
+as_lines <- function(wide) {
+  tests <- setdiff(names(wide), c("patient", "date"))
+  data.frame(
+    patient = wide$patient, date = wide$date,
+    test = rep(tests, each = nrow(wide)), value = unlist(wide[tests], use.names = FALSE)
+  )
+}
+
+fit_visits <- function(table, ...) fit_quietly(table, id = "patient", time = "date", ...)
+fit_lines <- function(table, ...) fit_visits(table, names_from = "test", values_from = "value", ...)
+
+children <- function() {
+  withr::local_seed(1L)
+  table <- data.frame(id = rep(paste0("c", 1:40), each = 10L), age = 3:12)
+  level <- rep(stats::rnorm(40L, 0, 6), each = 10L)
+  table$height <- round(78 + 6 * table$age + level + stats::rnorm(400L, 0, 0.4), 1L)
+  table
+}

@@ -1,0 +1,219 @@
+test_that("a weight that is ordinary for others is flagged by the patient's own", {
+  table <- visits()
+  table$weight[1:8] <- c(97.5, 98.1, 97.8, 64.4, 98.1, 97.9, 98.3, 97.6)
+  scores <- odx_score(fit_visits(table))
+  expect_identical(which(scores$outlier[1:8]), 4L)
+  expect_match(
+    scores$reason[4L], "^weight is 64.4; this patient had 97.8 and 98.1 one week either side"
+  )
+  expect_false(odx_score(fit_visits(table, history = "none"))$outlier[4L])
+})
+
+test_that("a child who shrinks is flagged, with the heights on either side", {
+  table <- children()
+  table$height[6L] <- table$height[5L] - 4
+  found <- odx_cells(fit_quietly(table, id = "id", time = "age"))
+  expect_identical(found$row[1L], 6L)
+  expect_false(any(c(5L, 7L) %in% found$row))
+  expect_match(found$reason[1L], paste("this patient had", table$height[5L], "at age 7"))
+  expect_lt(abs(found$expected[1L] - children()$height[6L]), 1.5)
+})
+
+test_that("a height that was carried forward and a row that was entered twice are listed", {
+  table <- children()
+  table$height[16L] <- table$height[15L]
+  found <- odx_cells(fit_quietly(rbind(table, table[33L, ]), id = "id", time = "age"))
+  expect_identical(found$row[found$kind == "carried_forward"], 16L)
+  expect_identical(found$row[found$kind == "duplicate"], 401L)
+
+  once <- visits(each = 1L)
+  fit <- fit_visits(rbind(once, once[7L, ]))
+  expect_identical(subset(odx_cells(fit), kind == "duplicate")$row, 151L)
+  expect_false(odx_score(fit)$outlier[151L])
+})
+
+test_that("a lasting change is no error at later visits", {
+  new <- visits(1L, 12L, seed = 2L)
+  new$weight[7:12] <- round(new$weight[7:12] * 0.8, 1L)
+  expect_false(any(odx_score(fit_visits(visits()), new)$outlier[-(6:7)]))
+  flagged <- odx_score(fit_visits(visits(), history = "past"), new)$outlier
+  expect_true(flagged[7L])
+  expect_false(any(flagged[c(1:6, 9:12)]))
+})
+
+test_that("with history = past, later rows change nothing", {
+  fit <- fit_visits(visits(), history = "past")
+  new <- visits(1L, seed = 2L)
+  expect_identical(odx_score(fit, new)$score[1:4], odx_score(fit, new[1:4, ])$score)
+  expect_error(fit_quietly(visits()[-(1:2)], history = "past"), "to tell what came before")
+})
+
+test_that("a first visit is judged as it is without history", {
+  new <- visits(50L, 1L, seed = 2L)
+  expect_identical(
+    odx_score(fit_visits(visits()), new)$score,
+    odx_score(fit_visits(visits(), history = "none"), new)$score
+  )
+})
+
+test_that("with no time, the other rows give the patient's level", {
+  table <- visits()[-2L]
+  table$weight[1:8] <- c(97.5, 98.1, 97.8, 64.4, 98.1, 97.9, 98.3, 97.6)
+  scores <- odx_score(fit_quietly(table, id = "patient"))
+  expect_identical(which(scores$outlier[1:8]), 4L)
+  expect_match(scores$reason[4L], "this patient also had 9")
+})
+
+test_that("categories and limits are still judged in a row that has a history", {
+  table <- visits()
+  table$ward <- "general"
+  table$ward[table$patient > "P1-0075"] <- "cardiac"
+  fit <- fit_visits(table, limits = list(potassium = c(2, 6)))
+  new <- transform(visits(1L, seed = 2L), ward = "general")
+  new$ward[3L] <- "gneral"
+  new$potassium[5L] <- 6.1
+  found <- odx_cells(fit, new)
+  expect_identical(found$feature[match(c(3L, 5L), found$row)], c("ward", "potassium"))
+  expect_identical(found$kind[found$row == 5L], "limit")
+})
+
+test_that("the model's rows are history, but a row's stored copy is not", {
+  table <- visits()
+  table$weight[4L] <- round(table$weight[4L] * 0.8, 1L)
+  fit <- fit_visits(table)
+  expect_equal(odx_score(fit, table[4L, ])$score, odx_score(fit)$score[4L])
+  later <- transform(table[8L, ], date = date + 7L, weight = table$weight[4L])
+  expect_true(odx_score(fit, later)$outlier)
+  expect_false(odx_score(fit, transform(later, patient = "new"))$outlier)
+})
+
+test_that("another patient's visit has a small p_same_patient and a note", {
+  new <- visits(2L, seed = 2L)
+  new[4L, -(1:2)] <- list(58.2, 11.9, 35.6, 3.9, 1.62)
+  scores <- odx_score(fit_visits(visits()), new)
+  expect_lt(scores$p_same_patient[4L], 0.005)
+  expect_identical(grep("may be another patient's", scores$note), 4L)
+})
+
+test_that("a long table and its wide form give the same cells", {
+  table <- visits()
+  table$potassium[20L] <- 10 * table$potassium[20L]
+  table$hct[45L] <- table$hct[45L] + 7
+  table[90L, c("weight", "hgb")] <- table[90L, c("hgb", "weight")]
+  wide <- odx_cells(fit_visits(table), all = TRUE)
+  long <- odx_cells(fit_lines(as_lines(table)), all = TRUE)
+  expect_setequal(long$key, wide$key)
+  figures <- c("expected", "low", "high", "p_value")
+  expect_equal(long[match(wide$key, long$key), figures], wide[figures], ignore_attr = TRUE)
+  words <- c("feature", "kind", "suggestion", "reason")
+  expect_equal(long[1:4, words], wide[1:4, words], ignore_attr = TRUE)
+  expect_setequal(wide$kind[1:4], c("decimal", "conflict", "swapped"))
+  expect_match(subset(long, feature == "hct")$reason[1L], "but hgb [0-9.]+ suggests")
+})
+
+test_that("row order, parting by patient and choosing rows change nothing", {
+  withr::local_seed(1L)
+  for (shape in list(list(identity, fit_visits), list(as_lines, fit_lines))) {
+    past <- shape[[1L]](visits())
+    new <- shape[[1L]](visits(10L, seed = 2L))
+    fit <- shape[[2L]](past)
+    figures <- function(...) unname(as.matrix(odx_score(...)[c("score", "p_same_patient")]))
+    whole <- figures(fit, new)
+    shuffle <- sample(nrow(new))
+    expect_identical(figures(fit, new[shuffle, ]), whole[shuffle, ])
+    expect_equal(figures(shape[[2L]](past[sample(nrow(past)), ]), new), whole)
+    is_one <- new$patient == new$patient[20L]
+    expect_identical(figures(fit, new[is_one, ]), whole[is_one, ])
+    expect_identical(figures(fit, new, rows = c(30L, 3L)), whole[c(30L, 3L), ])
+    expect_identical(figures(unserialize(serialize(fit, NULL)), new, threads = 1L), whole)
+  }
+})
+
+test_that("clean new patients are flagged at about alpha, early and late", {
+  for (history in c("all", "past")) {
+    fit <- fit_lines(as_lines(visits(200L, 50L)), alpha = 0.01, history = history)
+    new <- as_lines(visits(600L, 50L, seed = 2L))
+    rates <- tapply(odx_score(fit, new)$outlier, new$date, mean)[c(1L, 2L, 50L)]
+    expect_true(all(rates > 0.004 & rates < 0.02), label = toString(rates))
+  }
+})
+
+test_that("tenfold errors are found in lines with no patient or time", {
+  lines <- as_lines(visits(1000L, 1L))[c("test", "value")]
+  wrong <- seq(1L, 5000L, 170L)
+  truth <- lines$value[wrong]
+  lines$value[wrong] <- 10 * truth
+  fit <- fit_quietly(lines, names_from = "test", values_from = "value")
+  scores <- odx_score(fit)
+  expect_true(all(scores$outlier[wrong]))
+  expect_lt(sum(scores$outlier[-wrong]), 15L)
+  expect_identical(scores$feature, lines$test)
+  expected <- odx_explain(fit, rows = wrong)$expected
+  expect_true(all(expected > truth / 3 & expected < truth * 3))
+})
+
+test_that("a line with no result, or of a rare or new test, is not judged", {
+  lines <- as_lines(visits())
+  lines$test[1:3] <- "zinc"
+  lines$value[4L] <- NA
+  fit <- fit_lines(lines)
+  expect_identical(which(odx_score(fit)$status == "insufficient_data"), 1:4)
+  new <- odx_score(fit, transform(lines[5L, ], test = "copper"))
+  expect_identical(c(new$status, new$feature), c("insufficient_data", "copper"))
+  expect_match(new$note, "too few results")
+})
+
+test_that("a test in two units is never pooled, and findings carry the unit and time", {
+  lines <- transform(as_lines(visits()), unit = ifelse(test == "weight", "kg", NA))
+  is_pounds <- lines$test == "weight" & lines$patient > "P1-0100"
+  lines$value[is_pounds] <- round(lines$value[is_pounds] * 2.2046, 1L)
+  lines$unit[is_pounds] <- "lb"
+  lines$value[3L] <- 10 * lines$value[3L]
+  expect_message(
+    fit <- odx_fit(
+      lines,
+      id = "patient", time = "date", names_from = "test", values_from = "value", units_from = "unit"
+    ),
+    'more than one unit.*"weight"'
+  )
+  expect_lt(sum(odx_score(fit)$outlier[is_pounds]), 4L)
+  top <- odx_cells(fit)[1L, ]
+  expect_identical(c(top$feature, top$unit), c("weight", "kg"))
+  expect_equal(top$suggestion, top$value / 10, tolerance = 0.02)
+  expect_identical(top$time, lines$date[3L])
+})
+
+test_that("words are results where a test has them, and a limit in text is a number", {
+  table <- visits()
+  table$culture <- ifelse(table$patient > "P1-0130", "POS", "NEG")
+  table$culture[2L] <- "NGE"
+  table$creatinine[9L] <- "haemolysed"
+  table$potassium[17L] <- "<0.5"
+  fit <- fit_lines(as_lines(table))
+  found <- odx_cells(fit)
+  word <- found[found$feature == "culture", ]
+  expect_identical(c(word$category[1L], word$expected_category[1L]), c("NGE", "NEG"))
+  expect_true(0.5 %in% found$value)
+  expect_identical(sum(odx_score(fit)$status == "insufficient_data"), 1L)
+})
+
+test_that("a test that hardly varies raises no alarm, and equal replicates are no duplicates", {
+  lines <- as_lines(transform(visits(), hgb = replace(0 * hgb, 9L, 1)))
+  expect_identical(which(odx_score(fit_lines(lines))$outlier[lines$test == "hgb"]), 9L)
+  replicates <- transform(as_lines(visits()), date = date[1L])
+  expect_false("duplicate" %in% odx_cells(fit_lines(replicates))$kind)
+})
+
+test_that("limits name the tests of a long table", {
+  lines <- as_lines(visits())
+  fit <- fit_lines(lines, limits = list(potassium = c(2, 5.6)))
+  new <- data.frame(patient = "a", date = lines$date[1L], test = "potassium", value = c(5.5, 5.7))
+  expect_identical(odx_score(fit, new)$p_value == 0, c(FALSE, TRUE))
+  expect_identical(subset(odx_cells(fit, new), value == 5.7)$kind, "limit")
+  expect_error(fit_lines(lines, limits = list(sodium = c(100, 180))), "sodium")
+})
+
+test_that("the classic methods use no history, and refuse a long table", {
+  expect_null(odx_score(fit_visits(visits(), method = "knn"))$p_same_patient)
+  expect_error(fit_lines(as_lines(visits()), method = "knn"), "compares whole rows")
+})

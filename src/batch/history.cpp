@@ -1,0 +1,285 @@
+#include "batch/history.hpp"
+
+#include <map>
+#include <unordered_set>
+
+#include "base/distributions.hpp"
+#include "base/hash.hpp"
+#include "batch/patients.hpp"
+#include "detectors/cells/cell_view.hpp"
+#include "explain/history_quote.hpp"
+
+namespace odx {
+namespace {
+
+constexpr uint32_t stored_row = UINT32_MAX;
+
+// The same for lines that are simultaneous.
+uint64_t hash_of_moment(const Line& line) {
+  if (!is_missing(line.time)) return mix(line.test, cell_bits(line.time));
+  return mix(mix(mix(line.test, line.visit), line.word), cell_bits(line.value));
+}
+
+// Where the table has a result, the model's own of that time is a copy, or has been corrected.
+void add_stored_lines(const Model& model, uint32_t patient, std::vector<Line>& lines) {
+  std::unordered_set<uint64_t> given;
+  for (const Line& line : lines) given.insert(hash_of_moment(line));
+  const auto count = static_cast<ptrdiff_t>(lines.size());
+  for (const uint32_t row : model.patient_rows().of(patient))
+    add_lines(model, model.rows, row, stored_row, lines);
+  const auto is_given = [&](const Line& line) { return given.count(hash_of_moment(line)) > 0; };
+  lines.erase(std::remove_if(lines.begin() + count, lines.end(), is_given), lines.end());
+}
+
+// One worker's way through patients.
+class HistoryWorker {
+ public:
+  using Use = std::function<void(size_t, const RowInHistory&)>;
+  HistoryWorker(const Model& model, bool is_training, const Use& use)
+      : model_(model),
+        is_training_(is_training),
+        use_(use),
+        record_{
+            model, PatientJudge(model.history->model.tests(), model.history->model.history()), {}} {
+  }
+
+  void judge(const BatchPatient& patient) {
+    std::vector<Line>& lines = record_.lines;
+    lines.clear();
+    for (const uint32_t row : patient.rows) add_lines(model_, patient.table, row, row, lines);
+    if (patient.stored >= 0 && model_.history->model.history() != History::none)
+      add_stored_lines(model_, patient.stored, lines);
+    sort_into_series(lines);
+    record_.judge.judge(lines.data(), lines.size());
+    by_row_.clear();
+    for (uint32_t i = 0; i < lines.size(); ++i) {
+      const bool is_ours = model_.schema.is_long() ? !is_missing(record_.judge.ratio(i))
+                                                   : record_.judge.depth(i) > 0;
+      if (is_ours) by_row_.emplace_back(lines[i].row, i);
+    }
+    std::sort(by_row_.begin(), by_row_.end());
+    for (const auto& [row, place] : patient.asked) {
+      own_.clear();
+      auto found = std::lower_bound(by_row_.begin(), by_row_.end(), std::pair(row, uint32_t{0}));
+      for (; found != by_row_.end() && found->first == row; ++found) own_.push_back(found->second);
+      if (!own_.empty()) use_(place, RowInHistory(record_, own_, cells_of(patient, row)));
+    }
+  }
+
+ private:
+  RowInHistory::Cells cells_of(const BatchPatient& patient, uint32_t row) {
+    if (model_.schema.is_long()) return {};
+    const int32_t group = group_of(patient.table, row);
+    const CellView& view = *model_.groups[group].detector->detector().cells();
+    return {&judges_.try_emplace(group, view.model()).first->second, (*patient.table.values)[row],
+            view.fold_of(is_training_ ? Exclusion{model_.place[row], -1}
+                                      : Exclusion{-1, patient.stored})};
+  }
+
+  const Model& model_;
+  bool is_training_;
+  const Use& use_;
+  RowInHistory::Record record_;
+  std::map<int32_t, CellJudge> judges_;  // by group
+  std::vector<std::pair<uint32_t, uint32_t>> by_row_;
+  Positions own_;
+};
+
+// The nearest line of the same test on one side of `i`, but for suspects; null if there is none.
+const Line* neighbour(const RowInHistory::Record& record, size_t i, size_t step) {
+  const std::vector<Line>& lines = record.lines;
+  for (size_t at = i + step; at < lines.size() && lines[at].test == lines[i].test; at += step) {
+    const bool is_alike = record.judge.is_predicted(at) == record.judge.is_predicted(i);
+    if (is_alike && !are_simultaneous(lines[at], lines[i]) &&
+        record.judge.ratio(at) < suspect_ratio)
+      return &lines[at];
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+RowInHistory::RowInHistory(const Record& record, const Positions& own, Cells cells)
+    : record_(record), own_(own), cells_(cells) {
+  const Schema& schema = record.model.schema;
+  const PatientHistory& history = *record.model.history;
+  const PatientJudge& judge = record.judge;
+  if (schema.is_long()) {
+    ratios_ = {judge.ratio(own[0])};
+    verdict_.score = history.model.surprise(ratios_[0], judge.depth(own[0]));
+  } else {
+    ratios_.assign(schema.features.size(), missing_real);
+    uint32_t depth = 0;
+    for (const uint32_t i : own) {
+      ratios_[feature_of(schema, record.lines[i])] = judge.ratio(i);
+      depth = std::max(depth, judge.depth(i));
+    }
+    verdict_.score =
+        history.rows.surprise(complete_ratios(*cells.judge, cells.row, cells.fold, ratios_), depth);
+  }
+  for (uint32_t cell = 0; cell < ratios_.size(); ++cell) {
+    if (is_missing(ratios_[cell])) continue;
+    total_ += ratios_[cell];
+    if (!(ratios_[leading_] >= ratios_[cell])) leading_ = cell;
+  }
+  verdict_.p_value = std::exp(-verdict_.score);
+  verdict_.outlier = verdict_.score >= history.threshold;
+  verdict_.feature = static_cast<int32_t>(schema.is_long() ? record.lines[own[0]].test : leading_);
+}
+
+Verdict RowInHistory::verdict_with_identity() const {
+  const double mismatch = record_.judge.mismatch(own_[0]);
+  Verdict verdict = verdict_;
+  verdict.p_same_patient = record_.model.history->model.p_same_patient(mismatch);
+  // About one tube in a thousand is mislabelled, as one value is wrong.
+  verdict.is_misfiled = mismatch > -std::log(error_rate) && verdict.p_same_patient < 0.01;
+  return verdict;
+}
+
+int64_t RowInHistory::line_of(size_t cell) const {
+  if (record_.model.schema.is_long()) return own_[0];
+  // They are in the order of the tests.
+  const auto feature = [&](uint32_t i) {
+    return feature_of(record_.model.schema, record_.lines[i]);
+  };
+  const auto found =
+      std::partition_point(own_.begin(), own_.end(), [&](uint32_t i) { return feature(i) < cell; });
+  return found != own_.end() && feature(*found) == cell ? int64_t{*found} : -1;
+}
+
+double RowInHistory::contribution(size_t cell) const {
+  return is_missing(ratios_[cell]) ? 0 : verdict_.score * (ratios_[cell] / total_);
+}
+
+// As a normal score, so that it means the same for every test.
+double RowInHistory::deviation(size_t cell) const {
+  const double tail = record_.judge.tail(line_of(cell));
+  return tail >= 0.5 ? 0 : normal_tail_inverse(std::max(tail, 1e-300));
+}
+
+CellFinding RowInHistory::describe(size_t cell) const {
+  const auto i = static_cast<size_t>(line_of(cell));
+  const PatientJudge& judge = record_.judge;
+  const Line& line = record_.lines[i];
+  const HistoryModel& model = record_.model.history->model;
+  const TestModel& test = model.tests()[line.test];
+  CellFinding finding;
+  finding.feature = feature_of(record_.model.schema, line);
+  finding.value = line.value;
+  finding.word = line.word;
+  finding.p_value = std::exp(-model.surprise(judge.ratio(i), judge.depth(i)));
+  finding.evidence = std::log(judge.ratio(i));
+  finding.support = test.patients - 1;
+  if (!judge.is_predicted(i)) {
+    finding.expected_word = judge.expected_word(i);
+    return finding;
+  }
+  const Prediction prediction = judge.prediction(i);
+  finding.expected = test.numbers->scale.value_at(prediction.quantile(0.5));
+  finding.low = test.numbers->scale.value_at(prediction.quantile(0.025));
+  finding.high = test.numbers->scale.value_at(prediction.quantile(0.975));
+  return finding;
+}
+
+CellFinding RowInHistory::diagnose_cell(size_t cell) const {
+  const auto i = static_cast<size_t>(line_of(cell));
+  const PatientJudge& judge = record_.judge;
+  const Schema& schema = record_.model.schema;
+  const HistoryModel& model = record_.model.history->model;
+  const Line& line = record_.lines[i];
+  CellFinding finding = describe(cell);
+  if (judge.is_carried_forward(i)) {
+    finding.kind = FindingKind::carried_forward;
+    const Line* source = &line;
+    while (are_simultaneous(*source, line)) --source;
+    finding.history = copy_quote(schema, line, *source);
+    return finding;
+  }
+  if (judge.depth(i) > 0) {
+    const Line* after = model.history() == History::all ? neighbour(record_, i, 1) : nullptr;
+    finding.history = history_quote(schema, line, neighbour(record_, i, SIZE_MAX), after);
+  }
+  if (!judge.is_predicted(i)) {
+    finding.kind =
+        judge.depth(i) > 0 && finding.evidence > 0 ? FindingKind::conflict : FindingKind::extreme;
+    return finding;
+  }
+  int64_t other = judge.swapped_with(i);
+  if (other >= 0) {
+    finding.kind = FindingKind::swapped;
+    finding.suggestion = record_.lines[other].value;
+  } else {
+    const TestModel& test = model.tests()[line.test];
+    name_number(finding, test.numbers->scale, judge.prediction(i),
+                line.value >= test.low && line.value <= test.high);
+    if (finding.kind != FindingKind::extreme) other = judge.witness(i);
+  }
+  if (other >= 0) {
+    finding.partner = static_cast<int32_t>(feature_of(schema, record_.lines[other]));
+    finding.partner_value = record_.lines[other].value;
+  }
+  return finding;
+}
+
+std::vector<CellFinding> RowInHistory::errors() const {
+  Positions wrong = positions_where(
+      cells(), [&](uint32_t cell) { return cell == leading_ || ratios_[cell] > 1 / error_rate; });
+  std::stable_sort(wrong.begin(), wrong.end(),
+                   [&](uint32_t a, uint32_t b) { return ratios_[a] > ratios_[b]; });
+  std::vector<CellFinding> found;
+  const auto add = [&](const CellFinding& finding) {
+    if (!contains(mapped(found, &CellFinding::feature), finding.feature)) found.push_back(finding);
+  };
+  for (const uint32_t cell : wrong) {
+    if (has_history(cell)) {
+      add(diagnose_cell(cell));
+      continue;
+    }
+    for (const CellFinding& finding :
+         diagnose_row(*cells_.judge, cells_.row, cells_.fold, {cell})) {
+      if (!has_history(finding.feature)) add(finding);
+    }
+  }
+  return found;
+}
+
+std::vector<CellFinding> RowInHistory::findings(bool all) const {
+  std::vector<CellFinding> found;
+  if (verdict_.outlier) found = errors();
+  const Positions listed = mapped(found, &CellFinding::feature);
+  for (uint32_t cell = 0; cell < cells(); ++cell) {
+    if (record_.model.schema.is_long() ? !listed.empty() : contains(listed, cell)) continue;
+    const int64_t i = line_of(cell);
+    if (i >= 0 && record_.judge.is_carried_forward(i)) {
+      found.push_back(diagnose_cell(cell));
+    } else if (all && i >= 0) {
+      found.push_back(describe(cell));
+    } else if (all && !is_missing(cells_.row[cell]) &&
+               !record_.model.schema.features[cell].is_watched) {
+      found.push_back(describe_cell(*cells_.judge, cell));
+    }
+  }
+  return found;
+}
+
+std::vector<CellFinding> breached_lines(const Schema& schema, const Rows& rows) {
+  std::vector<CellFinding> found;
+  if (!schema.is_long() || schema.long_form->limits.empty()) return found;
+  for (uint32_t row = 0; row < rows.size(); ++row) {
+    if (!schema.long_form->excludes(rows.tests[row], rows.results[row])) continue;
+    found.push_back(
+        {row, static_cast<uint32_t>(rows.tests[row]), FindingKind::limit, rows.results[row]});
+  }
+  return found;
+}
+
+void judge_by_history(const Model& model, const Batch& batch, const Context& context,
+                      const std::function<void(size_t, const RowInHistory&)>& use) {
+  if (!model.history) return;
+  for_each_patient(model, batch, context, [&]() -> PatientUser {
+    const auto worker = std::make_shared<HistoryWorker>(model, batch.is_training, use);
+    return [worker](const BatchPatient& patient) { worker->judge(patient); };
+  });
+}
+
+}  // namespace odx

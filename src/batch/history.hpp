@@ -1,0 +1,65 @@
+// Judges the rows of a batch by their patients' records, in the whole table and in the model.
+#pragma once
+
+#include "batch/batch.hpp"
+#include "detectors/cells/findings.hpp"
+#include "detectors/history/patient_judge.hpp"
+
+namespace odx {
+
+// A line of a long table, or a row of a wide one in which some number has a history. It is valid
+// during the call that receives it.
+class RowInHistory {
+ public:
+  struct Record {
+    const Model& model;
+    PatientJudge judge;
+    std::vector<Line> lines;
+  };
+  // The cell model's part in a wide row.
+  struct Cells {
+    CellJudge* judge = nullptr;
+    const double* row = nullptr;
+    size_t fold = 0;
+  };
+  // `own` are the row's lines that are judged here.
+  RowInHistory(const Record& record, const Positions& own, Cells cells);
+
+  const Verdict& verdict() const { return verdict_; }
+  // The same, and whether the visit is this patient's, which costs as much again.
+  Verdict verdict_with_identity() const;
+  // A cell is a feature of a wide row, or 0 for a long table's line.
+  size_t cells() const { return ratios_.size(); }
+  bool has_history(size_t cell) const { return line_of(cell) >= 0; }
+  // The cell's part of the score.
+  double contribution(size_t cell) const;
+  // These two are for a cell that has a history.
+  double deviation(size_t cell) const;
+  CellFinding describe(size_t cell) const;
+  // The cells that account for a flag, the leading one first; those carried forward; and with `all`
+  // the others.
+  std::vector<CellFinding> findings(bool all) const;
+
+ private:
+  int64_t line_of(size_t cell) const;
+  CellFinding diagnose_cell(size_t cell) const;
+  std::vector<CellFinding> errors() const;
+
+  const Record& record_;
+  const Positions& own_;
+  Cells cells_;
+  std::vector<double> ratios_;
+  double total_ = 0;
+  uint32_t leading_ = 0;
+  Verdict verdict_;
+};
+
+// The lines of a long table whose results are outside their tests' limits.
+std::vector<CellFinding> breached_lines(const Schema& schema, const Rows& rows);
+
+// Calls use(row of the batch, what is found), from any thread, for each row that history judges. It
+// does nothing if the model has none.
+void judge_by_history(const Model& model, const Batch& batch, const Context& context,
+                      const std::function<void(size_t row, const RowInHistory& found)>& use);
+
+}  // namespace odx

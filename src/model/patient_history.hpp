@@ -1,0 +1,49 @@
+// The part of a model that follows patients over time, and how rows become its lines.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "detectors/cells/cell_judge.hpp"
+#include "detectors/history/history_model.hpp"
+#include "schema/schema.hpp"
+
+namespace odx {
+
+struct Model;
+struct FitOptions;
+
+struct PatientHistory {
+  HistoryModel model;
+  // Of a wide table, whose rows are flagged as wholes: from their cells' mean ratio.
+  DepthCalibration rows;
+  std::optional<double> alpha;  // unless a share of the rows is to be flagged
+  double threshold = 0;         // the least score that is flagged
+  size_t judged = 0;            // of the training rows
+  size_t flagged = 0;
+
+  // Nothing for a wide table whose rows are each judged alone. It has no threshold yet.
+  static std::optional<PatientHistory> fit(const Model& model, const FitOptions& options,
+                                           const Context& context);
+  bool suits(const Model& owner) const;
+
+  template <class Self, class Archive>
+  static void fields(Self& self, Archive& archive) {
+    archive(self.model, self.rows, self.alpha, self.threshold, self.judged, self.flagged);
+  }
+};
+
+// Appends a row's lines, with `tag` for their Line::row. In a wide table those are its
+// measurements, and each feature in each group is a test. Categories, piles and dates are left to
+// the cell model.
+void add_lines(const Model& model, const Rows& rows, uint32_t row, uint32_t tag,
+               std::vector<Line>& lines);
+// The feature of a wide table that a line is of; in a long table, its test.
+uint32_t feature_of(const Schema& schema, const Line& line);
+
+// Has the cell model judge a wide row, and puts its ratios in the places of `ratios` that are
+// missing. Returns their mean, which is the Bayes factor for one wrong cell.
+double complete_ratios(CellJudge& judge, const double* row, size_t fold,
+                       std::vector<double>& ratios);
+
+}  // namespace odx
