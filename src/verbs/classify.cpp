@@ -1,10 +1,8 @@
 // odx_cbr_classify: a proposed outcome for each row, or the reason for declining.
-#include <algorithm>
-#include <numeric>
-
 #include "base/error.hpp"
 #include "batch/cases.hpp"
 #include "batch/changes.hpp"
+#include "batch/decision_notes.hpp"
 #include "verbs/by_visit.hpp"
 #include "verbs/verb.hpp"
 
@@ -14,56 +12,13 @@ extern const RowsVerb classify_verb;
 
 namespace {
 
-// The features whose absence is worth a note even beside a proposal: those that most cases have,
-// and that hold a tenth of the weight and twice their share of it.
-std::vector<bool> deciding_features(const Schema& schema, const std::vector<double>& weights) {
-  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
-  const double least =
-      total * std::max(0.1, std::min(0.25, 2 / static_cast<double>(used_features(schema).size())));
-  std::vector<bool> decides;
-  for (size_t j = 0; j < weights.size(); ++j) {
-    const size_t gaps = schema.sources[schema.features[j].source].missing;
-    decides.push_back(weights[j] >= least && 2 * gaps < schema.filled_rows);
-  }
-  return decides;
-}
-
-// Names the columns behind a refusal or a doubt, and quotes no cell.
-std::string decision_note(const Model& model, const std::vector<double>& weights,
-                          const std::vector<bool>& decides, const double* row,
-                          const Decision& decision) {
-  const std::vector<Feature>& features = model.schema.features;
-  if (decision.gross_feature != missing_code) {
-    return concat(in_quotes(features[decision.gross_feature].name),
-                  is_missing(row[decision.gross_feature]) ? " is outside its limits"
-                                                          : " is far outside the cases' range");
-  }
-  if (decision.needed_feature != missing_code) {
-    return concat("lacks ", in_quotes(features[decision.needed_feature].name),
-                  ", which is needed to rule out another outcome");
-  }
-  const bool is_thin = decision.status == Status::insufficient_data;
-  Positions lacking;
-  for (const uint32_t j : model.case_base->precedents().named_order()) {
-    if (is_missing(row[j]) && (is_thin ? weights[j] > 0 : decides[j])) lacking.push_back(j);
-  }
-  if (lacking.empty()) return is_thin ? "no other patient's case is there to compare with" : "";
-  std::stable_sort(lacking.begin(), lacking.end(),
-                   [&](uint32_t a, uint32_t b) { return weights[a] > weights[b]; });
-  std::vector<std::string> names;
-  for (const uint32_t j : lacking) names.push_back(features[j].name);
-  return concat("lacks ", quoted_list(names, 4));
-}
-
 // A changed column may lie behind any proposal, so every row gets the batch's warning.
 Column proposal_notes(const Model& model, const CheckedBatch& checked,
                       const std::vector<Decision>& decisions) {
   Column notes = checked.notes(all_positions(decisions.size()));
-  const std::vector<double>& weights = model.case_base->stakes();
-  const std::vector<bool> decides = deciding_features(model.schema, weights);
+  const DecisionNotes reasons(model);
   for (size_t i = 0; i < decisions.size(); ++i) {
-    const std::string why =
-        decision_note(model, weights, decides, (*checked.batch.rows.values)[i], decisions[i]);
+    const std::string why = reasons.of((*checked.batch.rows.values)[i], decisions[i]);
     if (why.empty()) continue;
     notes.codes[i] = notes.labels.add(notes.is_null(i) ? why : concat(why, "; ", notes.text(i)));
   }
