@@ -3,7 +3,7 @@
 source "$(dirname "$0")/common.sh"
 
 if (($# == 0)); then
-  set -- "$root/demo/patients.csv" '{"id": "patient"}'
+  set -- "$root/demo/visits.csv"
 fi
 file=$(from_caller "$1")
 [[ -r $file && ! -d $file ]] || die "There is no file to read at $1"

@@ -217,7 +217,9 @@ void note_columns(const std::vector<InferredColumn>& inferred_columns, Schema& s
       source.note = own_note(inferred_columns[i], source);
   }
   if (const std::string list = set_aside_list(inferred_columns, schema); !list.empty()) {
-    note_openly(concat("Set aside: ", list, ". To use a column, name it in features."), schema,
+    // Giving `features` would turn the long shape off.
+    const char* option = schema.is_long() ? "types" : "features";
+    note_openly(concat("Set aside: ", list, ". To use a column, name it in ", option, "."), schema,
                 context);
   }
   const ColumnNotes notes{inferred_columns, schema, context};

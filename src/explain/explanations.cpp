@@ -3,10 +3,19 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "base/distributions.hpp"
 #include "base/error.hpp"
 #include "schema/read/pairs.hpp"
 
 namespace odx {
+
+Levels normal_cutoffs(const Levels& levels) {
+  Levels cutoffs{};
+  for (size_t k = 0; k < cutoffs.size(); ++k) {
+    cutoffs[k] = levels[k] == 0 ? 0 : normal_tail_inverse(std::max((1 - levels[k]) / 2, 1e-300));
+  }
+  return cutoffs;
+}
 
 std::optional<Band> band_of(double deviation, const double* cutoffs) {
   if (is_missing(deviation)) return std::nullopt;

@@ -32,6 +32,9 @@ enum class Band : uint8_t { normal, warning, extreme };
 // Nothing for a missing deviation. `cutoffs` are the feature's two.
 std::optional<Band> band_of(double deviation, const double* cutoffs);
 
+// For deviations that are normal scores, as those of a long table are.
+Levels normal_cutoffs(const Levels& levels);
+
 constexpr Option cutoffs_option{"cutoffs", "[0.9, 0.99]"};
 
 // The options `cutoffs` and `columns`.

@@ -1,5 +1,4 @@
 // odx_explain: each column's part in each row's score, with a line for each row and feature.
-#include "base/distributions.hpp"
 #include "base/error.hpp"
 #include "base/limits.hpp"
 #include "verbs/assess.hpp"
@@ -12,11 +11,7 @@ Table line_explanations(const Model& model, const Batch& batch, const Explanatio
                         const ExplainOptions& shown, const Context& context) {
   const Rows& rows = batch.rows;
   const Positions lines = all_positions(batch.size());
-  Levels cutoffs{};
-  for (size_t k = 0; k < cutoffs.size(); ++k) {
-    cutoffs[k] =
-        shown.levels[k] == 0 ? 0 : normal_tail_inverse(std::max((1 - shown.levels[k]) / 2, 1e-300));
-  }
+  const Levels cutoffs = normal_cutoffs(shown.levels);
   // A word's expected value is its code.
   const auto expected = [&](size_t i) { return explanations.expected[i][0]; };
   const auto is_word = [&](size_t i) {

@@ -261,6 +261,35 @@ static void two_columns_of_results_are_an_error_that_names_them(void** state) {
   assert_contains(odx_context_error(context), "\"value\"");
 }
 
+static const char* test_of_line(size_t line) {
+  static const char* const names[tests] = {"sodium", "potassium", "creatinine", "platelets"};
+  return line == lines - 1 ? "viral load" : names[line % tests];
+}
+static double with_slip(size_t line) { return line == 9 ? 42 : result_of_line(line); }
+
+static void a_lines_card_shows_its_visit_and_nothing_of_other_patients(void** state) {
+  (void)state;
+  odx_table* table = new_table(lines);
+  add_text_by(table, "patient", patient_of_line);
+  add_text_by(table, "date", date_of_line);
+  add_text_by(table, "test", test_of_line);
+  add_reals_by(table, "value", with_slip);
+  const odx_model* model = must_fit(table, NULL);
+  const odx_table* const tables[] = {NULL, table};
+  odx_buffer* page = NULL;
+  for (size_t i = 0; i < COUNT(tables); ++i) {
+    assert_ok(odx_report(context, model, tables[i], "{\"rows\": 9}", &page));
+    const char* html = odx_buffer_data(keep_buffer(page));
+    assert_contains(html, "potassium is 42");
+    assert_contains(html, "date: 2024-05-01");
+    assert_contains(html, "<th>platelets</th>");
+    assert_null(strstr(html, "P001"));
+    assert_null(strstr(html, "viral load"));
+  }
+  assert_refused(odx_report(context, model, NULL, "{\"precedents\": true}", &page),
+                 ODX_ERROR_OPTION, "one row a visit");
+}
+
 static double response_of_row(size_t row) { return 50 + 10 * (double)(row % 4) + 3 * normal(); }
 
 static void groups_of_one_measurement_are_not_tests(void** state) {
@@ -293,6 +322,7 @@ int main(void) {
       TEST(a_specimen_or_a_posture_parts_a_test),
       TEST(options_turn_the_long_shape_off_or_complete_it),
       TEST(two_columns_of_results_are_an_error_that_names_them),
+      TEST(a_lines_card_shows_its_visit_and_nothing_of_other_patients),
       TEST(groups_of_one_measurement_are_not_tests),
   };
   return cmocka_run_group_tests(all, NULL, NULL);

@@ -26,6 +26,10 @@ class Demo(SqlTest):
         self.assertRegex(output, r"60 rows: (?s:.*)\n42 +P0042 .* potassium is 47")
         self.assertIn("P0042", (self.folder / "report.html").read_text(encoding="utf-8"))
 
+    def test_the_visits_show_a_weight_that_only_its_history_tells_is_wrong(self):
+        visits = (ROOT / "demo/visits.csv").read_text(encoding="utf-8")
+        self.assertRegex(self.audit(visits)[1], "P021 .* weight is 68.1; this patient had 88.6")
+
     def test_other_ways_of_saving_give_the_clean_result(self):
         clean = self.audit(CLEAN)
         for way, text in {

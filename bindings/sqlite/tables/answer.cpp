@@ -87,7 +87,7 @@ std::unique_ptr<Page> Answer::seek(int64_t rowid) {
   if (input_) {
     Rows row = input_->row(rowid);
     if (row.size() == 0) return nullptr;
-    if (model_->needs_whole_patients) return answer_chosen(std::move(row));
+    if (needs_whole_patients()) return answer_chosen(std::move(row));
     return page(
         core_.make<odx_table>(odx_cursor_answer, cursor_.get(), table_of(std::move(row)).get()));
   }
@@ -109,7 +109,7 @@ std::unique_ptr<Page> Answer::whole() {
 std::unique_ptr<Page> Answer::answer_chosen(Rows rows) {
   std::vector<int64_t> positions(rows.size());
   std::iota(positions.begin(), positions.end(), 0);
-  if (model_->needs_whole_patients) {
+  if (needs_whole_patients()) {
     const std::vector<int64_t> rowids = rows.keys;
     rows = connection_.patients(builder_, *model_, *input_->source(), patients_)
                .index.whole_patients(builder_, input_->reader_with_rowids(), rows);

@@ -36,7 +36,7 @@ class Answer {
   // Whether seek() may be used. Where each costs a whole patient, many are dearer than all pages.
   bool can_seek() const {
     constexpr size_t most_patients_sought = 16;
-    if (model_ && model_->needs_whole_patients && seeks_ >= most_patients_sought) return false;
+    if (needs_whole_patients() && seeks_ >= most_patients_sought) return false;
     return verb_.reading == Reading::by_row && !options_.has("rows") && !options_.has("id") &&
            (!input_ || input_->has_rowids());
   }
@@ -44,6 +44,10 @@ class Answer {
   std::unique_ptr<Page> seek(int64_t rowid);
 
  private:
+  // Even without history, a row is a duplicate only beside its patient's others.
+  bool needs_whole_patients() const {
+    return model_ && (model_->needs_whole_patients || (model_->id && verb_.call == odx_cells));
+  }
   Owned<odx_cursor> open_cursor(const JsonObject& options);
   Owned<odx_table> table_of(Rows rows);
   Owned<odx_table> scan(const odx_scan& asked);

@@ -93,7 +93,7 @@ class CardMaker {
   }
 
   std::vector<page::Fact> facts(size_t row) const {
-    std::vector<page::Fact> facts;
+    std::vector<page::Fact> facts = time_facts(request_, rows_, row);
     if (!schema_.by.empty()) {
       const int32_t group = group_of(rows_, row);
       facts.push_back({"Subgroup", group < 0 ? "unknown" : schema_.groups[group]});

@@ -115,7 +115,10 @@ page::Overview report_overview(const ReportRequest& request, const std::vector<V
     overview.flags_by_column = flags_by_column(verdicts, request.wording.names);
   }
   overview.spread = score_spread(verdicts);
-  if (request.model.groups.size() == 1) {
+  if (const auto& history = request.model.history) {
+    overview.alpha = history->alpha;
+    overview.threshold = history->threshold;
+  } else if (request.model.groups.size() == 1) {
     overview.threshold = request.model.groups.front().detector->threshold();
   }
   for (const std::string& note : request.model.schema.discreet_notes) {
@@ -124,6 +127,7 @@ page::Overview report_overview(const ReportRequest& request, const std::vector<V
       overview.notes.push_back(note);
   }
   overview.used = take(request.wording.names, used_features(request.model.schema));
+  if (request.model.schema.is_long()) overview.used = tests_of_crowds(request.model);
   overview.set_aside = columns_set_aside(request);
   return overview;
 }

@@ -43,6 +43,9 @@ ReportRequest read_report_request(const Model& model, const Table* table, Option
   for (const Feature& feature : model.schema.features) {
     request.wording.names.push_back(request.label(feature.name));
   }
+  if (!request.wording.discreet) require_wide(model, R"(the option "precedents")");
+  if (model.schema.is_long())
+    request.wording.names = mapped(model.schema.long_form->tests, &Label::name);
   return request;
 }
 
@@ -105,6 +108,8 @@ page::Report start_report(const ReportRequest& request) {
   report.discreet = request.wording.discreet;
   report.numbers_by_place = !request.keys.value_or(true);
   report.columns_chosen = request.explain.features.size() < used_features(schema).size();
+  report.of_lines = schema.is_long();
+  report.has_history = request.model.history.has_value();
   report.scope = report_scope(request);
   return report;
 }
@@ -132,16 +137,17 @@ page::Label ReportRequest::row_label(const Batch& batch, size_t row, const Conte
 }
 
 std::string report(const Model& model, const Table* table, Options& options, Context& context) {
-  require_wide(model, "odx_report");
   const ReportRequest request = read_report_request(model, table, options);
   options.finish();
 
-  Batch batch = read_report_rows(model, table, context);
+  const Batch whole = read_report_rows(model, table, context);
   // A chosen row's flag is as doubtful as the batch that it came in.
   std::vector<std::string> warnings;
-  if (table != nullptr) warnings = report_warnings(request, batch.rows, context);
+  if (table != nullptr) warnings = report_warnings(request, whole.rows, context);
+  std::optional<Batch> selected;
   if (request.page.selection.is_given())
-    batch = batch.select(model, request.page.selection, context);
+    selected = whole.select(model, request.page.selection, context);
+  const Batch& batch = selected ? *selected : whole;
 
   const std::vector<Verdict> verdicts = judge(model, batch, context);
   page::Report report = start_report(request);
@@ -153,7 +159,9 @@ std::string report(const Model& model, const Table* table, Options& options, Con
   }
 
   const Positions chosen = choose_shown_rows(verdicts, request.page.top, report);
-  if (!chosen.empty()) {
+  if (model.schema.is_long()) {
+    report.cards = report_line_cards(request, whole, take(batch.positions, chosen), context);
+  } else if (!chosen.empty()) {
     const Batch shown = batch.take(chosen);
     report.cards = report_cards(request, shown, context);
     if (model.case_base) report_proposals(request, shown, report.cards, context);

@@ -70,6 +70,14 @@ std::vector<std::string> report_warnings(const ReportRequest& request, const Row
 std::vector<page::Card> report_cards(const ReportRequest& request, const Batch& shown,
                                      Context& context);
 
+// The same for some lines of a long table.
+std::vector<page::Card> report_line_cards(const ReportRequest& request, const Batch& whole,
+                                          const Positions& lines, Context& context);
+// The row's time, if it has one.
+std::vector<page::Fact> time_facts(const ReportRequest& request, const Rows& rows, size_t row);
+// The names of the tests that enough patients have for a list of them to point to none.
+std::vector<std::string> tests_of_crowds(const Model& model);
+
 void report_proposals(const ReportRequest& request, const Batch& shown,
                       std::vector<page::Card>& cards, Context& context);
 void report_precedents(const ReportRequest& request, const Batch& shown,

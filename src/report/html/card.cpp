@@ -39,11 +39,12 @@ void add_card_heading(Html& html, const Report& report, const Card& card) {
   html.add("</ul>\n");
 }
 
-void add_verdict(Html& html, const Card& card) {
+void add_verdict(Html& html, const Report& report, const Card& card) {
   if (!card.verdict.is_judged()) {
     html.add("<p class='sentence'>This row is not judged: ");
-    html.add(card.has_peers ? "too many of its values are missing"
-                            : "its subgroup is unknown or too small");
+    const char* lack = report.of_lines ? "it has no result, or its test is too rare"
+                                       : "too many of its values are missing";
+    html.add(card.has_peers ? lack : "its subgroup is unknown or too small");
     html.add(". That does not mean that it is ordinary.</p>\n");
   } else if (card.verdict.outlier) {
     html.add("<p class='sentence'>", card.reason, "</p><p class='aside'>",
@@ -105,7 +106,7 @@ void add_card(Html& html, const Report& report, const Card& card) {
   html.add("<article", card.verdict.outlier ? " data-flagged" : "", ">");
   add_card_heading(html, report, card);
   if (card.proposal) add_proposal(html, report, *card.proposal);
-  add_verdict(html, card);
+  add_verdict(html, report, card);
   add_bars(html, report, card);
   add_precedents(html, card.precedents);
   html.add("</article>\n");

@@ -17,6 +17,7 @@ void add_lead(Html& html, const Report& report) {
   html.add(", compared with the ", report.of_training_rows ? "rest of a table of " : "",
            count_text(report.training_rows, report.of_training_rows ? "row" : "earlier row"));
   if (!report.by.empty()) html.add(", within subgroups by ", quoted_list(report.by));
+  if (report.has_history) html.add(", and with its patient’s other rows");
   html.add(". A flag marks a row as unusual and worth a look. It does not prove an error.</p>\n");
 }
 
@@ -45,7 +46,9 @@ void add_cards(Html& html, const Report& report) {
 
 void add_footer(Html& html, const Report& report) {
   html.add("<footer>Made by odx, with the method <code>", report.method, "</code>. ");
-  if (report.discreet) {
+  if (report.discreet && report.has_history) {
+    html.add("This page holds data of the patients that it shows, and of no other.");
+  } else if (report.discreet) {
     html.add("This page holds data of the rows that it shows, and of no other row.");
   } else {
     html.add("<b>This page also holds data of other patients: the most similar rows.</b>");

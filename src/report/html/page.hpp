@@ -106,6 +106,8 @@ struct Report {
   bool discreet = true;
   bool numbers_by_place = false;  // of training rows, for a reader who would expect their keys
   bool columns_chosen = false;
+  bool of_lines = false;  // of a long table
+  bool has_history = false;
   Scope scope = Scope::flagged;
   Overview overview;
   std::vector<Card> cards;

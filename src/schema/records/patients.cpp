@@ -145,8 +145,9 @@ Positions time_columns(Survey& survey, const TimeSearch& search) {
   if (best.empty()) return best;
   const uint32_t first = best.front();
   return filtered(best, [&](uint32_t i) {
-    return i == first || (ranks[i] == ranks[first] &&
-                          !agree(search.series, survey.numbers(first), survey.numbers(i)));
+    if (i == first || ranks[i] != ranks[first]) return i == first;
+    return (search.spares_dates && survey.reason(i) == Reason::date) ||
+           !agree(search.series, survey.numbers(first), survey.numbers(i));
   });
 }
 

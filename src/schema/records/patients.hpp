@@ -15,6 +15,7 @@ struct TimeSearch {
   const Partition& series;  // the rows that a time should tell apart
   double least_share;  // of their repeats, which a number must tell apart; a date needs half so
   bool spares_features;
+  bool spares_dates = false;  // where there are several, which are then watched for their order
 };
 // As patient_columns.
 Positions time_columns(Survey& survey, const TimeSearch& search);

@@ -21,13 +21,14 @@ class RecordFinder {
     if (may_be_long) {
       // Until the tests are known, any time that varies within patients will do.
       const Positions times =
-          id_ ? time_candidates(survey_.partition(*id_), 0, false) : Positions();
+          id_ ? time_candidates({survey_.partition(*id_), 0, false}) : Positions();
       shape = find_long_shape(survey_, occasions(times));
     }
     if (shape) {
       settle_long(*shape);
     } else if (id_) {
-      settle_time(time_candidates(survey_.partition(*id_), 0.7, given_.outcome.has_value()), false);
+      settle_time(time_candidates({survey_.partition(*id_), 0.7, given_.outcome.has_value(), true}),
+                  false);
     }
     return std::move(found_);
   }
@@ -56,10 +57,10 @@ class RecordFinder {
     }
   }
 
-  Positions time_candidates(const Partition& series, double least_share, bool spares_features) {
+  Positions time_candidates(const TimeSearch& search) {
     Positions given = survey_.given(Role::time);
     if (!given.empty() || !given_.infers_time) return given;
-    return time_columns(survey_, {series, least_share, spares_features});
+    return time_columns(survey_, search);
   }
 
   Occasions occasions(const Positions& times) {
@@ -89,7 +90,7 @@ class RecordFinder {
     Positions times;
     if (id_) {
       times =
-          time_candidates(survey_.partition(*id_).by(tests_of(survey_, shape.tests)), 0.2, false);
+          time_candidates({survey_.partition(*id_).by(tests_of(survey_, shape.tests)), 0.2, false});
     }
     settle_time(times, true);
     const Occasions known = occasions(times);
