@@ -23,6 +23,14 @@ uint64_t fingerprint(const Schema& schema, const Rows& rows, size_t row) {
                : mix(hash, cell_bits(cell));
   }
   if (schema.id) hash = mix_text(hash, rows.id ? id_key(*rows.id, row).value_or("") : "");
+  if (schema.time) hash = mix(hash, cell_bits(rows.times[row]));
+  if (const std::optional<LongForm>& form = schema.long_form) {
+    const int32_t test = rows.tests[row];
+    const int32_t word = rows.words[row];
+    hash = mix(hash, cell_bits(rows.results[row]));
+    hash = mix_text(hash, test < 0 ? "" : label_of(form->tests, rows.unseen_tests, test).key);
+    hash = mix_text(hash, word < 0 ? "" : label_of(form->words, rows.unseen_words, word).key);
+  }
   if (schema.outcome) {
     const auto known = static_cast<int32_t>(schema.outcomes.labels.size());
     hash = mix(hash, std::min(rows.outcome[row], known));

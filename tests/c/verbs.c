@@ -97,6 +97,9 @@ static void a_long_table_gives_every_declared_column(void** state) {
   assert_as_declared("odx_score", must(odx_score, model, table, NULL), 2);
   assert_as_declared("odx_explain", must(odx_explain, model, table, NULL), 2);
   assert_as_declared("odx_cells", must(odx_cells, model, table, NULL), 2);
+  /* These two lines differ in their time and result alone. */
+  const odx_table* known = must(odx_identify, model, table, NULL);
+  assert_true(integer_at(known, "fingerprint", 0) != integer_at(known, "fingerprint", 1));
 }
 
 /* The refusal of an unknown option lists those that the verb has read. */
