@@ -9,7 +9,7 @@ from ctypes import POINTER, byref, c_char_p, c_double, c_int32, c_int64, c_size_
 
 from cases import MODEL_VERBS
 
-REAL, INTEGER, BOOLEAN = 1, 2, 3
+REAL, INTEGER, BOOLEAN, DATE = 1, 2, 3, 6
 MISSING_INTEGER = -(2**63)
 
 odx = ctypes.CDLL(os.path.abspath(os.environ.get("ODX_LIBRARY", "build/libodx.so")))
@@ -35,7 +35,7 @@ def column_array(cells):
 def result_cells(table, column):
     rows = odx.odx_table_row_count(table)
     kind = odx.odx_table_type(table, column)
-    if kind == REAL:
+    if kind in (REAL, DATE):
         return [None if math.isnan(c) else c for c in odx.odx_table_reals(table, column)[:rows]]
     if kind == INTEGER:
         cells = odx.odx_table_integers(table, column)[:rows]
