@@ -146,7 +146,8 @@ void TileSearch::walk(uint32_t from, Lanes queries) {
   const Layout& layout = frame_.layout();
   if (queries != 0) stack_.emplace_back(from, queries);
   while (!stack_.empty()) {
-    auto [number, lanes] = stack_.back();
+    auto number = stack_.back().first;
+    auto lanes = stack_.back().second;
     stack_.pop_back();
     for (;;) {
       lanes = kernels_.reach_box(layout, *tile_, tree_.box(number), lanes);

@@ -134,7 +134,7 @@ class BlockFit {
           if (is_missing(left_[i][j])) hidden.push_back(j);
         }
         const size_t gaps = hidden.size();
-        while (hidden.size() - gaps <= 1) {
+        while (hidden.size() - gaps <= most_ignored) {
           view.compute(mixture_->mixture(), left_[i], hidden);
           size_t worst = width;
           double worst_ratio = 1 / error_rate;
@@ -153,31 +153,34 @@ class BlockFit {
           if (worst == width) break;
           hidden.push_back(worst);
         }
-        // A row with two is likelier to be a patient of another kind, for a component to learn.
-        if (hidden.size() - gaps <= 1) {
-          if (hidden.size() > gaps) wrong[hidden.back()].push_back(i);
+        // A row with more is likelier to be a patient of another kind, for a component to learn.
+        for (size_t at = gaps; at < hidden.size() && hidden.size() - gaps <= most_ignored; ++at) {
+          wrong[hidden[at]].push_back(i);
         }
         for (size_t j = 0; j < width && use; ++j) {
           if (!is_missing(z_[i][j])) use(i, j, densities[j]);
         }
       }
     });
+    std::vector<std::vector<double>> taken(width);
     for (size_t j = 0; j < width; ++j) {
-      if (are_a_kind(wrong[j], j)) wrong[j].clear();
+      for (const uint32_t i : wrong[j])
+        taken[j].push_back(std::exchange(left_[i][j], missing_real));
     }
-    for (size_t j = 0; j < width; ++j) {
-      for (const uint32_t i : wrong[j]) left_[i][j] = missing_real;
+    for (const uint32_t j :
+         positions_where(width, [&](uint32_t at) { return are_a_kind(wrong[at]); })) {
+      for (size_t at = 0; at < wrong[j].size(); ++at) left_[wrong[j][at]][j] = taken[j][at];
     }
   }
 
-  // Errors strike rows at random. If the rows that look wrong in one column lie a spread from the
-  // centre of another, they are a kind of patient.
-  bool are_a_kind(const Positions& rows, size_t column) const {
+  // Errors strike rows at random. If, in the rows that look wrong in one column, the cells that
+  // look right lie a spread from some column's centre, those rows are a kind of patient.
+  bool are_a_kind(const Positions& rows) const {
     for (size_t j = 0; j < features_.size(); ++j) {
       double sum = 0;
       double patients = 0;
       for (const uint32_t i : rows) {
-        if (j == column || is_missing(left_[i][j])) continue;
+        if (is_missing(left_[i][j])) continue;
         sum += training_.sample.weights[i] * std::clamp(left_[i][j], -3.0, 3.0);
         patients += training_.sample.weights[i];
       }

@@ -94,7 +94,7 @@ double CellJudge::weigh_measurement(size_t j) {
   cell.is_measurement = true;
   cell.ratio =
       error_ratio(row_[j], cell.scaled, column.scale, cell.prediction, measured * density) *
-      column.misfiled(column.values.size());
+      std::max(measured, column.misfiled(column.values.size()));
   cell.deviation = weight * cell.prediction.deviation(z(j));
   // When a relation is broken, each of its cells is far out in its tail. Which one is wrong is told
   // by how well the others agree without it, and only the mixture's own lighter tails keep that.

@@ -10,8 +10,6 @@
 
 namespace odx {
 
-constexpr size_t most_ignored = 4;  // cells of one row; it bounds the cost
-
 class CellJudge {
  public:
   explicit CellJudge(const CellModel& model);

@@ -128,7 +128,13 @@ CellModel CellModel::fit(const ReferenceRows& reference, const PatientSample& sa
                [&](size_t begin, size_t end, size_t) {
                  for (size_t i = begin; i < end; ++i) {
                    const auto [j, d] = targets[i];
-                   model.trees[j] = StateTree(binned[j], model.columns[j].states(), all[d], sample);
+                   // Two codes in one row do not vouch for each other.
+                   const auto may_predict = [&, target = j](const BinnedColumn* other) {
+                     return !model.columns[target].has_doubtful_pile() ||
+                            !model.columns[other->feature].has_doubtful_pile();
+                   };
+                   model.trees[j] = StateTree(binned[j], model.columns[j].states(),
+                                              filtered(all[d], may_predict), sample);
                  }
                });
   model.blocks.resize(blocks.size());

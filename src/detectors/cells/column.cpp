@@ -7,9 +7,6 @@
 namespace odx {
 namespace {
 
-// Errors are taken never to fill more of a column than this.
-constexpr double most_wrong = 1.0 / 7;
-
 // Whether far more patients have a value than have each of the few beside it, or it lies far
 // beyond them.
 bool is_pile(const std::vector<PatientCount>& counts, size_t at) {

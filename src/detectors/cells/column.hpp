@@ -15,6 +15,9 @@ namespace odx {
 
 // Fewer patients than this establish no pile, branch or effect.
 constexpr double fewest_patients = 5;
+// Errors are taken never to fill more of a column than this, nor more cells of a row.
+constexpr double most_wrong = 1.0 / 7;
+constexpr size_t most_ignored = 4;
 constexpr size_t most_states = 32;
 constexpr uint8_t no_state = UINT8_MAX;
 
@@ -61,6 +64,7 @@ struct ColumnModel {
   static ColumnModel fit(const std::vector<PatientCount>& counts, const std::vector<double>& sorted,
                          const FeatureScale& overall, std::vector<double>& measured);
 
+  bool has_doubtful_pile() const { return contains(is_doubtful, 1); }
   size_t states() const { return values.size() + 1; }
   uint8_t state_of(double value) const {
     if (is_missing(value)) return no_state;

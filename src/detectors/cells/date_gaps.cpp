@@ -21,7 +21,7 @@ DateGaps DateGaps::fit(const Matrix& rows, const Scaling& scaling) {
         if (!is_missing(gap)) gaps.push_back(gap);
       }
       if (static_cast<double>(gaps.size()) < 2 * fewest_patients) continue;
-      const std::vector<double> ends = quantiles(gaps, {0.05, 0.95});
+      const std::vector<double> ends = quantiles(gaps, {most_wrong, 1 - most_wrong});
       if (ends[0] < 0 || ends[1] <= 0 || ends[1] >= closest) continue;
       closest = ends[1];
       fitted.since[later] = static_cast<int32_t>(earlier);

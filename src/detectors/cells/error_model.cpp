@@ -118,6 +118,8 @@ Diagnosis diagnose(double value, const NumberScale& scale, const Prediction& pre
     const double recorded = scale.rounded(truth);
     if (std::abs(recorded - truth) <= 1e-9 * std::abs(truth) || slip == Slip::unit) {
       truth = recorded;
+      // A point slipped to the right leaves a multiple of ten steps, which is one value in ten.
+      if (slip == Slip::decimal && std::abs(truth) < std::abs(value)) density *= 10;
     } else {
       density /= 50;
       truth = missing_real;

@@ -60,9 +60,10 @@ class RowDiagnosis {
       finding.kind = FindingKind::extreme;
     } else if (model_.dates.follows(j)) {
       finding.partner = model_.dates.since[j];
-      finding.kind = DateGaps::between(row_[finding.partner], finding.value) < 0
-                         ? FindingKind::date_order
-                         : FindingKind::extreme;
+      finding.kind =
+          judge_.ratio(j) > 1 / error_rate ? FindingKind::conflict : FindingKind::extreme;
+      if (DateGaps::between(row_[finding.partner], finding.value) < 0)
+        finding.kind = FindingKind::date_order;
     } else if (judge_.has_prediction(j)) {
       diagnose_number(finding);
     } else {
@@ -81,7 +82,9 @@ class RowDiagnosis {
     const bool is_usual = finding.value >= column.low && finding.value <= column.high;
     if (is_strong && find_swap(finding)) return;
     const bool is_borne_out = name_number(finding, column.scale, judge_.prediction(j), is_usual);
-    if (is_usual || is_borne_out || finding.kind == FindingKind::conflict)
+    if (finding.kind == FindingKind::extreme
+            ? is_borne_out
+            : is_usual || is_borne_out || finding.kind == FindingKind::conflict)
       finding.partner = partner_of(j, finding.kind == FindingKind::extreme ? 1 : -1);
   }
 
@@ -96,7 +99,7 @@ class RowDiagnosis {
              judge_.ratio(other) > strong_ratio;
     });
     std::vector<double> mended(row_, row_ + model_.columns.size());
-    double best = 1;
+    double best = strong_ratio;
     for (const uint32_t other : suspects) {
       std::swap(mended[j], mended[other]);
       judge_.judge(mended.data(), fold_, wrong_);
@@ -163,11 +166,16 @@ bool name_number(CellFinding& finding, const NumberScale& scale, const Predictio
   const double z = scale.at(finding.value).z;
   const double ratio = std::exp(finding.evidence);
   const bool is_possible = is_usual || std::abs(z) < 5;
-  // The other cells put it in its column's outer sixth, on the same side.
+  // The other cells put it in its column's outer sixth on the same side, and a third of the way
+  // out.
   const double predicted = prediction.mean();
-  const bool is_borne_out = !is_usual && predicted * z > 0 && std::abs(predicted) > 1;
+  const bool is_borne_out =
+      !is_usual && predicted * z > 0 && std::abs(predicted) > std::max(1.0, std::abs(z) / 3);
   const Diagnosis diagnosis = diagnose(finding.value, scale, prediction);
-  const bool is_clear = diagnosis.is_clear && !(is_usual && diagnosis.slip == Slip::code);
+  // A count or an age that comes down to a few steps may truly be 0.
+  const bool may_be_true =
+      is_usual || (finding.value == 0 && scale.value_at(-2) < 5 * scale.step());
+  const bool is_clear = diagnosis.is_clear && !(may_be_true && diagnosis.slip == Slip::code);
   const bool is_sure = ratio > 1 / error_rate;
   // Small factors and swapped digits can mend nearly any value, so those need more evidence.
   const bool is_distinctive = diagnosis.slip == Slip::code || diagnosis.slip == Slip::decimal;
@@ -176,8 +184,8 @@ bool name_number(CellFinding& finding, const NumberScale& scale, const Predictio
     finding.kind = kind_of(diagnosis.slip);
     finding.suggestion = diagnosis.suggestion;
   } else {
-    finding.kind = (is_usual && ratio > 1) || (is_sure && !is_borne_out) ? FindingKind::conflict
-                                                                         : FindingKind::extreme;
+    finding.kind =
+        (is_usual && ratio > 1) || is_sure ? FindingKind::conflict : FindingKind::extreme;
   }
   return is_borne_out;
 }

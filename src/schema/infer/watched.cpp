@@ -12,13 +12,13 @@ bool keep_an_order(const Column& a, const Column& b) {
   size_t both = 0;
   size_t before = 0;
   size_t after = 0;
-  for (size_t row = 0; row < a.size() && 20 * std::min(before, after) <= a.size(); ++row) {
+  for (size_t row = 0; row < a.size() && 7 * std::min(before, after) <= a.size(); ++row) {
     const double days = std::floor(b.reals[row]) - std::floor(a.reals[row]);
     both += is_missing(days) ? 0 : 1;
     before += days > 0 ? 1 : 0;
     after += days < 0 ? 1 : 0;
   }
-  return both >= 10 && 20 * std::min(before, after) <= both;
+  return both >= 10 && 7 * std::min(before, after) <= both;
 }
 
 void watch(InferredColumn& column, Source& source, const char* purpose) {

@@ -46,6 +46,16 @@ test_that("a subgroup that a flag explains is flagged no more than the rest", {
   expect_match(found$reason[[1L]], "hcg")
 })
 
+test_that("rows that are wrong in the same two columns are no subgroup", {
+  withr::local_seed(1L)
+  clean <- transform(adults(400L), potassium = round(stats::rnorm(400L, 4.2, 0.35), 1L))
+  spoiled <- function(cells) `[<-`(clean, 1:10, c("sodium", "potassium"), cells)
+  swapped <- odx_cells(fit_quietly(spoiled(clean[1:10, c("potassium", "sodium")])))
+  expect_setequal(swapped$row[swapped$kind == "swapped"], 1:10)
+  coded <- odx_cells(fit_quietly(spoiled(999)))
+  expect_identical(sum(coded$kind == "code" & coded$row <= 10L), 20L)
+})
+
 test_that("a column of two quantities is predicted from the column that tells them apart", {
   withr::local_seed(1L)
   table <- adults(600L)
