@@ -138,7 +138,7 @@ void add_lines(const Model& model, const Rows& rows, uint32_t row, uint32_t tag,
     const ColumnModel& column = view->model().columns[j];
     const Feature& feature = model.schema.features[j];
     if (!column.is_measured || feature.is_date || feature.weight == 0 ||
-        column.state_of(cells[j]) != column.values.size())
+        feature.name == model.schema.time || column.state_of(cells[j]) != column.values.size())
       continue;
     line.value = cells[j];
     line.test = static_cast<uint32_t>(group * width + j);

@@ -57,7 +57,8 @@ struct SchemaOptions {
   bool infers_id = false;
   bool infers_time = false;
   bool infers_shape = false;
-  bool uses_history = false;  // otherwise a wide table has no use for a time
+  bool time_is_feature = false;  // as an age is in a wide table
+  bool uses_history = false;     // otherwise a wide table has no use for a time
 
   static SchemaOptions read(Options& options);
   // Only those that a regression has a use for.
@@ -181,8 +182,8 @@ struct Schema {
   std::optional<std::string> outcome;
   std::optional<std::string> effect;
   std::vector<std::string> by;
-  std::optional<std::string> time;
-  bool time_is_date = false;  // its values are days since 1970
+  std::optional<std::string> time;  // a source with that role, or a numeric feature
+  bool time_is_date = false;        // its values are days since 1970
   // With it, the features are the other columns, and may be none.
   std::optional<LongForm> long_form;
   Categories outcomes;

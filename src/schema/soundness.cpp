@@ -45,7 +45,9 @@ bool has_sound_sources(const Schema& schema) {
     return count_if(schema.sources, [role](const Source& source) { return source.role == role; }) ==
            (wanted ? 1 : 0);
   };
-  return (j > 0 || schema.is_long()) && has(Role::time, schema.time.has_value()) &&
+  const size_t times =
+      count_if(schema.sources, [&](const Source& source) { return source.name == schema.time; });
+  return (j > 0 || schema.is_long()) && times == (schema.time ? 1 : 0) &&
          has(Role::result, schema.is_long()) && j == schema.features.size() &&
          has(Role::id, schema.id.has_value()) && has(Role::outcome, schema.outcome.has_value()) &&
          has(Role::effect, schema.effect.has_value());

@@ -43,9 +43,11 @@ Table columns(const Model& model, Options& options, Context& context) {
 
   Result result(columns_verb, {schema.sources.size(), {}, {}}, context);
   result.add(Column::of_texts("name", texts(&Source::name)));
-  result.fill("role", [&](size_t i) { return roles[i]; },
-              {"numeric", "categorical", "id", "outcome", "effect", "by", "ignored", "time", "test",
-               "result", "unit"});
+  result.fill(
+      "role",
+      [&](size_t i) { return schema.sources[i].name == schema.time ? Role::time : roles[i]; },
+      {"numeric", "categorical", "id", "outcome", "effect", "by", "ignored", "time", "test",
+       "result", "unit"});
   result.add(Column::of_texts("note", texts(&Source::note)));
   result.fill("missing", [&](size_t i) { return schema.sources[i].missing; });
   result.fill("low", figures(&Feature::low));

@@ -87,6 +87,29 @@ static void the_time_is_the_column_that_orders_a_patients_rows(void** state) {
   assert_true(has_note("\"seen\" and \"referred\" could each be their time"));
 }
 
+static double childs_age(size_t row) { return row == 7 ? 99 : (double)(3 + row % visits * 2); }
+static double childs_height(size_t row) {
+  const size_t child = row / visits;
+  return 96 + 12 * (double)(row % visits) + 4 * sin((double)child) + 0.3 * normal();
+}
+
+static void an_age_that_is_the_time_still_informs_and_is_judged(void** state) {
+  (void)state;
+  odx_table* table = new_table(rows);
+  add_text_by(table, "patient", patient_of_row);
+  add_reals_by(table, "age", childs_age);
+  add_reals_by(table, "height", childs_height);
+  const odx_model* model = reloaded(must_fit(table, NULL));
+  assert_string_equal(role_of(model, "age"), "time");
+  const odx_table* scores = must(odx_score, model, NULL, NULL);
+  assert_same_tables(scores, must(odx_score, must_fit(table, "{\"time\": \"age\"}"), NULL, NULL));
+  assert_int_equal(flag_at(scores, "outlier", 7), 1);
+  const odx_table* first = table_of_text("patient,age,height\nnew,3,143\nother,11,143\n", ',');
+  scores = must(odx_score, model, first, NULL);
+  assert_int_equal(flag_at(scores, "outlier", 0), 1);
+  assert_int_equal(flag_at(scores, "outlier", 1), 0);
+}
+
 static void a_new_wide_row_needs_no_time(void** state) {
   (void)state;
   odx_table* table = measurements(rows);
@@ -312,6 +335,7 @@ int main(void) {
       TEST(names_are_never_the_id_nor_a_feature),
       TEST(two_columns_of_patients_that_disagree_are_an_error),
       TEST(the_time_is_the_column_that_orders_a_patients_rows),
+      TEST(an_age_that_is_the_time_still_informs_and_is_judged),
       TEST(a_new_wide_row_needs_no_time),
       TEST(a_coin_toss_for_each_patient_cannot_be_predicted),
       TEST(a_column_that_only_parts_a_few_patients_gets_no_great_weight),

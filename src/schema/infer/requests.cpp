@@ -85,7 +85,7 @@ void assign_lines(const SchemaOptions& options, RequestList& list) {
   if (options.units_from) list.assign(Role::unit, *options.units_from);
   for (const auto& [role, name] :
        {std::pair(Role::time, options.time), {Role::result, options.values_from}}) {
-    if (!name) continue;
+    if (!name || (role == Role::time && options.time_is_feature)) continue;
     list.assign(role, *name);
     Request& request = list.of(option_of_role(role), *name);
     request.is_named = true;

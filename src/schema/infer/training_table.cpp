@@ -244,6 +244,7 @@ TrainingSet read_training_table(const Table& table, const SchemaOptions& options
   roles.adopt(records);
   roles.require_no_error();
   for (const std::string& note : records.notes) note_openly(note, schema, context);
+  schema.time = records.options.time;
   if (records.options.values_from) schema.long_form.emplace();
   require_features(inferred_columns, requests, schema, cases);
 

@@ -117,17 +117,18 @@ void make_known(std::vector<Label>& unseen, std::vector<Label>& known, Array<int
 void read_lines(const Schema& schema, const Table& table, const ColumnOf& column_of,
                 const Context& context, Rows& rows, RowNotes& notes) {
   for (const Source& source : schema.sources) {
-    if (source.role != Role::time && source.role != Role::result) continue;
+    const bool is_time = source.name == schema.time;
+    if (!is_time && source.role != Role::result) continue;
     const Column& column = column_of(source);
     const Cells cells = Cells::of_numbers(column, source.rules);
-    Array<double>& numbers = source.role == Role::time ? rows.times : rows.results;
+    Array<double>& numbers = is_time ? rows.times : rows.results;
     numbers.resize(table.rows);
     if (!cells.copy(0, table.rows, numbers.data(), 1)) {
       cells.require_readable(source.name, table, context);
     }
     if (source.role == Role::time) {
       notes.add_surprises(source.name, cells);
-    } else {
+    } else if (!is_time) {
       read_words(schema, column, cells, rows);
     }
   }

@@ -129,7 +129,9 @@ Positions time_columns(Survey& survey, const TimeSearch& search) {
     ranks[i] = time_rank(survey, i);
     const bool is_date = survey.reason(i) == Reason::date;
     const bool is_feature = survey.reason(i) == Reason::none && !survey.request(i).is_left_out;
-    if (ranks[i] == TimeName::none || (is_feature && search.spares_features)) continue;
+    if (ranks[i] == TimeName::none ||
+        (is_feature && search.spares_features && ranks[i] != TimeName::age))
+      continue;
     const std::vector<double>& times = survey.numbers(i);
     if (!survey.is_readable(i) || 2 * count_if(times, is_missing) > times.size()) continue;
     const auto splits = static_cast<double>(search.series.splits_by(survey.partition(i)));

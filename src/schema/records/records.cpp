@@ -30,6 +30,7 @@ class RecordFinder {
       settle_time(time_candidates({survey_.partition(*id_), 0.7, given_.outcome.has_value(), true}),
                   false);
     }
+    if (!shape) keep_age();
     return std::move(found_);
   }
 
@@ -84,6 +85,21 @@ class RecordFinder {
       found_.notes.push_back(concat("A patient's rows are taken in no order, since ", list(times),
                                     " could each be their time. To choose one, give time."));
     }
+  }
+
+  // Unlike a study day, an age says much of a first visit, and can itself be mistyped.
+  void keep_age() {
+    SchemaOptions& options = found_.options;
+    const Positions given = survey_.given(Role::time);
+    for (uint32_t i = 0; i < survey_.width() && options.time && !options.features; ++i) {
+      const Source& source = survey_.source(i);
+      if (source.name != options.time && !contains(given, i)) continue;
+      options.time = source.name;
+      options.time_is_feature = survey_.name(i).time == TimeName::age &&
+                                survey_.reason(i) == Reason::none &&
+                                source.rules.dates == DateOrder::none;
+    }
+    if (options.time_is_feature) options.types[*options.time] = Role::numeric;
   }
 
   void settle_long(LongShape& shape) {
