@@ -126,7 +126,8 @@ odx_neighbours <- function(model, newdata = NULL, ..., rows = NULL, id = NULL) {
 #'
 #' @inheritParams odx_score
 #' @param newdata The new batch.
-#' @return A data frame with one row for each such column: `name`, `problem` and `detail`.
+#' @return A data frame with one row for each such column or test: `name`, `problem`, `detail`,
+#'   and the `group` of `by` that it is in.
 #' @examples
 #' fit <- odx_fit(iris)
 #' odx_check(fit, transform(iris, Petal.Length = Petal.Length * 10))

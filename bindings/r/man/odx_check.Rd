@@ -15,7 +15,8 @@ odx_check(model, newdata, ...)
 valid ones.}
 }
 \value{
-A data frame with one row for each such column: \code{name}, \code{problem} and \code{detail}.
+A data frame with one row for each such column or test: \code{name}, \code{problem}, \code{detail},
+and the \code{group} of \code{by} that it is in.
 }
 \description{
 Finds the columns that have changed units, gone missing, gained categories or drifted. Run it
