@@ -75,8 +75,8 @@ class CellSentence {
     return text.empty() ? "" : joint + text;
   }
   const std::string& name(size_t j) const {
-    if (schema_.is_long()) return schema_.long_form->tests[j].name;
-    return wording_.names.empty() ? schema_.features[j].name : wording_.names[j];
+    if (!wording_.names.empty()) return wording_.names[j];
+    return schema_.is_long() ? schema_.long_form->tests[j].name : schema_.features[j].name;
   }
   std::string shown(double value) const {
     if (schema_.is_long()) return rounded_text(value, 7);
@@ -155,6 +155,17 @@ uint64_t hash_line(const Schema& schema, const Rows& rows, const CellFinding& fi
   return hash_text(label_of(schema.long_form->words, rows.unseen_words, finding.word).key, column);
 }
 
+// With no digit or vowel, no program takes a key for a number, a date or a word.
+std::string key_text(uint64_t hash) {
+  constexpr std::string_view letters = "bcdfghjkmnpqrstv";
+  std::string key(14, ' ');
+  for (char& letter : key) {
+    letter = letters[hash % letters.size()];
+    hash /= letters.size();
+  }
+  return key;
+}
+
 }  // namespace
 
 std::string cell_reason(const Schema& schema, const Rows& rows, const CellFinding& finding,
@@ -180,14 +191,25 @@ std::string cell_key(const Schema& schema, const Rows& rows, const CellFinding& 
 
   // The repeat of a row is reviewed apart from what may be wrong with the row itself.
   if (finding.kind == FindingKind::duplicate) hash = mix(hash, 1);
-  // With no digit or vowel, no program takes a key for a number, a date or a word.
-  constexpr std::string_view letters = "bcdfghjkmnpqrstv";
-  std::string key(14, ' ');
-  for (char& letter : key) {
-    letter = letters[hash % letters.size()];
-    hash /= letters.size();
+  return key_text(hash);
+}
+
+std::string row_key(const Schema& schema, const Rows& rows, size_t row) {
+  const auto id = rows.id ? id_key(*rows.id, row) : std::nullopt;
+  uint64_t hash = hash_text(id.value_or(""), 2);
+  for (size_t j = 0; j < schema.features.size(); ++j) {
+    const double value = rows.cell(row, j);
+    if (!is_missing(value) && !schema.features[j].is_watched)
+      hash += hash_cell(schema, rows, j, value);
   }
-  return key;
+  if (!rows.times.empty()) hash = mix(hash, cell_bits(rows.times[row]));
+  if (schema.is_long() && rows.tests[row] >= 0) {
+    CellFinding line{0, static_cast<uint32_t>(rows.tests[row]), FindingKind::none,
+                     rows.results[row]};
+    line.word = rows.words[row];
+    hash = mix(hash, hash_line(schema, rows, line));
+  }
+  return key_text(hash);
 }
 
 }  // namespace odx

@@ -67,6 +67,7 @@ Influence::Influence(size_t rows, bool by_coefficient)
       dffits(residual),
       dfbetas(residual),
       cooks_cutoff(residual),
+      studentised_cutoff(residual),
       outlier(rows, missing_code),
       by_coefficient(by_coefficient) {}
 
@@ -120,6 +121,7 @@ void Influence::measure(const LeastSquares& fit, const Matrix& values, const Pos
     for (double* coefficient : wanted) coefficient[row] *= factor;
     cooks_d[row] = cooks_distance(e, h, squares, rows.size(), rank);
     cooks_cutoff[row] = limits.cooks_d;
+    if (std::isfinite(limits.studentised)) studentised_cutoff[row] = limits.studentised;
     if (decides) {
       if (is_wild(fit.design, values, rows, row)) outlier[row] = 1;
       continue;

@@ -20,6 +20,7 @@ struct Influence {
   Array<double> dffits;
   Array<double> dfbetas;  // the largest in size
   Array<double> cooks_cutoff;
+  Array<double> studentised_cutoff;  // missing where the rule has none
   Array<int32_t> outlier;
   // On request: each coefficient's, by feature and category or degree. The intercept's are both -1.
   bool by_coefficient = false;

@@ -63,16 +63,18 @@ define_in_pieces() {
   printf ')odx_asset"sv};\n'
 }
 
+# The page's own scripts are joined in the folder $1.
 write_source() {
   plotly_hash=$(policy_hash "$plotly/$bundle")
-  script_hash=$(policy_hash "$here/assets/charts.js")
+  (cd "$here/assets" && cat charts.js figures.js cards.js lists.js) >"$1/script.js"
+  script_hash=$(policy_hash "$1/script.js")
   echo '// Written by embed.sh. Do not edit.'
   echo '#include "report/assets.hpp"'
   echo 'namespace odx::page::assets {'
   echo 'using std::string_view_literals::operator""sv;'
   define frame "$here/assets/page.html"
   define style "$here/assets/page.css"
-  define script "$here/assets/charts.js"
+  define script "$1/script.js"
   define_in_pieces plotly "$plotly/$bundle"
   define plotly_licence "$plotly/LICENSE"
   echo "const std::string_view script_hashes = \"'$plotly_hash' '$script_hash'\";"
@@ -88,7 +90,7 @@ if [ $# -eq 2 ] && [ "$1" = --vendor ]; then
 elif [ $# -eq 1 ]; then
   mkdir -p "$1"
   find_bundle "$1/plotly"
-  write_source >"$1/report_assets.part"
+  write_source "$1" >"$1/report_assets.part"
   mv "$1/report_assets.part" "$1/report_assets.cpp"
 else
   fail "usage: embed.sh [--vendor] DIR"

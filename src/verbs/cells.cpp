@@ -58,8 +58,7 @@ Table cells(const Model& model, const Table* table, Options& options, Context& c
   result.fill("p_value", [&](size_t i) { return found[i].p_value; });
   result.fill("evidence", [&](size_t i) { return found[i].evidence; });
   result.fill("kind", kind,
-              {"decimal", "unit", "digits", "swapped", "code", "limit", "date_order", "duplicate",
-               "carried_forward", "conflict", "extreme"});
+              Strings(std::vector<std::string>(finding_kinds.begin(), finding_kinds.end())));
   add_number("suggestion", &CellFinding::suggestion);
   result.add(Column::of_texts("reason", mapped(found, reason)));
   result.add(Column::of_texts(

@@ -238,6 +238,7 @@ Table influence(const Table& table, Options& options, Context& context) {
   result.add(Column::of_booleans("outlier", std::move(measures.outlier)));
   result.add(Column::of_reals("studentised", std::move(measures.studentised)));
   result.add(Column::of_reals("cooks_cutoff", std::move(measures.cooks_cutoff)));
+  result.add(Column::of_reals("studentised_cutoff", std::move(measures.studentised_cutoff)));
   const Positions ordered = ordered_features(set.schema, table, read);
   for (auto& [term, changes] : measures.coefficients) {
     result.add(Column::of_reals(coefficient_name(set.schema, ordered, term.first, term.second),
@@ -254,7 +255,8 @@ extern const VerbOf<Table, const Table&> influence_verb{
       Option("cutoff", R"("default")"), Option("coefficients", "false"), "threads"},
      {as_integer("row"), if_given("id"), as_real("residual"), as_real("leverage"),
       as_real("cooks_d"), as_real("dffits"), as_real("dfbetas"), as_boolean("outlier"),
-      as_real("studentised"), as_real("cooks_cutoff"), on_request(as_real("dfbetas_*"))}},
+      as_real("studentised"), as_real("cooks_cutoff"), as_real("studentised_cutoff"),
+      on_request(as_real("dfbetas_*"))}},
     influence};
 
 }  // namespace odx

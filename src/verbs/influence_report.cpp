@@ -5,6 +5,9 @@
 namespace odx {
 
 extern const VerbOf<std::string, const Table&> influence_report_verb{
-    {"odx_influence_report", {"rows", "id", "title", "top", "threads"}, {}}, influence_report};
+    {"odx_influence_report",
+     {"rows", "id", "title", "top", "table_name", "date", "response", "features", "by", "threads"},
+     {}},
+    influence_report};
 
 }  // namespace odx

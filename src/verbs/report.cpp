@@ -6,8 +6,8 @@ namespace odx {
 
 extern const VerbOf<std::string, const Model&, const Table*> report_verb{
     {"odx_report",
-     {"rows", "id", "title", "top", "columns", cutoffs_option, "labels",
-      Option("precedents", "false"), "keys", "threads"},
+     {"rows", "id", "title", "top", "columns", cutoffs_option, "labels", "context", "reviewed",
+      "table_name", "model_name", "date", Option("precedents", "false"), "keys", "threads"},
      {}},
     report};
 

@@ -22,7 +22,7 @@
 #'   1 in size, and `"large"` uses the cutoffs for large samples, such as 4/n.
 #' @return A data frame of class `odx_influence`, with one row for each row: `row`, `id`,
 #'   `residual`, `leverage`, `cooks_d`, `dffits`, `dfbetas` (the largest in size), `outlier`,
-#'   `studentised` and `cooks_cutoff`. [plot()] and [odx_report()] take it.
+#'   `studentised`, `cooks_cutoff` and `studentised_cutoff`. [plot()] and [odx_report()] take it.
 #' @examples
 #' influence <- odx_influence(stack.loss ~ ., stackloss, cutoff = "large")
 #' subset(influence, outlier)
@@ -41,6 +41,7 @@ odx_influence <- function(data, formula = NULL, ..., response = NULL, features =
   options <- with_level_orders(given$columns, given$options)
   result <- relay(.Call(c_influence, NULL, training_columns(given$columns, options), options))
   result <- with_own_types(result, list(), list(), id_column(given$columns, options[["id"]]))
+  attr(result, "regression") <- options[intersect(c("response", "features", "by"), names(options))]
   class(result) <- c("odx_influence", class(result))
   result
 }

@@ -24,6 +24,7 @@ request <- function(model, about, newdata, options) {
   columns <- NULL
   if (!is.null(newdata)) {
     wanted <- c(about$inputs, if (is_string(options[["truth"]])) as_utf8(options[["truth"]]))
+    if (is.character(options[["context"]])) wanted <- c(wanted, as_utf8(options[["context"]]))
     note_unused_groups(newdata, about)
     columns <- new_columns(newdata, wanted, model[["types"]])
   }

@@ -7,6 +7,9 @@ band_colours <- c(normal = "#4c88c4", warning = "#f2a127", extreme = "#c1272d")
 #' far the cell is from what was expected, with the two cutoffs marked. Otherwise draws every row's
 #' score, and names the worst. For a result of [odx_influence()], draws Cook's distance by row.
 #'
+#' Where the model uses history, a chosen patient's finding is drawn among that patient's values
+#' over time, with the band that was expected of each.
+#'
 #' The plots use base graphics, so they work on any device, such as [png()] and [pdf()].
 #'
 #' @inheritParams odx_score
@@ -16,6 +19,9 @@ band_colours <- c(normal = "#4c88c4", warning = "#f2a127", extreme = "#c1272d")
 #' @param newdata New rows. `NULL` means the training rows.
 #' @param columns,cutoffs As in [odx_explain()].
 #' @param top The most bars to draw, or the most flagged rows to name.
+#' @param history Whether to draw the findings' histories in place of the bars, or the names of
+#'   the columns whose histories to draw. By default they are drawn for an `id` that has findings
+#'   with a history, and for any line of a long table.
 #' @return The data frame that was drawn, invisibly.
 #' @examples
 #' flowers <- iris
@@ -25,20 +31,27 @@ band_colours <- c(normal = "#4c88c4", warning = "#f2a127", extreme = "#c1272d")
 #' plot(fit, rows = 42)
 #' @export
 plot.odx_model <- function(x, y = NULL, ..., newdata = y, rows = NULL, id = NULL, columns = NULL,
-                           cutoffs = NULL, top = 12L) {
+                           cutoffs = NULL, top = 12L, history = NULL) {
   scores <- odx_score(x, newdata, rows = rows, id = id)
   if (nrow(scores) == 0L) abort("data", "there are no rows to plot")
   if (is.null(rows) && is.null(id) && nrow(scores) > 1L) {
+    if (!is.null(history) && !isFALSE(history)) abort("argument", "`history` needs `id` or `rows`")
     plot_scores(scores, top, list(...))
     return(invisible(scores))
+  }
+  series <- chosen_histories(x, newdata, scores, history, !is.null(id) && is.null(columns))
+  pages <- if (length(series) > 0L) length(series) else nrow(scores)
+  if (pages > prod(graphics::par("mfcol")) && grDevices::dev.interactive()) {
+    was_asking <- grDevices::devAskNewPage(TRUE)
+    on.exit(grDevices::devAskNewPage(was_asking))
+  }
+  if (length(series) > 0L) {
+    for (one in series) plot_history(one, describe(x)$time, list(...))
+    return(invisible(do.call(rbind, series)))
   }
   explanations <- suppressMessages(
     odx_explain(x, newdata, rows = unique(scores$row), columns = columns, cutoffs = cutoffs)
   )
-  if (nrow(scores) > prod(graphics::par("mfcol")) && grDevices::dev.interactive()) {
-    was_asking <- grDevices::devAskNewPage(TRUE)
-    on.exit(grDevices::devAskNewPage(was_asking))
-  }
   for (i in seq_len(nrow(scores))) {
     bars <- explanations[explanations$row == scores$row[[i]], ]
     plot_explanation(scores[i, ], bars, top, list(...))

@@ -1,13 +1,15 @@
 #' Write a report to hand on
 #'
-#' One offline, printable HTML file: what was scored, and then the flagged rows, worst first, each
-#' with its reason and its chart. It holds no other patient's row or id unless `precedents = TRUE`.
+#' One offline, printable HTML file with a worklist of the findings of [odx_cells()], which can be
+#' searched, filtered and downloaded. Each line opens its patient's chart. The page holds no other
+#' patient's row or id unless `precedents = TRUE`.
 #'
 #' @inheritParams odx_score
 #' @param model A model from [odx_fit()], or a result of [odx_influence()].
-#' @param ... Further options: `title`; `labels`, display names by column name; `columns` and
-#'   `cutoffs` as in [odx_explain()]; `precedents`. An unknown option is an error that lists the
-#'   valid ones.
+#' @param ... Further options: `context`, columns to show beside each finding; `reviewed`, the keys
+#'   of findings to leave out; `top`, the most rows to show; `title`; `labels`, display names by
+#'   column name; `columns` and `cutoffs` as in [odx_explain()]; `precedents`. An unknown option is
+#'   an error that lists the valid ones.
 #' @param file Where to write the page. By default it goes to a temporary file, which an
 #'   interactive session opens in the viewer.
 #' @param rows,id The rows to show, by position or by id. By default the flagged ones.
@@ -17,6 +19,8 @@
 #' odx_report(fit, file = tempfile(fileext = ".html"), labels = c(Solar.R = "Sunlight"))
 #' @export
 odx_report <- function(model, newdata = NULL, ..., file = NULL, rows = NULL, id = NULL) {
+  model_given <- substitute(model)
+  table_given <- substitute(newdata)
   if (is_string(newdata)) abort("argument", "to name the report's file, write `file = `")
   if (!is.null(file) && !is_string(file)) abort("argument", "`file` must be one file name")
   other_formats <- "[.](pdf|docx?|xlsx?|pptx?|csv|png|jpe?g|svg)$"
@@ -27,9 +31,11 @@ odx_report <- function(model, newdata = NULL, ..., file = NULL, rows = NULL, id 
     )
   }
   options <- chosen(list(...), rows, id)
+  options$table_name <- options[["table_name"]] %||% variable_name(table_given)
   page <- if (inherits(model, "odx_influence")) {
     influence_page(model, newdata, options)
   } else {
+    options$model_name <- options[["model_name"]] %||% variable_name(model_given)
     ask(c_report, model, newdata, options)
   }
   path <- as_native(file %||% tempfile("odx-report-", fileext = ".html"))
@@ -38,11 +44,17 @@ odx_report <- function(model, newdata = NULL, ..., file = NULL, rows = NULL, id 
   invisible(path)
 }
 
+# Any longer expression might spell out data, or a patient that it leaves out.
+variable_name <- function(given) {
+  if (is.name(given) && !startsWith(as.character(given), ".")) as.character(given)
+}
+
 influence_page <- function(influence, newdata, options) {
   if (!is.null(newdata)) abort("argument", "a report on influence takes no `newdata`")
   if (is.logical(options[["rows"]])) {
     options[["rows"]] <- influence$row[row_positions(options[["rows"]], nrow(influence))]
   }
+  options <- utils::modifyList(as.list(attr(influence, "regression")), options)
   columns <- training_columns(table_columns(influence, "model"), list())
   relay(.Call(c_influence_report, NULL, columns, as_options(options)))
 }

@@ -37,7 +37,7 @@ Bonferroni's correction, or its Cook's distance is above 1. \code{"small"} flags
 \value{
 A data frame of class \code{odx_influence}, with one row for each row: \code{row}, \code{id},
 \code{residual}, \code{leverage}, \code{cooks_d}, \code{dffits}, \code{dfbetas} (the largest in size), \code{outlier},
-\code{studentised} and \code{cooks_cutoff}. \code{\link[=plot]{plot()}} and \code{\link[=odx_report]{odx_report()}} take it.
+\code{studentised}, \code{cooks_cutoff} and \code{studentised_cutoff}. \code{\link[=plot]{plot()}} and \code{\link[=odx_report]{odx_report()}} take it.
 }
 \description{
 Fits \code{response} on \code{features} by least squares with an intercept, and gives the measures of

@@ -1,6 +1,9 @@
 // The scalar functions that give an HTML page.
+#include <algorithm>
+
 #include "functions/scalars.hpp"
 #include "input/input.hpp"
+#include "input/json_rows.hpp"
 #include "store/stored_rowids.hpp"
 
 namespace odx_sql {
@@ -19,6 +22,12 @@ void number_training_rows(StoredRowids& stored, bool are_training_rows, JsonObje
   }
 }
 
+// Rows that are written as JSON have no name, and may be of patients that the page does not show.
+void name_table(std::string_view source, JsonObject& options) {
+  if (!options.has("table_name") && !is_json_rows(source))
+    options.set("table_name", json_of(std::string(source)));
+}
+
 }  // namespace
 
 void report_page(Connection& connection, const Arguments& arguments, sqlite3_context* result) {
@@ -28,11 +37,18 @@ void report_page(Connection& connection, const Arguments& arguments, sqlite3_con
   StoredRowids stored(connection, model);
   Owned<odx_table> rows;
   if (const auto source = arguments.optional_text(1, "the table's name")) {
-    rows = Input(connection.db(), *source, model->inputs).all(options).into_table(core);
+    Wanted wanted = model->inputs;
+    for (const std::string& name : options.texts("context")) {
+      if (std::count(wanted.begin(), wanted.end(), name) == 0) wanted.push_back(name);
+    }
+    rows = Input(connection.db(), *source, wanted).all(options).into_table(core);
+    name_table(*source, options);
   } else {
     stored.turn_rows_into_positions(options);
   }
   number_training_rows(stored, rows == nullptr, options);
+  if (!options.has("model_name"))
+    options.set("model_name", json_of(std::string(arguments.model_name(0))));
 
   core.count_rows_from_one();
   if (options.has("rows")) {
@@ -49,10 +65,12 @@ void influence_page(Connection& connection, const Arguments& arguments, sqlite3_
   JsonObject options = arguments.options(1);
   Rows rows = Input(connection.db(), arguments.text(0, "the table's name"), {}).all(options);
   JsonObject page_options;
-  for (const char* key : {"title", "top", "rows"}) {
+  for (const char* key : {"title", "top", "rows", "table_name", "date"}) {
     page_options.set(key, options.json(key));
     options.remove(key);
   }
+  for (const char* key : {"response", "features", "by"}) page_options.set(key, options.json(key));
+  name_table(arguments.text(0, "the table's name"), page_options);
   Core core = connection.core();
   const auto influence =
       core.make<odx_table>(odx_influence, rows.into_table(core).get(), options.dump().c_str());

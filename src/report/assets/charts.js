@@ -1,4 +1,5 @@
-// Draws each figure's chart from the table inside it, so that the two cannot differ.
+// Makes each figure's chart from the table inside it, so that the two cannot differ.
+/* exported chartMakers */
 "use strict";
 
 /**
@@ -141,7 +142,7 @@ function barsChart(lines, width) {
     y,
     width: 14,
     marker: {
-      color: drawn.map((bar) => (bar.withheld ? "white" : colour(bar.band))),
+      color: drawn.map((bar) => (bar.withheld ? colour("paper") : colour(bar.band))),
       line: {
         color: drawn.map((bar) => colour(bar.band)),
         width: drawn.map((bar) => (bar.withheld ? 2 : 0)),
@@ -209,9 +210,11 @@ function spreadChart(lines) {
     marker,
   });
   // Among many rows the flagged ones make bars too low to see, so a line shows where they begin.
-  // The last bar is open-ended, so the line goes no further than its edge.
-  const threshold = Number(document.getElementById("threshold")?.dataset.score);
+  // Where that is beyond the last bar, words at the edge take the line's place.
+  const mark = document.getElementById("threshold");
+  const threshold = Number(mark?.dataset.score);
   const x = Math.min(threshold, starts[starts.length - 1] + step);
+  const isBeyond = x < threshold;
   const border = {
     type: "line",
     yref: "paper",
@@ -223,23 +226,24 @@ function spreadChart(lines) {
   };
   const word = {
     x,
-    y: 0.9,
+    y: 1,
+    yanchor: "bottom",
     yref: "paper",
-    text: "flags begin",
+    text: isBeyond ? `flags begin at ${mark?.textContent} →` : "flags begin",
     xanchor: x > median(starts) ? "right" : "left",
     showarrow: false,
     font: { color: colour("extreme") },
   };
   return {
-    height: 165,
+    height: 180,
     data: [
       counts(1, "not flagged", { color: colour("normal") }),
       counts(2, "flagged", { color: colour("extreme") }),
     ],
     layout: {
       barmode: "stack",
-      ...(Number.isNaN(x) ? {} : { shapes: [border], annotations: [word] }),
-      margin: { l: 44, r: 4, t: 4, b: 38 },
+      ...(Number.isNaN(x) ? {} : { shapes: isBeyond ? [] : [border], annotations: [word] }),
+      margin: { l: 44, r: 4, t: 20, b: 38 },
       xaxis: { title: { text: "score (the last bar holds all higher ones)", font: { size: 12 } } },
       yaxis: { title: { text: "rows", font: { size: 12 } }, gridcolor: colour("rule") },
     },
@@ -247,10 +251,28 @@ function spreadChart(lines) {
 }
 
 /**
+ * In order, leaving out each label that would cover an earlier one or its point.
+ * @template {{x: number, y: number, row: string}} Point
+ * @param {Point[]} points placed in pixels
+ */
+function withRoom(points) {
+  /** @type {Point[]} */
+  const kept = [];
+  for (const point of points) {
+    const covers = (/** @type {Point} */ other) =>
+      Math.abs(other.x - point.x) < (widthOf(other.row) + widthOf(point.row)) / 2 + 8 &&
+      Math.abs(other.y - point.y) < 2 * fontSize;
+    if (!kept.some(covers)) kept.push(point);
+  }
+  return kept;
+}
+
+/**
  * @param {HTMLTableRowElement[]} lines
+ * @param {number} width
  * @returns {Chart}
  */
-function cooksChart(lines) {
+function cooksChart(lines, width) {
   const cutoffs = [...new Set(document.getElementById("cooks")?.dataset.cutoffs?.split(" "))].map(
     Number,
   );
@@ -259,10 +281,24 @@ function cooksChart(lines) {
     distance: numberOf(distance),
     flagged: flagged === "yes",
   }));
-  const named = peaks
-    .filter((peak) => peak.flagged)
-    .sort((a, b) => b.distance - a.distance)
-    .slice(0, 5);
+  const distances = [...cutoffs, ...peaks.map((peak) => peak.distance).filter((d) => d > 0)];
+  const range = [
+    Math.log10(Math.min(...distances)) - 0.3,
+    Math.log10(Math.max(...distances)) + 0.6,
+  ];
+  const rows = peaks.map((peak) => Number(peak.row));
+  const span = 1.15 * (Math.max(...rows) - Math.min(...rows)) || 1;
+  const named = withRoom(
+    peaks
+      .filter((peak) => peak.flagged)
+      .sort((a, b) => b.distance - a.distance)
+      .slice(0, 8)
+      .map(({ row, distance }) => ({
+        row,
+        x: ((width - 84) * Number(row)) / span,
+        y: (230 * Math.log10(distance)) / (range[1] - range[0]),
+      })),
+  ).map(({ row }) => row);
   /** @type {(flagged: boolean, name: string, marker: object) => object} */
   const points = (flagged, name, marker) => {
     const chosen = peaks.filter((peak) => peak.flagged === flagged && peak.distance > 0);
@@ -272,14 +308,13 @@ function cooksChart(lines) {
       name,
       x: chosen.map((peak) => Number(peak.row)),
       y: chosen.map((peak) => peak.distance),
-      text: chosen.map((peak) => (named.includes(peak) ? peak.row : "")),
+      text: chosen.map((peak) => (named.includes(peak.row) ? peak.row : "")),
       textposition: "top center",
       cliponaxis: false,
       marker,
     };
   };
 
-  const distances = [...cutoffs, ...peaks.map((peak) => peak.distance).filter((d) => d > 0)];
   return {
     height: 320,
     data: [
@@ -305,7 +340,7 @@ function cooksChart(lines) {
       // On a linear axis one wild row would flatten all the others.
       yaxis: {
         type: "log",
-        range: [Math.log10(Math.min(...distances)) - 0.3, Math.log10(Math.max(...distances)) + 0.6],
+        range,
         title: { text: "Cook’s distance (log scale)" },
         exponentformat: "power",
         gridcolor: colour("rule"),
@@ -314,62 +349,105 @@ function cooksChart(lines) {
   };
 }
 
-/** @type {Record<string, (lines: HTMLTableRowElement[], width: number) => Chart>} */
-const chartMakers = { bars: barsChart, spread: spreadChart, cooks: cooksChart };
-
-/** @param {HTMLElement} figure */
-function draw(figure) {
-  const lines = Array.from(figure.getElementsByTagName("tbody")[0].rows);
-  const width = figure.clientWidth;
-  const { height, data, layout } = chartMakers[figure.dataset.chart ?? ""](lines, width);
-  let canvas = figure.querySelector(".chart");
-  if (!canvas) {
-    canvas = document.createElement("div");
-    canvas.className = "chart";
-    canvas.setAttribute("role", "img");
-    canvas.setAttribute("aria-label", "A chart of the figures that follow");
-    figure.prepend(canvas);
-  }
-  const font = { family: fontFamily, size: fontSize, color: colour("ink") };
-  Plotly.newPlot(
-    canvas,
-    data,
-    { width, height, font, showlegend: false, ...layout },
-    { staticPlot: true, displayModeBar: false, showSendToCloud: false, displaylogo: false },
-  );
+/**
+ * @param {HTMLTableRowElement[]} lines
+ * @param {number} width
+ * @param {HTMLTableElement} table
+ * @returns {Chart}
+ */
+function historyChart(lines, width, table) {
+  const [timeName, unit] = cellsOf(table.rows[0]);
+  const points = lines.map((line) => {
+    const [time, ...figures] = cellsOf(line);
+    const [value, expected, low, high] = figures.map((text) => (text ? Number(text) : NaN));
+    return { time, value, expected, low, high, suspect: "suspect" in line.dataset };
+  });
+  /** @type {(some: typeof points, figure: "value" | "expected" | "low" | "high") => object} */
+  const trace = (some, figure) => ({
+    type: "scatter",
+    mode: "lines",
+    x: some.map((point) => point.time),
+    y: some.map((point) => point[figure]),
+  });
+  const banded = points.filter((point) => !Number.isNaN(point.expected));
+  const others = points.filter((point) => !point.suspect);
+  const suspect = points.filter((point) => point.suspect);
+  const figures = [...points.map(({ value }) => value), ...banded.map(({ low }) => low)];
+  // On a linear axis a slipped decimal would flatten the rest.
+  const isLog = Math.min(...figures) > 0 && Math.max(...figures) > 8 * Math.min(...figures);
+  const isDated = Number.isNaN(Number(points[0].time));
+  const edge = { line: { width: 0 }, showlegend: false };
+  return {
+    height: width < 500 ? 250 : 220,
+    data: [
+      { ...trace(banded, "low"), ...edge },
+      {
+        ...trace(banded, "high"),
+        ...edge,
+        name: "expected (95%)",
+        showlegend: true,
+        fill: "tonexty",
+        fillcolor: colour("band"),
+      },
+      {
+        ...trace(others, "value"),
+        name: "value",
+        mode: "lines+markers",
+        line: { color: colour("normal"), width: 1.5 },
+      },
+      // The band of a lone point has no width, so the suspect's own is also drawn as a whisker.
+      {
+        ...trace(suspect, "expected"),
+        mode: "markers",
+        showlegend: false,
+        marker: { symbol: "line-ew", size: 8, line: { width: 1.5, color: colour("faint") } },
+        error_y: {
+          array: suspect.map((point) => point.high - point.expected),
+          arrayminus: suspect.map((point) => point.expected - point.low),
+          color: colour("faint"),
+          thickness: 1,
+        },
+      },
+      {
+        ...trace(suspect, "value"),
+        name: "suspect",
+        mode: "markers+text",
+        text: suspect.map((point) => String(point.value)),
+        textposition: "top center",
+        textfont: { color: colour("extreme") },
+        cliponaxis: false,
+        marker: { color: colour("extreme"), size: 11, symbol: "diamond" },
+      },
+    ],
+    layout: {
+      showlegend: true,
+      legend: { orientation: "h", x: 0, y: 1.08, yanchor: "bottom", traceorder: "normal" },
+      margin: { l: 56, r: 20, t: 36, b: 40 },
+      xaxis: {
+        type: isDated ? "date" : "linear",
+        title: { text: isDated ? "" : escaped(timeName), font: { size: 12 } },
+        showgrid: false,
+        zeroline: false,
+      },
+      yaxis: {
+        type: isLog ? "log" : "linear",
+        title: { text: escaped(unit) + (isLog ? " (log scale)" : ""), font: { size: 12 } },
+        minorloglabels: "complete",
+        nticks: 6,
+        gridcolor: colour("rule"),
+        zeroline: false,
+      },
+    },
+  };
 }
 
-const figures = Array.from(document.getElementsByTagName("figure"));
-/** @type {HTMLElement[]} */
-let waiting = [];
-
-// One chart a turn, so that a long page can be read and scrolled while the rest are drawn.
-function drawNext() {
-  const figure = waiting.shift();
-  if (!figure) {
-    document.body.dataset.drawn = "";
-    return;
-  }
-  setTimeout(drawNext);
-  draw(figure);
-}
-
-let drawnWidth = 0;
-function drawAll() {
-  const width = document.getElementsByTagName("main")[0].clientWidth;
-  if (width === drawnWidth) return;
-  drawnWidth = width;
-  delete document.body.dataset.drawn;
-  waiting = [...figures];
-  drawNext();
-}
-
-for (const figure of figures) figure.getElementsByTagName("details")[0].open = false;
-drawAll();
-addEventListener("resize", drawAll);
-addEventListener("beforeprint", () => {
-  waiting.splice(0).forEach(draw);
-  for (const details of document.querySelectorAll("details.prints")) {
-    details.setAttribute("open", "");
-  }
-});
+/**
+ * @type {Record<string,
+ *   (lines: HTMLTableRowElement[], width: number, table: HTMLTableElement) => Chart>}
+ */
+const chartMakers = {
+  bars: barsChart,
+  spread: spreadChart,
+  cooks: cooksChart,
+  history: historyChart,
+};

@@ -35,19 +35,28 @@ class CardMaker {
       for (page::Bar& bar : card.bars) bar.share = missing_real;
     }
     if (card.verdict.outlier) card.reason = sentence(row);
-    card.has_peers = detector_of(request_.model, rows_, row) != nullptr;
     return card;
   }
 
  private:
   std::string sentence(size_t row) {
-    const int32_t group = group_of(rows_, row);
     const int32_t feature = explanations_.verdicts[row].feature;
-    Wording wording = request_.wording;
-    const CalibratedDetector* detector = detector_of(request_.model, rows_, row);
-    wording.ranges = !wording.discreet ||
-                     (detector != nullptr && feature >= 0 && crowds_.has_range(group, feature));
-    return reason(schema_, rows_, explanations_, row, detector, wording) + ".";
+    const auto is_hidden = [&](const Breach& breach) { return !request_.shows(breach.feature); };
+    const auto leading = explanations_.leading.find(row);
+    const bool by_history = leading != explanations_.leading.end();
+    if ((feature >= 0 && !request_.shows(feature)) || any_of(rows_.breaches_of(row), is_hidden) ||
+        (by_history && !request_.shows(leading->second.feature)))
+      return "What stands out most is in a column that this page leaves out.";
+    if (by_history) leading->second = showable(request_, leading->second, crowds_);
+    // The sentence passes over a column that has no part in the score.
+    for (uint32_t j = 0; j < schema_.features.size(); ++j) {
+      if (!request_.shows(j)) explanations_.contribution[row][j] = 0;
+    }
+    const Wording wording = wording_for(
+        request_, rows_, row, by_history ? int64_t{leading->second.feature} : feature, crowds_);
+    return reason(schema_, rows_, explanations_, row, detector_of(request_.model, rows_, row),
+                  wording) +
+           ".";
   }
 
   bool withholds(size_t row, size_t feature) const {
@@ -93,7 +102,7 @@ class CardMaker {
   }
 
   std::vector<page::Fact> facts(size_t row) const {
-    std::vector<page::Fact> facts = time_facts(request_, rows_, row);
+    std::vector<page::Fact> facts;
     if (!schema_.by.empty()) {
       const int32_t group = group_of(rows_, row);
       facts.push_back({"Subgroup", group < 0 ? "unknown" : schema_.groups[group]});

@@ -3,6 +3,7 @@
 
 #include "base/error.hpp"
 #include "batch/cases.hpp"
+#include "batch/decision_notes.hpp"
 #include "report/content/report.hpp"
 
 namespace odx {
@@ -65,9 +66,8 @@ page::TextTable precedent_table(const ReportRequest& request, const Batch& prece
              [&](size_t i) { return concat(request.row_label(precedents, i, context).row); });
   if (rows.id) add_column(request.label(*schema.id), [&](size_t i) { return rows.id->text(i); });
   if (schema.outcome) {
-    add_column(request.label(*schema.outcome), [&](size_t i) {
-      return rows.outcome[i] == missing_code ? "" : schema.outcomes.labels[rows.outcome[i]];
-    });
+    add_column(request.label(*schema.outcome),
+               [&](size_t i) { return outcome_text(schema, rows, i); });
   }
   if (rows.effect) {
     add_column(request.label(*schema.effect), [&](size_t i) { return rows.effect->text(i); });
@@ -90,6 +90,7 @@ void report_proposals(const ReportRequest& request, const Batch& shown,
   const Queries queries = shown.queries(model, false);
   const Decisions decisions = propose(model, shown, read_decision(model), true, context);
   const Array<int64_t> voters = patients_behind(model, queries, context);
+  const DecisionNotes notes(model, request.wording.names);
   Crowds crowds(model);
   for (size_t row = 0; row < cards.size(); ++row) {
     const Decision& decision = decisions.rows[row];
@@ -98,6 +99,7 @@ void report_proposals(const ReportRequest& request, const Batch& shown,
     proposal.status = decision.status;
     proposal.outcome = model.schema.outcomes.column("", {proposed}).text(0);
     proposal.confidence = decision.confidence;
+    proposal.note = notes.of((*shown.rows.values)[row], decision);
     // A vote on too little, or from far-off cases, would be read as a proposal after all.
     if (decision.status == Status::ok || decision.status == Status::ambiguous) {
       proposal.voters = static_cast<size_t>(voters[row]);

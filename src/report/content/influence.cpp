@@ -10,6 +10,8 @@ namespace odx {
 namespace {
 
 constexpr size_t most_peaks = 400;
+constexpr size_t usual_listed = 50;
+constexpr size_t most_chosen_listed = 10'000;
 
 // A column of the result, as whichever type of number the host has made of it.
 class Measure {
@@ -43,12 +45,18 @@ struct InfluenceResult {
   Measure cooks_d{table, "cooks_d"};
   Measure cutoff{table, "cooks_cutoff"};
   Measure outlier{table, "outlier"};
+  Measure studentised{table, "studentised"};
+  // A result that was saved by release 0.1.0 lacks it.
+  std::optional<Measure> t_cutoff = table.find("studentised_cutoff") == nullptr
+                                        ? std::nullopt
+                                        : std::optional(Measure(table, "studentised_cutoff"));
   Measure residual{table, "residual"};
   Measure leverage{table, "leverage"};
   Measure dffits{table, "dffits"};
   Measure dfbetas{table, "dfbetas"};
 
   int64_t number(size_t i) const { return table.keys.empty() ? row.whole(i) : table.keys[i]; }
+  double studentised_cutoff(size_t i) const { return t_cutoff ? (*t_cutoff)[i] : missing_real; }
   bool is_flagged(size_t i) const { return outlier[i] > 0; }
   // Flagged rows come first, and rows with no distance last among their kind.
   std::pair<bool, double> weight(size_t i) const {
@@ -59,6 +67,8 @@ struct InfluenceResult {
             is_missing(outlier[i]) ? std::nullopt : std::optional<bool>(is_flagged(i)),
             cooks_d[i],
             cutoff[i],
+            studentised[i],
+            studentised_cutoff(i),
             residual[i],
             leverage[i],
             dffits[i],
@@ -119,16 +129,30 @@ void add_influence_peaks(const InfluenceResult& result, Positions rows,
   }
 }
 
+// From the options of odx_influence that name its columns.
+std::string read_regression(Options& options) {
+  const auto response = options.text("response");
+  const auto features = options.texts("features");
+  const auto by = options.texts("by");
+  if (!response) return "";
+  std::string predictors = features ? quoted_list(*features) : "the other columns";
+  if (features && features->empty()) predictors = "a constant";
+  return concat(in_quotes(*response), " on ", predictors,
+                by && !by->empty() ? ", within subgroups by " + quoted_list(*by) : "");
+}
+
 }  // namespace
 
 std::string influence_report(const Table& influence, Options& options, Context& /*context*/) {
-  const PageOptions page = PageOptions::read(options, "Influential rows");
+  const PageOptions page = PageOptions::read(options);
+  page::InfluenceReport report;
+  report.regression = read_regression(options);
   options.finish();
   const InfluenceResult result{influence};
   const Positions rows = chosen_influence_rows(result, page.selection);
 
-  page::InfluenceReport report;
-  report.title = page.title;
+  report.title = page.title.value_or("Influential rows");
+  report.origin = page.origin;
   report.rows_chosen = page.selection.is_given();
   report.rows = rows.size();
   Positions listed;
@@ -136,11 +160,14 @@ std::string influence_report(const Table& influence, Options& options, Context& 
     if (result.is_flagged(i)) ++report.flagged;
     if (is_missing(result.outlier[i])) ++report.unjudged;
     if (std::isfinite(result.cutoff[i])) report.cutoffs.insert(result.cutoff[i]);
+    if (std::isfinite(result.studentised_cutoff(i)))
+      report.studentised_cutoffs.insert(result.studentised_cutoff(i));
     if (result.is_flagged(i) || report.rows_chosen) listed.push_back(i);
   }
   add_influence_peaks(result, rows, report);
 
-  const size_t shown = std::min(page.top, listed.size());
+  const size_t shown = std::min(
+      page.top.value_or(report.rows_chosen ? most_chosen_listed : usual_listed), listed.size());
   std::partial_sort(listed.begin(), listed.begin() + static_cast<ptrdiff_t>(shown), listed.end(),
                     [&](uint32_t a, uint32_t b) {
                       return std::pair(result.weight(b), a) < std::pair(result.weight(a), b);

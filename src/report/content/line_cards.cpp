@@ -3,7 +3,6 @@
 
 #include "base/error.hpp"
 #include "report/content/report.hpp"
-#include "table/dates.hpp"
 
 namespace odx {
 namespace {
@@ -27,14 +26,14 @@ std::vector<Positions> lines_around(const Rows& rows, const Positions& lines) {
 }
 
 page::Bar bar_of_line(const ReportRequest& request, const Rows& rows,
-                      const Explanations& explanations, size_t line) {
+                      const Explanations& explanations, size_t line, Crowds& crowds) {
   const LongForm& form = *request.model.schema.long_form;
   page::Bar bar;
   bar.name = "no test";
   if (rows.tests[line] < 0) return bar;
   const Label& test = label_of(form.tests, rows.unseen_tests, rows.tests[line]);
   bar.feature = rows.tests[line];
-  bar.name = test.unit.empty() ? test.name : concat(test.name, " (", test.unit, ")");
+  bar.name = request.label(test.name) + (test.unit.empty() ? "" : concat(" (", test.unit, ")"));
   const bool is_judged = explanations.verdicts[line].is_judged();
   const bool is_word = rows.words[line] >= 0;
   // Text in place of a number can be about anybody.
@@ -45,10 +44,12 @@ page::Bar bar_of_line(const ReportRequest& request, const Rows& rows,
   const Levels cutoffs = normal_cutoffs(request.explain.levels);
   const double expected = explanations.expected[line][0];
   bar.band = band_of(explanations.deviation[line][0], cutoffs.data());
-  bar.withheld = !(explanations.support[line][0] >= fewest_patients_shown);
+  const bool expects_word = !is_missing(expected) &&
+                            (is_word || !request.model.history->model.tests()[bar.feature].numbers);
+  bar.withheld = request.withholds(explanations.support[line][0]) ||
+                 (expects_word && !crowds.has_word(bar.feature, static_cast<int32_t>(expected)));
   if (bar.withheld || !bar.band) return bar;
   if (!is_missing(expected)) {
-    const bool expects_word = is_word || !request.model.history->model.tests()[bar.feature].numbers;
     bar.expected =
         expects_word ? form.words[static_cast<size_t>(expected)].name : rounded_text(expected, 3);
   }
@@ -67,19 +68,20 @@ std::vector<page::Card> report_line_cards(const ReportRequest& request, const Ba
   Positions all;
   for (const Positions& around : visits) all.insert(all.end(), around.begin(), around.end());
   const Batch shown = whole.take(all);
-  const Explanations explanations = explain_rows(request.model, shown, context);
+  Explanations explanations = explain_rows(request.model, shown, context);
+  Crowds crowds(request.model);
+  for (auto& [row, finding] : explanations.leading) finding = showable(request, finding, crowds);
   std::vector<page::Card> cards;
   size_t line = 0;
   for (const Positions& around : visits) {
     page::Card& card = cards.emplace_back();
     card.label = request.row_label(shown, line, context);
     card.verdict = explanations.verdicts[line];
-    card.facts = time_facts(request, shown.rows, line);
     if (card.verdict.outlier) {
       card.reason = reason(schema, shown.rows, explanations, line, nullptr, request.wording) + ".";
     }
     for (size_t i = 0; i < around.size(); ++i) {
-      card.bars.push_back(bar_of_line(request, shown.rows, explanations, line++));
+      card.bars.push_back(bar_of_line(request, shown.rows, explanations, line++, crowds));
     }
     const auto size = [](const page::Bar& bar) {
       return is_missing(bar.deviation) ? -1 : std::abs(bar.deviation);
@@ -88,14 +90,6 @@ std::vector<page::Card> report_line_cards(const ReportRequest& request, const Ba
                      [&](auto& a, auto& b) { return size(a) > size(b); });
   }
   return cards;
-}
-
-std::vector<page::Fact> time_facts(const ReportRequest& request, const Rows& rows, size_t row) {
-  const Schema& schema = request.model.schema;
-  if (!schema.time || is_missing(rows.times[row])) return {};
-  const double time = rows.times[row];
-  return {
-      {request.label(*schema.time), schema.time_is_date ? date_text(time) : rounded_text(time, 7)}};
 }
 
 std::vector<std::string> tests_of_crowds(const Model& model) {

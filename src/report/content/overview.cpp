@@ -108,26 +108,27 @@ page::Overview report_overview(const ReportRequest& request, const std::vector<V
     if (verdict.outlier) ++overview.flagged;
     if (!verdict.is_judged()) ++overview.unjudged;
   }
-  const DetectorOptions detection = request.model.fit_options().detection;
+  const Model& model = request.model;
+  const DetectorOptions detection = model.fit_options().detection;
   overview.contamination = detection.contamination;
-  if (!detection.contamination && detection.method->uses_alpha) overview.alpha = detection.alpha;
+  if (!detection.contamination && detection.method->uses_alpha)
+    overview.alpha = model.history ? model.history->alpha : detection.alpha;
   if (overview.rows > 1) {
     overview.flags_by_column = flags_by_column(verdicts, request.wording.names);
   }
   overview.spread = score_spread(verdicts);
-  if (const auto& history = request.model.history) {
-    overview.alpha = history->alpha;
-    overview.threshold = history->threshold;
-  } else if (request.model.groups.size() == 1) {
-    overview.threshold = request.model.groups.front().detector->threshold();
+  if (model.history) {
+    overview.threshold = model.history->threshold;
+  } else if (model.groups.size() == 1) {
+    overview.threshold = model.groups.front().detector->threshold();
   }
   for (const std::string& note : request.model.schema.discreet_notes) {
     // The page lists those columns itself.
     if (note.rfind("Set aside:", 0) != 0 && note.rfind("Still watched", 0) != 0)
       overview.notes.push_back(note);
   }
-  overview.used = take(request.wording.names, used_features(request.model.schema));
-  if (request.model.schema.is_long()) overview.used = tests_of_crowds(request.model);
+  overview.used = model.schema.is_long() ? tests_of_crowds(model)
+                                         : take(request.wording.names, used_features(model.schema));
   overview.set_aside = columns_set_aside(request);
   return overview;
 }

@@ -29,6 +29,12 @@ bool Crowds::has_outcome(size_t code) {
   });
 }
 
+bool Crowds::has_word(size_t test, int32_t word) {
+  return is_crowd({Question::word, test, static_cast<size_t>(word)}, [&](size_t row) {
+    return model_.rows.tests[row] == static_cast<int32_t>(test) && model_.rows.words[row] == word;
+  });
+}
+
 bool Crowds::has_range(size_t group, size_t feature) {
   const UsualRange range = model_.groups[group].detector->usual_range(feature);
   const auto value = [&](size_t row) {
@@ -52,6 +58,39 @@ void withhold_rare_categories(const Model& model, const Rows& rows, Explanations
       }
     }
   }
+}
+
+CellFinding showable(const ReportRequest& request, CellFinding finding, Crowds& crowds) {
+  const Schema& schema = request.model.schema;
+  bool is_rare = false;
+  if (finding.expected_word >= 0) {
+    is_rare = !crowds.has_word(finding.feature, finding.expected_word);
+  } else if (!schema.is_long() && schema.features[finding.feature].categorical) {
+    is_rare =
+        !is_missing(finding.expected) && !crowds.has_category(finding.feature, finding.expected);
+  }
+  if (request.withholds(is_rare ? 0 : finding.support)) {
+    finding.expected = missing_real;
+    finding.expected_word = -1;
+  }
+  if (finding.partner >= 0 && !request.shows(finding.partner)) {
+    finding.partner = -1;
+    // These two cannot be told without the other cell.
+    if (finding.kind == FindingKind::swapped || finding.kind == FindingKind::date_order) {
+      finding.kind = FindingKind::conflict;
+      finding.suggestion = missing_real;
+    }
+  }
+  return finding;
+}
+
+Wording wording_for(const ReportRequest& request, const Rows& rows, size_t row, int64_t feature,
+                    Crowds& crowds) {
+  Wording wording = request.wording;
+  wording.ranges =
+      !wording.discreet || (detector_of(request.model, rows, row) != nullptr && feature >= 0 &&
+                            crowds.has_range(group_of(rows, row), feature));
+  return wording;
 }
 
 }  // namespace odx

@@ -1,7 +1,9 @@
+// Chooses the rows of a page, and gathers its parts.
 #include "report/content/report.hpp"
 
 #include <algorithm>
 #include <tuple>
+#include <unordered_map>
 
 #include "base/error.hpp"
 #include "batch/cases.hpp"
@@ -9,45 +11,15 @@
 namespace odx {
 namespace {
 
-constexpr size_t default_top = 50;
-constexpr size_t most_top = 10'000;
-
-std::map<std::string, std::string> read_display_labels(Options& options, const Schema& schema) {
-  std::map<std::string, std::string> labels;
-  auto given = options.object("labels");
-  if (!given) return labels;
-  std::vector<std::string> names;
-  names.reserve(schema.sources.size());
-  for (const Source& source : schema.sources) names.push_back(source.name);
-  for (const std::string& name : given->keys()) {
-    if (std::find(names.begin(), names.end(), name) == names.end()) {
-      fail(Fault::option, R"(the option "labels" names )", in_quotes(name),
-           ", which is not a column of this model; the columns are ", quoted_list(names));
-    }
-    if (const auto label = given->text(name); label && !label->empty()) labels[name] = *label;
-  }
-  return labels;
-}
-
-ReportRequest read_report_request(const Model& model, const Table* table, Options& options) {
-  ReportRequest request{
-      model,
-      table,
-      PageOptions::read(options, model.case_base ? "Case report" : "Unusual rows"),
-      ExplainOptions::read(options, model.schema),
-      {},
-      read_display_labels(options, model.schema)};
-  request.wording.discreet = !options.flag("precedents");
-  const bool keys = options.flag("keys");
-  if (options.has("keys")) request.keys = keys;
-  for (const Feature& feature : model.schema.features) {
-    request.wording.names.push_back(request.label(feature.name));
-  }
-  if (!request.wording.discreet) require_wide(model, R"(the option "precedents")");
-  if (model.schema.is_long())
-    request.wording.names = mapped(model.schema.long_form->tests, &Label::name);
-  return request;
-}
+constexpr size_t most_listed_rows = 100'000;
+constexpr size_t most_cards = 10'000;
+// The cards behind a worklist cost time and memory by their cells.
+constexpr size_t most_card_cells = 1'000'000;
+constexpr size_t written_findings = 50;
+constexpr size_t written_cases = 1000;
+// How many values on either side of a finding its history shows. Packed cards share the second.
+constexpr size_t longest_reach = 30;
+constexpr size_t packed_reach = 25'000;
 
 // A case base may be grouped by its outcome, which new cases lack. They still get their proposals.
 Batch read_report_rows(const Model& model, const Table* table, Context& context) {
@@ -77,13 +49,16 @@ auto urgency(const page::Report& report, const Verdict& verdict, uint32_t row) {
                          is_ranked ? verdict.p_value : 2, is_ranked ? -verdict.score : 0, row);
 }
 
-// The rows of the batch that get a card, in order. Counts the rest in `report`.
-Positions choose_shown_rows(const std::vector<Verdict>& verdicts, size_t top,
-                            page::Report& report) {
-  Positions rows;
-  for (uint32_t row = 0; row < verdicts.size(); ++row) {
-    if (verdicts[row].outlier || report.scope != page::Scope::flagged) rows.push_back(row);
-  }
+// The rows of the batch that are on the page, in order. Counts the rest in `report`.
+Positions choose_shown_rows(const ReportRequest& request, const std::vector<Verdict>& verdicts,
+                            const std::vector<Task>& tasks, page::Report& report) {
+  // A patient of a long table has hundreds of ordinary lines.
+  const bool needs_task = report.scope == page::Scope::flagged ||
+                          (request.model.schema.is_long() && !request.page.selection.rows);
+  std::vector<bool> is_shown(verdicts.size(), !needs_task);
+  for (const Task& task : tasks) is_shown[task.row] = true;
+  Positions rows = positions_where(verdicts.size(), [&](uint32_t row) { return is_shown[row]; });
+  const size_t top = request.page.top.value_or(needs_task ? most_listed_rows : most_cards);
   const size_t shown = std::min(top, rows.size());
   std::partial_sort(rows.begin(), rows.begin() + static_cast<ptrdiff_t>(shown), rows.end(),
                     [&](uint32_t a, uint32_t b) {
@@ -94,78 +69,120 @@ Positions choose_shown_rows(const std::vector<Verdict>& verdicts, size_t top,
   return rows;
 }
 
-page::Report start_report(const ReportRequest& request) {
+// Empty unless all the rows have one id.
+std::string sole_patient(const Rows& rows) {
+  if (!rows.id || rows.size() == 0) return "";
+  const auto first = id_key(*rows.id, 0);
+  for (size_t row = 1; first && row < rows.size(); ++row) {
+    if (id_key(*rows.id, row) != first) return "";
+  }
+  return first ? rows.id->text(0) : "";
+}
+
+page::Report start_report(const ReportRequest& request, const Rows& rows) {
   const Schema& schema = request.model.schema;
   page::Report report;
-  report.title = request.page.title;
+  report.origin = request.page.origin;
   report.method = request.model.fit_options().detection.method->name;
   report.training_rows = request.model.rows.size();
   report.of_training_rows = request.table == nullptr;
   for (const std::string& column : schema.by) report.by.push_back(request.label(column));
   if (schema.id) report.id_name = request.label(*schema.id);
+  if (schema.time) report.time_name = request.label(*schema.time);
   if (schema.outcome) report.outcome_name = request.label(*schema.outcome);
+  for (const ContextColumn& column : request.context_columns)
+    report.context_names.push_back(request.label(column.name));
+  report.is_long = schema.is_long();
+  report.has_history = request.model.history.has_value();
   report.levels = request.explain.levels;
   report.discreet = request.wording.discreet;
   report.numbers_by_place = !request.keys.value_or(true);
   report.columns_chosen = request.explain.features.size() < used_features(schema).size();
-  report.of_lines = schema.is_long();
-  report.has_history = request.model.history.has_value();
   report.scope = report_scope(request);
+  report.patient = sole_patient(rows);
+  const char* kind = request.model.case_base ? "Case report" : "Unusual rows";
+  report.title = request.page.title.value_or(
+      report.patient.empty() ? kind : concat("Report on ", report.id_name, " ", report.patient));
   return report;
+}
+
+// Of the shown rows, those that get a card.
+Positions rows_with_cards(const Schema& schema, page::Scope scope,
+                          const std::vector<Verdict>& verdicts, Positions rows) {
+  if (scope != page::Scope::flagged) return rows;
+  const auto has_no_chart = [&](uint32_t row) { return !verdicts[row].is_judged(); };
+  rows.erase(std::remove_if(rows.begin(), rows.end(), has_no_chart), rows.end());
+  const size_t width = schema.is_long() ? 1 : schema.features.size();
+  rows.resize(
+      std::min(rows.size(), std::clamp(most_card_cells / width, written_findings, most_cards)));
+  return rows;
+}
+
+// Ties each finding to the card of its row, and gives the card its history.
+void join_findings(const ReportRequest& request, const Batch& whole, const Batch& batch,
+                   const Positions& carded, const std::vector<Task>& tasks, page::Report& report,
+                   const Context& context) {
+  std::unordered_map<uint32_t, size_t> card_of;
+  for (size_t i = 0; i < carded.size(); ++i) card_of.emplace(carded[i], i);
+  std::vector<Suspect> suspects;
+  for (size_t i = 0; i < tasks.size(); ++i) {
+    const auto found = card_of.find(tasks[i].row);
+    if (found == card_of.end()) continue;
+    page::Card& card = report.cards[found->second];
+    report.findings[i].card = found->second;
+    if (!card.verdict.outlier) card.findings.push_back(report.findings[i].reason);
+    if (!tasks[i].cell || tasks[i].cell->kind == FindingKind::duplicate) continue;
+    const size_t reach = found->second < report.written_cards
+                             ? longest_reach
+                             : std::clamp<size_t>(packed_reach / tasks.size(), 4, longest_reach);
+    suspects.push_back({batch.positions[tasks[i].row], tasks[i].cell->feature, reach, &card});
+  }
+  report_histories(request, whole, suspects, context);
 }
 
 }  // namespace
 
-PageOptions PageOptions::read(Options& options, const std::string& default_title) {
-  PageOptions page;
-  page.selection = Selection::read(options);
-  page.title = options.text("title").value_or(default_title);
-  page.top =
-      options.count("top", most_top).value_or(page.selection.is_given() ? most_top : default_top);
-  return page;
-}
-
-std::string ReportRequest::label(const std::string& column) const {
-  const auto found = labels.find(column);
-  return found == labels.end() ? column : found->second;
-}
-
-page::Label ReportRequest::row_label(const Batch& batch, size_t row, const Context& context) const {
-  const bool by_key = !batch.rows.keys.empty() && (keys.value_or(false) || !batch.is_training);
-  return {by_key ? batch.rows.keys[row] : batch.positions[row] + context.first_row,
-          batch.rows.id ? batch.rows.id->text(row) : ""};
-}
-
 std::string report(const Model& model, const Table* table, Options& options, Context& context) {
-  const ReportRequest request = read_report_request(model, table, options);
+  const ReportRequest request = ReportRequest::read(model, table, options);
   options.finish();
 
   const Batch whole = read_report_rows(model, table, context);
-  // A chosen row's flag is as doubtful as the batch that it came in.
-  std::vector<std::string> warnings;
-  if (table != nullptr) warnings = report_warnings(request, whole.rows, context);
   std::optional<Batch> selected;
   if (request.page.selection.is_given())
     selected = whole.select(model, request.page.selection, context);
   const Batch& batch = selected ? *selected : whole;
 
   const std::vector<Verdict> verdicts = judge(model, batch, context);
-  page::Report report = start_report(request);
+  page::Report report = start_report(request, batch.rows);
   report.overview = report_overview(request, verdicts);
-  report.overview.warnings = std::move(warnings);
+  // A chosen row's flag is as doubtful as the batch that it came in.
+  if (table != nullptr) report.overview.warnings = report_warnings(request, whole.rows, context);
   if (report.scope == page::Scope::cases) {
     const Decisions decisions = propose(model, batch, read_decision(model), false, context);
     for (const Decision& row : decisions.rows) report.overview.statuses.push_back(row.status);
   }
 
-  const Positions chosen = choose_shown_rows(verdicts, request.page.top, report);
-  if (model.schema.is_long()) {
-    report.cards = report_line_cards(request, whole, take(batch.positions, chosen), context);
-  } else if (!chosen.empty()) {
-    const Batch shown = batch.take(chosen);
-    report.cards = report_cards(request, shown, context);
+  auto [tasks, reviewed] = list_tasks(request, batch, verdicts, context);
+  report.reviewed = reviewed;
+  const Positions rows = choose_shown_rows(request, verdicts, tasks, report);
+  const std::unordered_set<uint32_t> listed(rows.begin(), rows.end());
+  const auto is_left_off = [&](const Task& task) { return listed.count(task.row) == 0; };
+  tasks.erase(std::remove_if(tasks.begin(), tasks.end(), is_left_off), tasks.end());
+  report.findings = report_findings(request, batch, verdicts, tasks, context);
+
+  const Positions carded = rows_with_cards(model.schema, report.scope, verdicts, rows);
+  report.written_cards = carded.size();
+  if (report.scope != page::Scope::chosen) {
+    report.written_cards = std::min(
+        carded.size(), report.scope == page::Scope::cases ? written_cases : written_findings);
+  }
+  if (!carded.empty()) {
+    const Batch shown = batch.take(carded);
+    report.cards = report.is_long ? report_line_cards(request, whole, shown.positions, context)
+                                  : report_cards(request, shown, context);
     if (model.case_base) report_proposals(request, shown, report.cards, context);
     if (!report.discreet) report_precedents(request, shown, report.cards, context);
+    join_findings(request, whole, batch, carded, tasks, report, context);
   }
   return page::render(report);
 }

@@ -27,8 +27,9 @@ struct Lines {
 };
 
 // Every column if they are few. Otherwise the leading ones, and the extreme ones further down.
-Lines split_lines(const std::vector<Bar>& bars, bool columns_chosen) {
-  const size_t room = columns_chosen ? most_chosen_bars : most_bars;
+Lines split_lines(const std::vector<Bar>& bars, bool columns_chosen, Extent extent) {
+  size_t room = columns_chosen ? most_chosen_bars : most_bars;
+  if (extent == Extent::brief) room = usual_bars;
   const size_t leading = columns_chosen ? room : usual_bars;
   Lines lines;
   for (const Bar& bar : bars) {
@@ -116,15 +117,15 @@ bool any_withheld(const Report& report) {
 
 }  // namespace
 
-void add_bars(Html& html, const Report& report, const Card& card) {
+void add_bars(Html& html, const Report& report, const Card& card, Extent extent) {
   if (!card.verdict.is_judged()) {
     add_plain_values(html, card.bars);
     return;
   }
-  const Lines lines = split_lines(card.bars, report.columns_chosen);
+  const Lines lines = split_lines(card.bars, report.columns_chosen, extent);
   begin_figure(html, "bars");
   add_lines(html, lines.charted);
-  add_other_lines(html, lines.others);
+  if (extent == Extent::full) add_other_lines(html, lines.others);
   end_figure(html);
   add_uncharted(html, lines.others);
 }

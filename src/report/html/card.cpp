@@ -1,4 +1,4 @@
-// One row of the table: its verdict in words, its proposal, its bars and its precedents.
+// One row of the table: its verdict in words, its proposal, its charts and its precedents.
 #include <cmath>
 
 #include "base/error.hpp"
@@ -17,9 +17,14 @@ std::string rarity_text(double p_value) {
                 " is this unusual.");
 }
 
-const char* verdict_word(const Verdict& verdict) {
-  if (!verdict.is_judged()) return "Not judged";
-  return verdict.outlier ? "Flagged" : "Not flagged";
+bool is_declined(const Card& card) { return card.proposal && card.proposal->is_declined(); }
+
+const char* verdict_word(const Card& card) {
+  if (is_declined(card)) return card.verdict.outlier ? "Declined and flagged" : "Declined";
+  if (card.verdict.outlier) return "Flagged";
+  if (card.proposal && card.proposal->is_weak()) return "Weak proposal";
+  if (!card.verdict.is_judged()) return "Not judged";
+  return card.findings.empty() ? "Not flagged" : "To check";
 }
 
 void add_card_heading(Html& html, const Report& report, const Card& card) {
@@ -32,47 +37,77 @@ void add_card_heading(Html& html, const Report& report, const Card& card) {
     html.add("<small>", report.id_name, "</small> <bdi>", card.label.id, "</bdi> <small>",
              by_place ? "place " : "row ", number, "</small>");
   }
-  html.add("</h3><b class='verdict'>", verdict_word(card.verdict), "</b></header>\n");
-  if (card.facts.empty()) return;
+  html.add("</h3><b class='verdict'>", verdict_word(card), "</b></header>\n");
+  if (card.facts.empty() && card.label.time.empty() && card.label.context.empty()) return;
   html.add("<ul class='names'>");
+  if (!card.label.time.empty())
+    html.add("<li>", report.time_name, ": <time>", card.label.time, "</time></li> ");
+  for (size_t i = 0; i < card.label.context.size(); ++i)
+    html.add("<li>", report.context_names[i], ": ", card.label.context[i], "</li> ");
   for (const Fact& fact : card.facts) html.add("<li>", fact.name, ": ", fact.value, "</li> ");
   html.add("</ul>\n");
 }
 
-void add_verdict(Html& html, const Report& report, const Card& card) {
+void add_verdict(Html& html, const Card& card) {
   if (!card.verdict.is_judged()) {
-    html.add("<p class='sentence'>This row is not judged: ");
-    const char* lack = report.of_lines ? "it has no result, or its test is too rare"
-                                       : "too many of its values are missing";
-    html.add(card.has_peers ? lack : "its subgroup is unknown or too small");
+    html.add("<p class='sentence'>This row is not judged");
+    for (const std::string& finding : card.findings) html.add(": ", finding);
     html.add(". That does not mean that it is ordinary.</p>\n");
-  } else if (card.verdict.outlier) {
-    html.add("<p class='sentence'>", card.reason, "</p><p class='aside'>",
-             rarity_text(card.verdict.p_value), "</p>\n");
-  } else {
+  } else if (card.verdict.outlier || !card.findings.empty()) {
+    if (!card.reason.empty()) html.add("<p class='sentence'>", card.reason, "</p>");
+    for (const std::string& finding : card.findings)
+      html.add("<p class='sentence'>", finding, ".</p>");
+    if (card.verdict.outlier)
+      html.add("<p class='aside'>", rarity_text(card.verdict.p_value), "</p>\n");
+  } else if (!card.proposal || !(card.proposal->is_declined() || card.proposal->is_weak())) {
     html.add("<p class='sentence'>This row is not flagged.</p><p class='aside'>",
              rarity_text(card.verdict.p_value), " Most ordinary rows have some long bar.</p>\n");
   }
   for (const std::string& note : card.notes) html.add("<p class='note'>", note, "</p>\n");
 }
 
-const char* refusal_text(Status status) {
-  if (status == Status::no_precedent) return "this case is unlike the past cases.";
-  if (status == Status::ambiguous) return "no outcome is clearly ahead of the others.";
-  return "too many of the values that decide the outcome are missing.";
+void add_history(Html& html, const Report& report, const History& history) {
+  html.add("<div class='history'><h4>", history.name,
+           report.time_name.empty() ? " in this patient’s rows" : " over time", "</h4>");
+  begin_figure(html, "history");
+  begin_table(html, "numbers",
+              {report.time_name.empty() ? "Order" : report.time_name,
+               history.unit.empty() ? "Value" : history.unit, "Expected", "From", "To"});
+  for (size_t i = 0; i < history.points.size(); ++i) {
+    const Point& point = history.points[i];
+    html.add("<tr", i == history.suspect ? " data-suspect" : "", "><th>", point.time, "</th>");
+    for (const std::string& figure : {point.value, point.expected, point.low, point.high})
+      html.add("<td>", figure, "</td>");
+    html.add("</tr>\n");
+  }
+  end_table(html);
+  end_figure(html);
+  if (history.left_off > 0) {
+    html.add("<p class='aside'>Further off in time, and not shown: ",
+             count_text(history.left_off, "value"), ".</p>");
+  }
+  html.add("</div>\n");
 }
 
 void add_proposal(Html& html, const Report& report, const Proposal& proposal) {
   html.add("<div class='proposal'><p class='sentence'>");
   if (proposal.status == Status::ok) {
-    html.add("Proposed ", report.outcome_name, ": <b>", proposal.outcome, "</b>");
+    html.add(proposal.is_weak() ? "Weakly proposed " : "Proposed ", report.outcome_name, ": <b>",
+             proposal.outcome, "</b>");
     if (!is_missing(proposal.confidence)) {
       html.add(" <small>(confidence ", percent_text(proposal.confidence), ")</small>");
     }
   } else {
-    html.add("<b>No ", report.outcome_name, " is proposed:</b> ", refusal_text(proposal.status));
+    html.add("<b>No ", report.outcome_name, " is proposed:</b> ", refusal_text(proposal.status),
+             ".");
   }
   html.add("</p>\n");
+  if (!proposal.note.empty()) {
+    html.add("<p>", proposal.is_declined() ? "The reason: " : "Take care: ", proposal.note,
+             ".</p>\n");
+  }
+  if (proposal.is_weak())
+    html.add("<p>More than one in four proposals like this one are wrong.</p>\n");
   if (!proposal.vote.empty()) {
     html.add("<p class='aside'>The vote, from ", count_text(proposal.voters, "past patient"),
              ":</p>");
@@ -88,9 +123,14 @@ void add_proposal(Html& html, const Report& report, const Proposal& proposal) {
   html.add("</div>\n");
 }
 
-void add_precedents(Html& html, const TextTable& precedents) {
+void add_precedents(Html& html, const Card& card) {
+  const TextTable& precedents = card.precedents;
   if (precedents.lines.empty()) return;
   html.add("<h4>The most similar rows</h4>");
+  if (is_declined(card)) {
+    html.add("<p class='note'>These are only the nearest that there are. They are no ground for ",
+             "a proposal, even where they agree.</p>");
+  }
   begin_table(html, "numbers precedents", precedents.headings);
   for (const auto& line : precedents.lines) {
     html.add("<tr>");
@@ -102,13 +142,27 @@ void add_precedents(Html& html, const TextTable& precedents) {
 
 }  // namespace
 
-void add_card(Html& html, const Report& report, const Card& card) {
-  html.add("<article", card.verdict.outlier ? " data-flagged" : "", ">");
+const char* refusal_text(Status status) {
+  if (status == Status::no_precedent) return "this case is unlike the past cases";
+  if (status == Status::ambiguous) return "no outcome is clearly ahead of the others";
+  return "too many of the values that decide the outcome are missing";
+}
+
+const char* standing_word(const Proposal& proposal) {
+  if (proposal.is_declined()) return "declined";
+  return proposal.is_weak() ? "weak" : "proposed";
+}
+
+void add_card(Html& html, const Report& report, const Card& card, Extent extent) {
+  html.add("<article", card.verdict.outlier ? " data-flagged" : "");
+  if (card.proposal) html.add(" class='case ", standing_word(*card.proposal), "'");
+  html.add(">");
   add_card_heading(html, report, card);
   if (card.proposal) add_proposal(html, report, *card.proposal);
-  add_verdict(html, report, card);
-  add_bars(html, report, card);
-  add_precedents(html, card.precedents);
+  add_verdict(html, card);
+  for (const History& history : card.histories) add_history(html, report, history);
+  add_bars(html, report, card, extent);
+  add_precedents(html, card);
   html.add("</article>\n");
 }
 

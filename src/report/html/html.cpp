@@ -32,13 +32,27 @@ void Html::add_text(std::string_view text) {
   }
 }
 
+void Html::add_data(std::string_view json) {
+  markup_ += "<script type='application/json'>";
+  for (const char letter : json) {
+    // Nothing in the data may end the element, or open a comment in it.
+    if (letter == '<') {
+      markup_ += "\\u003c";
+    } else {
+      markup_ += letter;
+    }
+  }
+  markup_ += "</script>";
+}
+
 std::string whole_page(const std::string& title, const Html& body) {
   Html heading;
   heading.add(title);
   // The policy names each script by its hash, so not even a blank may come between it and its tags.
-  std::vector<std::string_view> scripts = {"<script>"};
+  // The page's own comes first, so that the lists work before plotly has been read.
+  std::vector<std::string_view> scripts = {"<script>", assets::script, "</script><script>"};
   scripts.insert(scripts.end(), assets::plotly);
-  scripts.insert(scripts.end(), {"</script><script>", assets::script, "</script>"});
+  scripts.emplace_back("</script>");
   const std::map<std::string_view, std::vector<std::string_view>> slots = {
       {"title", {heading.markup()}},
       {"hashes", {assets::script_hashes}},

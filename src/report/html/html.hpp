@@ -16,6 +16,8 @@ class Html {
   void add(const Pieces&... pieces) {
     (add_piece(pieces), ...);
   }
+  // A block of JSON for the script to read.
+  void add_data(std::string_view json);
   const std::string& markup() const { return markup_; }
 
  private:

@@ -1,7 +1,8 @@
 // The page of a regression's diagnostics.
+#include <cmath>
+
 #include "base/error.hpp"
-#include "report/html/html.hpp"
-#include "report/html/page.hpp"
+#include "report/html/sections.hpp"
 
 namespace odx::page {
 namespace {
@@ -35,25 +36,40 @@ const char* influence_word(const InfluentialRow& row) {
   return *row.flagged ? "flagged" : "not flagged";
 }
 
+void add_against_cutoff(Html& html, double figure, double cutoff) {
+  html.add("<td", std::abs(figure) > cutoff ? " data-beyond" : "", ">", figure_text(figure),
+           "</td><td>", figure_text(cutoff), "</td>");
+}
+
 void add_influential_rows(Html& html, const InfluenceReport& report) {
   if (report.listed.empty()) {
     html.add("<h2>No row is flagged</h2>\n");
     return;
   }
   html.add("<section id='rows'><h2>", report.rows_chosen ? "The chosen rows" : "Flagged rows",
-           ", the most influential first</h2><p class='aside'>A row under the cutoff can still be ",
-           "flagged, as when it lies far from the line. The residual is its value less the fitted ",
-           "one. Leverage says how unusual its predictors are. DFFITS and DFBETAS say by how many ",
-           "standard errors it moves its own fitted value and the most affected coefficient.</p>");
-  begin_table(
-      html, "numbers",
-      {"Row", "Verdict", "Cook’s distance", "Cutoff", "Residual", "Leverage", "DFFITS", "DFBETAS"});
+           ", the most influential first</h2><p class='aside'>The studentised residual says by how "
+           "many ",
+           "standard errors a row lies off the line that the other rows give.");
+  if (!report.studentised_cutoffs.empty()) {
+    const double lowest = *report.studentised_cutoffs.begin();
+    const double highest = *report.studentised_cutoffs.rbegin();
+    html.add(" <b>Beyond ±", figure_text(lowest));
+    if (highest > lowest) html.add(" to ±", figure_text(highest), ", by subgroup,");
+    html.add(" it flags the row</b>, whatever its Cook’s distance.");
+  }
+  html.add(" The residual is the row’s value less the fitted one. Leverage says how unusual its ",
+           "predictors are. DFFITS and DFBETAS say by how many standard errors it moves its own ",
+           "fitted value and the most affected coefficient.</p>");
+  begin_table(html, "numbers",
+              {"Row", "Verdict", "Studentised residual", "Its cutoff", "Cook’s distance",
+               "Its cutoff", "Residual", "Leverage", "DFFITS", "DFBETAS"});
   for (const InfluentialRow& row : report.listed) {
     html.add("<tr><th>", concat(row.label.row));
     if (!row.label.id.empty()) html.add(" (<bdi>", row.label.id, "</bdi>)");
     html.add("</th><td>", influence_word(row), "</td>");
-    for (const double figure :
-         {row.cooks_d, row.cutoff, row.residual, row.leverage, row.dffits, row.dfbetas}) {
+    add_against_cutoff(html, row.studentised, row.studentised_cutoff);
+    add_against_cutoff(html, row.cooks_d, row.cutoff);
+    for (const double figure : {row.residual, row.leverage, row.dffits, row.dfbetas}) {
       html.add("<td>", figure_text(figure), "</td>");
     }
     html.add("</tr>\n");
@@ -67,6 +83,9 @@ void add_influential_rows(Html& html, const InfluenceReport& report) {
 
 std::string render(const InfluenceReport& report) {
   Html html;
+  add_origin(html, report.origin);
+  if (!report.regression.empty())
+    html.add("<p class='headline'>The regression of ", report.regression, ".</p>\n");
   html.add("<p class='lead'>Which rows pull a regression towards themselves, or lie far from it. ",
            "A flag marks a row as worth a look. It does not prove an error.</p>\n");
   add_tiles(html,

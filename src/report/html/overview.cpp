@@ -1,4 +1,4 @@
-// The top of the page: what was scored, and how.
+// What was scored, and how.
 #include <algorithm>
 #include <cmath>
 
@@ -23,36 +23,10 @@ std::string chance_text(const Overview& overview) {
                 " expected by chance");
 }
 
-void add_counts(Html& html, const Report& report) {
-  const Overview& overview = report.overview;
-  // Chance says nothing of rows that somebody picked.
-  const std::string chance = report.scope == Scope::chosen ? "" : chance_text(overview);
-  add_tiles(html, {{overview.rows, overview.rows == 1 ? "row" : "rows", ""},
-                   {overview.flagged, "flagged", chance},
-                   {overview.unjudged, "not judged",
-                    overview.unjudged > 0 ? "too little data to tell" : ""}});
-  if (overview.statuses.empty()) return;
-  const auto count = [&](Status status) {
-    return static_cast<size_t>(
-        std::count(overview.statuses.begin(), overview.statuses.end(), status));
-  };
-  add_tiles(html, {{count(Status::ok), "with a proposal", ""},
-                   {count(Status::no_precedent), "declined", "unlike the past cases"},
-                   {count(Status::ambiguous), "declined", "no outcome is clearly ahead"},
-                   {count(Status::insufficient_data), "declined", "too much is missing"}});
-}
-
 void add_list(Html& html, const std::vector<std::string>& lines, size_t begin, size_t end) {
   html.add("<ul>");
   for (size_t i = begin; i < end; ++i) html.add("<li>", lines[i], "</li>\n");
   html.add("</ul>");
-}
-
-void add_warnings(Html& html, const std::vector<std::string>& warnings) {
-  if (warnings.empty()) return;
-  html.add("<section class='alert'><h2>Check this batch before you trust its flags</h2>");
-  add_list(html, warnings, 0, warnings.size());
-  html.add("</section>\n");
 }
 
 void add_notes(Html& html, const std::vector<std::string>& notes) {
@@ -131,14 +105,47 @@ void add_spread(Html& html, const std::vector<Bin>& bins, double threshold) {
 
 }  // namespace
 
-void add_overview(Html& html, const Report& report) {
+void add_origin(Html& html, const Origin& origin) {
+  html.add("<p class='origin'>");
+  if (!origin.table.empty()) html.add("Table <b>", origin.table, "</b> · ");
+  if (!origin.model.empty()) html.add("Model <b>", origin.model, "</b> · ");
+  html.add("<time>", origin.date, "</time></p>\n");
+}
+
+void add_counts(Html& html, const Report& report) {
   const Overview& overview = report.overview;
-  add_counts(html, report);
-  add_warnings(html, overview.warnings);
+  // Chance says nothing of rows that somebody picked.
+  const std::string chance = report.scope == Scope::chosen ? "" : chance_text(overview);
+  add_tiles(html, {{overview.rows, overview.rows == 1 ? "row" : "rows", ""},
+                   {overview.flagged, "flagged", chance},
+                   {overview.unjudged, "not judged",
+                    overview.unjudged > 0 ? "too little data to tell" : ""}});
+  if (overview.statuses.empty()) return;
+  const auto count = [&](Status status) {
+    return static_cast<size_t>(
+        std::count(overview.statuses.begin(), overview.statuses.end(), status));
+  };
+  add_tiles(html, {{count(Status::ok), "with a proposal", ""},
+                   {count(Status::no_precedent), "declined", "unlike the past cases"},
+                   {count(Status::ambiguous), "declined", "no outcome is clearly ahead"},
+                   {count(Status::insufficient_data), "declined", "too much is missing"}});
+}
+
+void add_warnings(Html& html, const std::vector<std::string>& warnings) {
+  if (warnings.empty()) return;
+  html.add("<section class='alert'><h2>Check this batch before you trust its flags</h2>");
+  add_list(html, warnings, 0, warnings.size());
+  html.add("</section>\n");
+}
+
+void add_distributions(Html& html, const Overview& overview) {
   html.add("<div class='pair'>");
   add_flags_by_column(html, overview.flags_by_column);
   add_spread(html, overview.spread, overview.threshold);
   html.add("</div>\n");
+}
+
+void add_fit(Html& html, const Overview& overview) {
   add_notes(html, overview.notes);
   add_column_roles(html, overview);
 }

@@ -41,8 +41,13 @@ struct Proposal {
   Status status = Status::ok;
   std::string outcome;  // only if it is proposed
   double confidence = missing_real;
+  std::string note;         // the columns behind a refusal or a doubt
   size_t voters = 0;        // patients
   std::vector<Share> vote;  // the largest first; empty if it is withheld
+
+  bool is_declined() const { return status != Status::ok; }
+  // It is wrong more often than one time in four.
+  bool is_weak() const { return !is_declined() && confidence < 0.75; }
 };
 
 struct TextTable {
@@ -54,15 +59,56 @@ struct TextTable {
 struct Label {
   int64_t row = 0;
   std::string id;  // empty if it has none
+  std::string time{};
+  std::vector<std::string> context{};
+};
+
+// A line of the worklist. What does not apply, or is withheld, is empty.
+struct Finding {
+  Label label;
+  std::optional<size_t> card;
+  std::string kind;  // as odx_cells has it, or "row" or "not_judged"
+  std::string column;
+  std::string value;
+  std::string unit;
+  std::string expected;
+  std::string suggestion;
+  std::string reason;
+  std::string key;
+};
+
+struct Point {
+  std::string time;  // or its number, if there is no time
+  std::string value;
+  std::string expected;  // empty if there is none, like the ends of its band
+  std::string low;
+  std::string high;
+};
+
+// A patient's values of one column, around a finding.
+struct History {
+  std::string name;
+  std::string unit;
+  std::vector<Point> points;
+  size_t suspect = 0;
+  size_t left_off = 0;
+};
+
+// What a page is about. Its names may be empty.
+struct Origin {
+  std::string table;
+  std::string model;
+  std::string date;
 };
 
 struct Card {
   Label label;
   std::vector<Fact> facts;  // its subgroup, its recorded outcome
   Verdict verdict;
-  bool has_peers = true;  // false if its subgroup is unknown or too small
   std::string reason;
+  std::vector<std::string> findings;  // the sentences of those that `reason` does not cover
   std::vector<std::string> notes;
+  std::vector<History> histories;
   std::vector<Bar> bars;  // the largest contribution first
   std::optional<Proposal> proposal;
   TextTable precedents;
@@ -96,21 +142,28 @@ enum class Scope : uint8_t { flagged, chosen, cases };
 
 struct Report {
   std::string title;
+  Origin origin;
+  std::string patient;  // the id, if all the rows have the same
   std::string method;
   size_t training_rows = 0;
   bool of_training_rows = false;
   std::vector<std::string> by;
   std::string id_name;
+  std::string time_name;
   std::string outcome_name;
+  std::vector<std::string> context_names;
+  bool is_long = false;
   Levels levels = default_levels;
   bool discreet = true;
   bool numbers_by_place = false;  // of training rows, for a reader who would expect their keys
   bool columns_chosen = false;
-  bool of_lines = false;  // of a long table
   bool has_history = false;
   Scope scope = Scope::flagged;
   Overview overview;
+  std::vector<Finding> findings;
+  size_t reviewed = 0;  // findings that are left out
   std::vector<Card> cards;
+  size_t written_cards = 0;  // the first ones; the others are packed until a line opens them
   size_t left_off = 0;
 };
 
@@ -121,6 +174,8 @@ struct InfluentialRow {
   std::optional<bool> flagged;  // nothing for an incomplete row
   double cooks_d = missing_real;
   double cutoff = missing_real;
+  double studentised = missing_real;
+  double studentised_cutoff = missing_real;
   double residual = missing_real;
   double leverage = missing_real;
   double dffits = missing_real;
@@ -136,11 +191,14 @@ struct Peak {
 
 struct InfluenceReport {
   std::string title;
+  Origin origin;
+  std::string regression;  // "hgb on hct"; empty if it is not known
   bool rows_chosen = false;
   size_t rows = 0;
   size_t flagged = 0;
   size_t unjudged = 0;
   std::set<double> cutoffs;  // several, if subgroups have their own
+  std::set<double> studentised_cutoffs;
   std::vector<Peak> peaks;
   size_t rows_per_peak = 1;
   std::vector<InfluentialRow> listed;
