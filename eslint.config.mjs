@@ -9,7 +9,7 @@ export default [
     languageOptions: { sourceType: "script", globals: { ...globals.browser, Plotly: "readonly" } },
   },
   {
-    files: ["tests/browser/*.mjs"],
+    files: ["tests/**/*.mjs"],
     languageOptions: { globals: { ...globals.node, ...globals.browser } },
   },
 ];

@@ -3,7 +3,7 @@
 source "$(dirname "$0")/common.sh"
 
 declare -A scripts
-for script in tests/bench/*.{py,R}; do
+for script in tests/bench/*.{py,R,mjs}; do
   [[ -f $script ]] && scripts[$(basename "${script%.*}")]=$script
 done
 mapfile -t parts < <(printf '%s\n' "${!scripts[@]}" | sort)
@@ -43,6 +43,11 @@ for part in "${chosen[@]}"; do
   printf '\n== %s\n' "$part"
   case ${scripts[$part]} in
     *.py) "$ODX_PEERS_PYTHON" "${scripts[$part]}" "$data" || status=1 ;;
+    *.mjs)
+      need chromium=chromium firefox-esr=firefox-esr
+      quietly npm ci --ignore-scripts --no-audit --no-fund
+      node "${scripts[$part]}" || status=1
+      ;;
     *.R) Rscript "${scripts[$part]}" "$data" || status=1 ;;
   esac
 done

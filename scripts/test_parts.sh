@@ -12,7 +12,8 @@ declare -A part_packages=(
   [r]="@tests @r @r-suggests"
   [threads]="@tests @sanitizers"
   [sql]="@tests sqlite3=sqlite3 python3"
-  [browser]="@tests sqlite3=sqlite3 chromium=chromium poppler-utils=pdftotext fonts-dejavu-core"
+  [browser]="@tests sqlite3=sqlite3 chromium=chromium firefox-esr=firefox-esr
+    poppler-utils=pdftotext fonts-dejavu-core"
   [conformance]="@tests @r @r-suggests sqlite3=sqlite3 python3"
   [docs]="@tests @r @r-suggests sqlite3=sqlite3 python3 pkg-config=pkg-config make=make"
   [abi]="@tests @r abigail-tools=abidiff"
@@ -85,7 +86,7 @@ part_r() {
 part_browser() {
   prepare build_with_tests
   prepare install_node_tools
-  check "the page in Chromium" npm test
+  check "the page in Chromium and Firefox" npm test
 }
 
 part_conformance() {

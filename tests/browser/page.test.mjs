@@ -198,21 +198,22 @@ test("200 columns with long names stay readable on a phone", async () => {
   assert.ok(statSync(file).size < 1.6e6);
 });
 
-test("all of 50 charts are printed, even if printing starts before they are drawn", async () => {
+test("every chart of the open cards is printed, even before it is drawn", async () => {
   const columns = [`${wave(1)} hgb`, `${wave(2)} hct`];
   const { file } = viewer.write(
     [series(300, columns), fit({ method: "knn", contamination: 0.2 })],
-    report({}),
+    report({ top: 12 }),
   );
   await viewer.view(file, desktop, async (page) => {
     await page.addInitScript(() => (window.setTimeout = () => 0));
     await page.reload();
+    await page.click("#rows > summary");
     assert.equal(await page.locator("article .chart").count(), 0);
     const text = execFileSync("pdftotext", ["-", "-"], {
       input: await page.pdf({ format: "A4" }),
     }).toString();
-    assert.equal(text.match(/\d, expected \d/g).length, 100);
-    assert.match(text, /10 more flagged rows are not shown/);
+    assert.equal(text.match(/\d, expected \d/g).length, 24);
+    assert.match(text, /48 more rows are not shown/);
   });
 });
 
@@ -268,5 +269,50 @@ test("the line where flags begin is at the threshold, not at a flagged score", a
   await viewer.view(file, desktop, async (page) => {
     const chart = page.locator("#spread .js-plotly-plot");
     assert.equal(await chart.evaluate((plot) => plot.layout.shapes[0].x0), 0.77);
+  });
+});
+
+test("a threshold beyond the last bar is given in words, with no line", async () => {
+  const { file } = viewer.write(
+    [series(40, [`${wave(1)} AS x`]), fit({ method: "db", k: 3, radius: 30, scale: "none" })],
+    report({}),
+  );
+  await viewer.view(file, desktop, async (page) => {
+    assert.equal(await page.locator("#spread .shapelayer path").count(), 0);
+    assert.match(await page.textContent("#spread .annotation"), /flags begin at 30/);
+  });
+});
+
+test("neighbouring influential rows do not overprint, and a wide table says that it scrolls", async () => {
+  const columns = [
+    `iif(value IN (501, 502, 503), 70, ${wave(1)}) hct`,
+    `iif(value IN (501, 502, 503), 2, ${wave(1)} / 3 + ${wave(2)} / 9) hgb`,
+  ];
+  const { file } = viewer.write(
+    [series(600, columns)],
+    `odx_influence_report('patients', '{"response": "hgb", "features": "hct"}')`,
+  );
+  await viewer.view(file, phone, async (page) => {
+    assert.match((await page.locator(".textpoint").allTextContents()).join(""), /^50\d$/);
+    assert.match(await page.textContent(".headline"), /"hgb" on "hct"/);
+    const hint = await page
+      .locator("#rows .scrolls")
+      .evaluate((box) => getComputedStyle(box, "::before").content);
+    assert.match(hint, /Scroll sideways/);
+  });
+});
+
+test("the page and its charts follow dark mode, and print in dark ink", async () => {
+  const { file } = viewer.write([demoTable, fit({ id: "patient" })], report({ id: "P0001" }));
+  await viewer.view(file, { ...desktop, colorScheme: "dark" }, async (page) => {
+    const ink = () =>
+      page
+        .locator(".ytick text")
+        .first()
+        .evaluate((label) => label.style.fill);
+    const paper = await page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+    assert.deepEqual([paper, await ink()], ["rgb(20, 25, 31)", "rgb(228, 233, 238)"]);
+    await page.evaluate(() => dispatchEvent(new Event("beforeprint")));
+    assert.equal(await ink(), "rgb(28, 39, 51)");
   });
 });

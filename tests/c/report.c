@@ -1,4 +1,5 @@
 /* What the page says. Right answers are worked by hand, or are those of the verb named. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "support/page.h"
@@ -43,11 +44,14 @@ static void the_worst_rows_come_first_and_the_rest_are_counted(void** state) {
                               "{\"id\": \"patient\", \"method\": \"knn\", \"contamination\": 0.2}");
   const char* page = must_report(model, NULL, NULL);
   assert_int_equal(occurrences(page, "<article"), 50);
-  assert_contains(page, "10 more flagged rows are not shown");
+  assert_contains(page, "The first 50 rows in full");
+  /* The 60 flagged rows are listed, and the one that is not judged. */
+  assert_int_equal(patients_on(page), 61);
   assert_contains(page, "set to flag 20%");
   page = must_report(model, NULL, "{\"top\": 2}");
   assert_contains(strstr(page, "id-0002-"), "id-0001-");
-  assert_lacks(page, "id-0000-");
+  assert_int_equal(patients_on(page), 2);
+  assert_contains(page, "59 more rows are not shown");
 }
 
 static void a_row_has_the_sentence_and_the_figures_of_the_verbs(void** state) {
@@ -92,6 +96,67 @@ static void columns_labels_and_title_choose_what_is_shown(void** state) {
   assert_contains(page, "<small>MRN</small>");
   assert_lacks(page, "potassium");
   assert_lacks(page, "<th>sodium");
+}
+
+/* The hct is three times the hgb, but for row 0, whose hct is 31.25. */
+static odx_table* blood_counts(void) {
+  const char** hgb = measurements(300, 14);
+  const char** hct = measurements(300, 0);
+  const char** site = same_labels(300, "north");
+  hgb[0] = "15.625";
+  for (size_t row = 0; row < 300; ++row) {
+    hct[row] = format("%.2f", 3 * strtod(hgb[row], NULL) + strtod(hct[row], NULL) / 4);
+    if (row % 2 == 0) site[row] = "south";
+  }
+  hct[0] = "31.25";
+  odx_table* table = new_table(300);
+  add_text(table, "patient", numbered_ids(300));
+  add_text(table, "hgb", hgb);
+  add_text(table, "hct", hct);
+  add_text(table, "site", site);
+  return table;
+}
+
+static void no_sentence_quotes_a_column_that_is_left_out(void** state) {
+  (void)state;
+  const char* const methods[] = {"auto", "knn"};
+  for (size_t i = 0; i < COUNT(methods); ++i) {
+    odx_model* model =
+        must_fit(blood_counts(), format("{\"id\": \"patient\", \"method\": \"%s\"}", methods[i]));
+    const char* page = must_report(model, NULL, "{\"rows\": 0, \"columns\": \"hct\"}");
+    assert_contains(page, "31.25");
+    assert_lacks(page, "15.625");
+    page = must_report(model, NULL, "{\"rows\": 0, \"columns\": \"site\"}");
+    assert_contains(page, "in a column that this page leaves out");
+    assert_lacks(page, "31.25");
+    assert_lacks(page, "15.625");
+  }
+}
+
+static void context_comes_from_the_table_or_from_what_the_model_keeps(void** state) {
+  (void)state;
+  odx_table* table = blood_counts();
+  const char* options = "{\"rows\": 0, \"context\": \"site\"}";
+  const char* line = "\"id-0000-\",\"0\",\"south\"";
+  assert_contains(must_report(must_fit(table, "{\"id\": \"patient\"}"), NULL, options), line);
+  assert_contains(
+      must_report(must_fit(table, "{\"id\": \"patient\", \"by\": \"site\"}"), NULL, options), line);
+  odx_model* without = must_fit(table, "{\"id\": \"patient\", \"features\": [\"hgb\", \"hct\"]}");
+  assert_contains(must_report(without, table, options), line);
+  odx_buffer* page = NULL;
+  assert_refused(odx_report(context, without, NULL, options, &page), ODX_ERROR_OPTION,
+                 "give the table");
+  assert_refused(odx_report(context, without, table, "{\"context\": \"ward\"}", &page),
+                 ODX_ERROR_OPTION, "not a column of the table");
+}
+
+static void one_patients_page_names_them_and_opens_with_the_finding(void** state) {
+  (void)state;
+  const char* page = must_report(lab_model(), NULL,
+                                 "{\"rows\": 2, \"table_name\": \"july\", \"date\": \"1 August\"}");
+  assert_contains(page, "<h1>Report on patient id-0002-</h1>");
+  assert_contains(page, "Table <b>july</b> · <time>1 August</time>");
+  assert_true(strstr(page, "potassium is 40") < strstr(page, "class='tiles'"));
 }
 
 static void rows_are_numbered_as_the_host_numbers_them(void** state) {
@@ -153,6 +218,9 @@ int main(void) {
       TEST(a_row_has_the_sentence_and_the_figures_of_the_verbs),
       TEST(a_row_without_a_flag_or_a_verdict_says_so_first),
       TEST(columns_labels_and_title_choose_what_is_shown),
+      TEST(no_sentence_quotes_a_column_that_is_left_out),
+      TEST(context_comes_from_the_table_or_from_what_the_model_keeps),
+      TEST(one_patients_page_names_them_and_opens_with_the_finding),
       TEST(rows_are_numbered_as_the_host_numbers_them),
       TEST(a_changed_batch_is_named_even_on_the_page_of_one_row),
       TEST(a_batch_with_no_rows_gets_a_page),

@@ -34,6 +34,7 @@ static void every_new_case_is_shown_and_the_declined_come_first(void** state) {
   (void)state;
   const char* page = must_report(case_base("\"k\": 25"), new_cases(), NULL);
   assert_contains(page, "<b>2</b> with a proposal");
+  page = strstr(page, "<article");
   const char* const in_order[] = {">third<",
                                   "this case is unlike the past cases",
                                   ">fourth<",
@@ -48,6 +49,45 @@ static void every_new_case_is_shown_and_the_declined_come_first(void** state) {
     assert_contains(page, in_order[i]);
     page = strstr(page, in_order[i]);
   }
+}
+
+static void a_declined_case_has_the_verbs_reason_and_no_reassurance(void** state) {
+  (void)state;
+  odx_model* model = case_base("\"k\": 25");
+  const odx_table* classified = must(odx_cbr_classify, model, new_cases(), NULL);
+  assert_contains(text_at(classified, "note", 2), "\"hgb\" is far outside the cases' range");
+  const char* page = must_report(model, new_cases(), "{\"rows\": 2, \"precedents\": true}");
+  assert_contains(page, "class='case declined'");
+  assert_contains(page, "The reason: &quot;hgb&quot; is far outside the cases&#39; range.");
+  assert_contains(page, "no ground for a proposal");
+  assert_lacks(must_report(model, new_cases(), "{\"rows\": 0, \"precedents\": true}"), "no ground");
+}
+
+static void hundreds_of_declined_cases_do_not_crowd_out_the_proposals(void** state) {
+  (void)state;
+  const char** hgb = same_labels(500, "16");
+  for (size_t row = 0; row < 200; ++row) hgb[row] = "900";
+  odx_table* table = new_table(500);
+  add_text(table, "hgb", hgb);
+  const char* page = must_report(case_base("\"k\": 25"), table, NULL);
+  assert_int_equal(occurrences(page, "class='case declined'"), 200);
+  assert_int_equal(occurrences(page, "class='case proposed'"), 300);
+}
+
+/* The outcome is a coin's toss, which falls one way three times in five. */
+static void a_proposal_that_is_often_wrong_is_called_weak(void** state) {
+  (void)state;
+  const char** outcomes = same_labels(600, "heads");
+  for (size_t row = 0; row < 600; ++row) {
+    if (row % 5 < 2) outcomes[row] = "tails";
+  }
+  odx_table* past = table_of_reals(600, 1, normal_cells(600));
+  add_text(past, "y", outcomes);
+  const double middle[] = {0};
+  const char* page = must_report(must_fit(past, "{\"outcome\": \"y\", \"k\": 301}"),
+                                 table_of_reals(1, 1, middle), NULL);
+  assert_contains(page, "Weakly proposed y: <b>heads</b>");
+  assert_lacks(page, "ot flagged");
 }
 
 static void precedents_and_rare_outcomes_are_named_only_on_request(void** state) {
@@ -75,6 +115,8 @@ static void a_tied_vote_of_few_patients_is_withheld(void** state) {
   assert_contains(page, "no outcome is clearly ahead of the others");
   assert_contains(page, "The vote is withheld");
   assert_lacks(page, "lupus");
+  assert_lacks(page, "ot flagged");
+  assert_lacks(page, "Most ordinary rows");
   page = must_report(must_fit(past, "{\"outcome\": \"diagnosis\", \"k\": 6}"), between, NULL);
   assert_contains(page, "lupus</th><td>50%");
 }
@@ -128,6 +170,12 @@ static void the_influence_page_has_the_cutoff_that_was_used(void** state) {
   assert_contains(page, "<b>1</b> not judged");
   assert_contains(page,
                   format("<tr><th>3</th><td>%.3g</td><td>yes</td>", real_at(result, "cooks_d", 3)));
+  /* R: qt(1 - 0.05 / 200, 97) is 3.602. */
+  assert_contains(page, "Beyond ±3.6 it flags the row");
+  assert_contains(
+      page, format("<td data-beyond>%.3g</td><td>3.6</td>", real_at(result, "studentised", 3)));
+  assert_contains(influence_page(result, "{\"response\": \"y\", \"features\": \"x\"}"),
+                  "The regression of &quot;y&quot; on &quot;x&quot;.");
   /* 4/n, of 100 complete rows. */
   assert_contains(influence_page(influence_of(101, "large"), NULL), "The cutoff is 0.04.");
 }
@@ -203,6 +251,9 @@ static void the_page_has_the_score_at_which_flags_begin(void** state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       TEST(every_new_case_is_shown_and_the_declined_come_first),
+      TEST(a_declined_case_has_the_verbs_reason_and_no_reassurance),
+      TEST(hundreds_of_declined_cases_do_not_crowd_out_the_proposals),
+      TEST(a_proposal_that_is_often_wrong_is_called_weak),
       TEST(precedents_and_rare_outcomes_are_named_only_on_request),
       TEST(precedents_show_the_columns_that_made_the_match),
       TEST(a_place_at_the_fit_is_not_called_a_row),

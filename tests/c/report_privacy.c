@@ -28,16 +28,16 @@ static void only_the_ids_of_the_rows_shown_are_there(void** state) {
   for (size_t i = 0; i < COUNT(methods); ++i) {
     odx_model* model = must_fit(table, methods[i]);
     const char* page = must_report(model, NULL, NULL);
-    assert_int_equal(occurrences(page, "id-0"), occurrences(page, "<article"));
+    assert_int_equal(patients_on(page), count_flags(must(odx_score, model, NULL, NULL), 0, rows));
     assert_contains(page, "777.25");
     for (int as_new = 0; as_new < 2; ++as_new) {
       page = must_report(model, as_new ? table : NULL, "{\"id\": \"id-0007-\"}");
-      assert_int_equal(occurrences(page, "id-0"), 1);
+      assert_int_equal(patients_on(page), 1);
       assert_lacks(page, "777");
       assert_lacks(page, "Spread of scores");
     }
     page = must_report(model, NULL, "{\"id\": \"id-0007-\", \"precedents\": true}");
-    assert_true(occurrences(page, "id-0") > 5);
+    assert_true(patients_on(page) > 5);
     assert_contains(page, "also holds data of other patients");
   }
 }

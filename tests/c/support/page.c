@@ -41,3 +41,9 @@ const char** measurements(size_t rows, double mean) {
 void add_text(odx_table* table, const char* name, const char* const* values) {
   assert_ok(odx_table_add_text(context, table, name, values));
 }
+
+size_t patients_on(const char* page) {
+  size_t count = 0;
+  for (int i = 0; i < 1000; ++i) count += strstr(page, format("id-%04d-", i)) != NULL;
+  return count;
+}

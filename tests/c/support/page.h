@@ -8,6 +8,8 @@
 const char* page_content(odx_buffer* page);
 const char* must_report(const odx_model* model, const odx_table* rows, const char* options);
 size_t occurrences(const char* text, const char* words);
+/* How many of the first 1000 numbered ids are there. */
+size_t patients_on(const char* page);
 
 /* `rows` ids from "id-0000-", or one label for all, to be changed before they join a table. */
 const char** numbered_ids(size_t rows);
