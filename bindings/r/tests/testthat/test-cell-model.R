@@ -32,6 +32,18 @@ test_that("repeated visits leave the alarm rate of new patients near alpha", {
   }
 })
 
+test_that("an age that is taken for the time is still checked", {
+  withr::local_seed(1L)
+  table <- visits(100L, 3L)
+  table$age <- table$age + 0:2
+  table$age[[1L]] <- 455
+  fit <- unserialize(serialize(fit_quietly(table, id = "patient"), NULL))
+  expect_identical(summary(fit)$about$time, "age")
+  for (found in list(odx_cells(fit), odx_cells(fit, transform(table[1L, ], patient = "new")))) {
+    expect_identical(found$value[[1L]], 455)
+  }
+})
+
 test_that("a subgroup that a flag explains is flagged no more than the rest", {
   withr::local_seed(1L)
   table <- adults(4000L)
