@@ -34,7 +34,7 @@ void require_rows_and_columns(const Table& table, size_t filled_rows) {
 class ColumnRoles {
  public:
   ColumnRoles(const WholeTable& whole, const SchemaOptions& options, std::vector<Source>& sources)
-      : requests(column_requests(options, sources)),
+      : requests(column_requests(without_limits(options), sources)),
         columns(sources.size()),
         whole_(whole),
         unread_(sources),
@@ -46,10 +46,12 @@ class ColumnRoles {
   void adopt(const Records& records) {
     const std::vector<Request> before =
         std::exchange(requests, column_requests(records.options, unread_));
-    const Positions changed = positions_where(
-        requests.size(), [&](size_t i) { return requests[i].role != before[i].role; });
+    const Positions changed = positions_where(requests.size(), [&](size_t i) {
+      return requests[i].role != before[i].role || requests[i].limits.are_given();
+    });
     infer(changed);
-    for (const uint32_t i : changed) columns[i].has_inferred_role = true;
+    for (const uint32_t i : changed)
+      columns[i].has_inferred_role = requests[i].role != before[i].role;
     for (const auto& [i, reason] : records.set_aside) {
       errors_[i].reset();
       columns[i] = {};
@@ -70,6 +72,12 @@ class ColumnRoles {
   std::vector<InferredColumn> columns;
 
  private:
+  // They name columns or tests, which only the table's shape will tell.
+  static SchemaOptions without_limits(SchemaOptions options) {
+    options.limits.clear();
+    return options;
+  }
+
   void infer(const Positions& chosen) {
     constexpr size_t cells_a_chunk = 50'000;
     const size_t grain = cells_a_chunk / whole_.table.rows;

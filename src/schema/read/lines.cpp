@@ -72,6 +72,22 @@ void split_tests(const Column& column, const Source& source, Array<int32_t>& cod
   labels = std::move(parted);
 }
 
+// A line that gives no unit has its test's, if the training table gave that test only one.
+void fill_blank_units(const std::vector<Label>& training, std::vector<Label>& labels) {
+  if (!any_of(labels, [](const Label& label) { return label.unit.empty() && !label.name.empty(); }))
+    return;
+  std::map<std::string, std::optional<Label>> only;
+  for (const Label& test : training) {
+    if (test.unit.empty()) continue;
+    const auto [known, is_new] = only.try_emplace(category_key(test.name), test);
+    if (!is_new && known->second && known->second->key != test.key) known->second.reset();
+  }
+  for (Label& label : labels) {
+    const auto known = label.unit.empty() ? only.find(category_key(label.name)) : only.end();
+    if (known != only.end() && known->second) label = *known->second;
+  }
+}
+
 void read_tests(const Schema& schema, const ColumnOf& column_of, size_t count, Rows& rows) {
   rows.tests.assign(count, 0);
   std::vector<Label> labels(1);
@@ -80,6 +96,7 @@ void read_tests(const Schema& schema, const ColumnOf& column_of, size_t count, R
       if (source.role == role) split_tests(column_of(source), source, rows.tests, labels);
     }
   }
+  fill_blank_units(schema.long_form->tests.empty() ? labels : schema.long_form->tests, labels);
   LabelCodes tests(schema.long_form->tests, rows.unseen_tests);
   const auto codes = mapped(labels, [&](const Label& named) {
     return named.name.empty() ? missing_code : tests.of(named);

@@ -105,8 +105,7 @@ const Column& Survey::column(size_t i) {
 bool Survey::is_open(size_t i) const {
   const Request& asked = request(i);
   return !asked.role && !asked.is_named && !asked.weight && !asked.type &&
-         !asked.limits.are_given() && sources_[i].rules.part == Part::whole &&
-         is_utf8(sources_[i].heading);
+         sources_[i].rules.part == Part::whole && is_utf8(sources_[i].heading);
 }
 
 Positions Survey::given(Role role) const {
