@@ -36,7 +36,8 @@ double code_share(double value) {
   if (value == 0) return 0.05;
   if (value != std::floor(value)) return 0;
   if (value == -1 || value == 99 || value == 999 || value == 9999) return usual_code_share;
-  for (double ones = 1; ones < 1e9; ones = 10 * ones + 1) {
+  for (const double ones :
+       {1.0, 11.0, 111.0, 1111.0, 11111.0, 111111.0, 1111111.0, 11111111.0, 111111111.0}) {
     const double size = std::abs(value);
     if (size == 9 * ones && value != 9) return 0.005;
     if (ones > 1 && (size == 7 * ones || size == 8 * ones || size == 9 * ones - 1)) return 0.002;

@@ -222,7 +222,8 @@ size_t StateTree::next(size_t node, const double* row, const uint8_t* is_ignored
 
 size_t StateTree::node_of(const double* row, const uint8_t* is_ignored) const {
   size_t node = 0;
-  while (const size_t child = next(node, row, is_ignored)) node = child;
+  for (size_t child = next(0, row, is_ignored); child != 0; child = next(node, row, is_ignored))
+    node = child;
   return node;
 }
 
