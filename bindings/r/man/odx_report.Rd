@@ -12,9 +12,10 @@ odx_report(model, newdata = NULL, ..., file = NULL, rows = NULL, id = NULL)
 \item{newdata}{New rows: a data frame, a matrix or a named list. Columns are matched by name and
 categories by label, and extra columns are ignored. \code{NULL} means the training rows.}
 
-\item{...}{Further options: \code{title}; \code{labels}, display names by column name; \code{columns} and
-\code{cutoffs} as in \code{\link[=odx_explain]{odx_explain()}}; \code{precedents}. An unknown option is an error that lists the
-valid ones.}
+\item{...}{Further options: \code{context}, columns to show beside each finding; \code{reviewed}, the keys
+of findings to leave out; \code{top}, the most rows to show; \code{title}; \code{labels}, display names by
+column name; \code{columns} and \code{cutoffs} as in \code{\link[=odx_explain]{odx_explain()}}; \code{precedents}. An unknown option is
+an error that lists the valid ones.}
 
 \item{file}{Where to write the page. By default it goes to a temporary file, which an
 interactive session opens in the viewer.}
@@ -25,8 +26,9 @@ interactive session opens in the viewer.}
 The path of the file, invisibly.
 }
 \description{
-One offline, printable HTML file: what was scored, and then the flagged rows, worst first, each
-with its reason and its chart. It holds no other patient's row or id unless \code{precedents = TRUE}.
+One offline, printable HTML file with a worklist of the findings of \code{\link[=odx_cells]{odx_cells()}}, which can be
+searched, filtered and downloaded. Each line opens its patient's chart. The page holds no other
+patient's row or id unless \code{precedents = TRUE}.
 }
 \examples{
 fit <- odx_fit(airquality, features = c("Ozone", "Solar.R", "Wind", "Temp"))

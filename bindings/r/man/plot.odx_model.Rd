@@ -14,7 +14,8 @@
   id = NULL,
   columns = NULL,
   cutoffs = NULL,
-  top = 12L
+  top = 12L,
+  history = NULL
 )
 
 \method{plot}{odx_influence}(x, ..., top = 12L)
@@ -35,6 +36,10 @@
 \item{columns, cutoffs}{As in \code{\link[=odx_explain]{odx_explain()}}.}
 
 \item{top}{The most bars to draw, or the most flagged rows to name.}
+
+\item{history}{Whether to draw the findings' histories in place of the bars, or the names of
+the columns whose histories to draw. By default they are drawn for an \code{id} that has findings
+with a history, and for any line of a long table.}
 }
 \value{
 The data frame that was drawn, invisibly.
@@ -45,6 +50,9 @@ far the cell is from what was expected, with the two cutoffs marked. Otherwise d
 score, and names the worst. For a result of \code{\link[=odx_influence]{odx_influence()}}, draws Cook's distance by row.
 }
 \details{
+Where the model uses history, a chosen patient's finding is drawn among that patient's values
+over time, with the band that was expected of each.
+
 The plots use base graphics, so they work on any device, such as \code{\link[=png]{png()}} and \code{\link[=pdf]{pdf()}}.
 }
 \examples{

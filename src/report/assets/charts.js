@@ -351,11 +351,10 @@ function cooksChart(lines, width) {
 
 /**
  * @param {HTMLTableRowElement[]} lines
- * @param {number} width
  * @param {HTMLTableElement} table
  * @returns {Chart}
  */
-function historyChart(lines, width, table) {
+function historyChart(lines, table) {
   const [timeName, unit] = cellsOf(table.rows[0]);
   const points = lines.map((line) => {
     const [time, ...figures] = cellsOf(line);
@@ -378,20 +377,20 @@ function historyChart(lines, width, table) {
   const isDated = Number.isNaN(Number(points[0].time));
   const edge = { line: { width: 0 }, showlegend: false };
   return {
-    height: width < 500 ? 250 : 220,
+    height: 220,
     data: [
       { ...trace(banded, "low"), ...edge },
       {
         ...trace(banded, "high"),
         ...edge,
-        name: "expected (95%)",
+        name: "95% band",
         showlegend: true,
         fill: "tonexty",
         fillcolor: colour("band"),
       },
       {
         ...trace(others, "value"),
-        name: "value",
+        showlegend: false,
         mode: "lines+markers",
         line: { color: colour("normal"), width: 1.5 },
       },
@@ -449,5 +448,5 @@ const chartMakers = {
   bars: barsChart,
   spread: spreadChart,
   cooks: cooksChart,
-  history: historyChart,
+  history: (lines, _, table) => historyChart(lines, table),
 };

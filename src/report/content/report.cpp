@@ -40,13 +40,16 @@ page::Scope report_scope(const ReportRequest& request) {
   return are_new_cases ? page::Scope::cases : page::Scope::flagged;
 }
 
-// Declined cases, then flagged rows with the worst first. Ordinary new cases keep their order.
+// Declined cases, then flagged rows with the worst first, then weak proposals. The other new cases
+// keep their order.
 auto urgency(const page::Report& report, const Verdict& verdict, uint32_t row) {
   const bool are_cases = report.scope == page::Scope::cases;
   const bool is_ranked = verdict.is_judged() && (verdict.outlier || !are_cases);
   const Status status = are_cases ? report.overview.statuses[row] : Status::ok;
+  const bool is_weak = are_cases && report.overview.are_weak[row];
   return std::make_tuple(status == Status::ok, status, !verdict.outlier,
-                         is_ranked ? verdict.p_value : 2, is_ranked ? -verdict.score : 0, row);
+                         is_ranked ? verdict.p_value : 2, is_ranked ? -verdict.score : 0, !is_weak,
+                         row);
 }
 
 // The rows of the batch that are on the page, in order. Counts the rest in `report`.
@@ -159,7 +162,10 @@ std::string report(const Model& model, const Table* table, Options& options, Con
   if (table != nullptr) report.overview.warnings = report_warnings(request, whole.rows, context);
   if (report.scope == page::Scope::cases) {
     const Decisions decisions = propose(model, batch, read_decision(model), false, context);
-    for (const Decision& row : decisions.rows) report.overview.statuses.push_back(row.status);
+    for (const Decision& row : decisions.rows) {
+      report.overview.statuses.push_back(row.status);
+      report.overview.are_weak.push_back(row.confidence < page::firm_confidence);
+    }
   }
 
   auto [tasks, reviewed] = list_tasks(request, batch, verdicts, context);

@@ -37,6 +37,9 @@ struct Share {
   double amount = 0;
 };
 
+// A proposal is weak if it is wrong more often than one time in four.
+constexpr double firm_confidence = 0.75;
+
 struct Proposal {
   Status status = Status::ok;
   std::string outcome;  // only if it is proposed
@@ -46,8 +49,7 @@ struct Proposal {
   std::vector<Share> vote;  // the largest first; empty if it is withheld
 
   bool is_declined() const { return status != Status::ok; }
-  // It is wrong more often than one time in four.
-  bool is_weak() const { return !is_declined() && confidence < 0.75; }
+  bool is_weak() const { return !is_declined() && confidence < firm_confidence; }
 };
 
 struct TextTable {
@@ -128,6 +130,7 @@ struct Overview {
   std::optional<double> alpha;          // if it decides the flags
   std::optional<double> contamination;  // if that does
   std::vector<Status> statuses;         // of each row, if all were classified
+  std::vector<bool> are_weak;           // likewise
   std::vector<Share> flags_by_column;   // the most first
   std::vector<Bin> spread;
   double threshold = missing_real;    // the least flagged score; subgroups each have their own

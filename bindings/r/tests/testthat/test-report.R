@@ -50,3 +50,55 @@ test_that("a model and a report go through a link, take a long name and keep a f
     expect_gt(file.size(paths[[2L]]), 1000)
   }
 })
+
+test_that("a page names its variables, and no longer expression", {
+  july <- labs()
+  fit <- fit_quietly(july, id = "patient")
+  file <- withr::local_tempfile(fileext = ".html")
+  odx_report(fit, july, file = file)
+  expect_match(readLines(file), "Table <b>july</b>.*Model <b>fit</b>", all = FALSE)
+  odx_report(fit, july[july$patient != "P1-0042", ], file = file)
+  expect_false(any(grepl("P1-0042", readLines(file), fixed = TRUE)))
+  influence <- odx_influence(hgb ~ potassium, july)
+  expect_true(holds(page_of(influence), "&quot;hgb&quot; on &quot;potassium&quot;"))
+})
+
+test_that("context comes from a column that the model does not read", {
+  fit <- fit_quietly(labs(), id = "patient")
+  expect_true(holds(page_of(fit, cbind(labs(), site = "Leeds"), context = "site"), "site: Leeds"))
+})
+
+test_that("reviewed findings leave the page, and no keys leave none out", {
+  fit <- fit_quietly(labs(), id = "patient")
+  found <- odx_cells(fit)
+  expect_false(holds(page_of(fit, reviewed = found$key[found$id == "P1-0042"]), "P1-0042"))
+  expect_true(holds(page_of(fit, reviewed = character()), "P1-0042"))
+})
+
+test_that("a new value's history has the model's visits, on the page and in the plot", {
+  table <- visits()
+  is_last <- table$date == max(table$date)
+  fit <- fit_visits(table[!is_last, ])
+  table$weight[[8L]] <- 1.5 * table$weight[[8L]]
+  own <- table[1:8, ]
+  page <- page_of(fit, table[is_last, ], id = "P1-0001")
+  for (line in paste0("<th>", own$date, "</th><td>", own$weight)) expect_true(holds(page, line))
+
+  withr::local_pdf(NULL)
+  drawn <- plot(fit, table[is_last, ], id = "P1-0001")
+  expect_equal(drawn$value, own$weight)
+  expect_identical(drawn$suspect, 1:8 == 8L)
+  expect_lt(drawn$high[[8L]], own$weight[[8L]])
+  expect_equal(plot(fit, id = "P1-0001", history = "hgb")$value, own$hgb[1:7])
+  expect_true("band" %in% names(plot(fit, table[is_last, ], id = "P1-0001", history = FALSE)))
+  expect_error(plot(fit, id = "P1-0001", history = "urea"), "urea", class = "odx_error_argument")
+})
+
+test_that("a line of a long table is plotted among its patient's results of that test", {
+  lines <- as_lines(visits())
+  lines$value[[3L]] <- 10 * lines$value[[3L]]
+  withr::local_pdf(NULL)
+  drawn <- plot(fit_lines(lines), rows = 3L)
+  expect_equal(drawn$value, lines$value[1:8])
+  expect_identical(which(drawn$suspect), 3L)
+})
