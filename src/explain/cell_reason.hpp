@@ -9,7 +9,7 @@
 namespace odx {
 
 // The names of the values of FindingKind, but for `none`.
-constexpr std::array finding_kinds = {
+inline constexpr std::array<const char*, 11> finding_kinds = {
     "decimal",    "unit",      "digits",          "swapped",  "code",   "limit",
     "date_order", "duplicate", "carried_forward", "conflict", "extreme"};
 
