@@ -16,11 +16,8 @@ const CaseBase& case_base_of(const Model& model, std::string_view verb) {
 }
 
 DecisionRule read_decision(const Model& model, Options* options) {
-  DecisionOptions read;
-  if (model.case_base->kind().has_posteriors) {
-    read = model.fit_options().cases->decision;
-    if (options != nullptr) read.read(*options);
-  }
+  DecisionOptions read = model.fit_options().cases->decision;
+  if (options != nullptr) read.read(*options, model.case_base->kind().has_posteriors);
   // An outcome that was retained after the fit has no prior among the fit's.
   return DecisionRule::resolve(read, model.schema.outcomes,
                                options == nullptr || !options->has("priors"));

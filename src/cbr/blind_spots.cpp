@@ -1,6 +1,7 @@
 // Blanks features in the cases, to find those without which one outcome passes for another, and
 // those that can be spared.
 #include <algorithm>
+#include <array>
 #include <map>
 #include <set>
 
@@ -80,6 +81,48 @@ bool stay_recognised(const Precedents& precedents, Proposals proposals,
   return stay;
 }
 
+// Whether the feature alone tells two classes apart: a number by an AUC of 0.95 or more, and a
+// category by shares that overlap as little as such numbers do.
+bool tells_apart(const Precedents& precedents, const Positions& cases, size_t feature, uint32_t a,
+                 uint32_t b) {
+  std::map<double, std::array<double, 2>> counts;
+  std::array<double, 2> sizes{};
+  for (const uint32_t i : cases) {
+    const uint32_t c = precedents.classes()[i];
+    const double value = precedents.values()[i][feature];
+    if ((c != a && c != b) || is_missing(value)) continue;
+    ++counts[value][c == a ? 0 : 1];
+    ++sizes[c == a ? 0 : 1];
+  }
+  if (std::min(sizes[0], sizes[1]) < fewest_recognised) return false;
+  double below = 0;
+  double wins = 0;
+  double overlap = 0;
+  for (const auto& [value, count] : counts) {
+    wins += count[0] * (below + count[1] / 2);
+    below += count[1];
+    overlap += std::min(count[0] / sizes[0], count[1] / sizes[1]);
+  }
+  if (precedents.scale(feature).categorical) return overlap <= 0.25;
+  return std::max(wins, sizes[0] * sizes[1] - wins) >= 0.95 * sizes[0] * sizes[1];
+}
+
+// A classifier that makes poor use of a deciding feature loses little without it, but the row is no
+// safer. So this adds the classes that are proposed for a quarter of the cases of another, which
+// the feature alone would have told apart.
+void add_undecided(const Precedents& precedents, const Positions& cases, size_t feature,
+                   const Proposals& proposals, std::set<uint32_t>& mistaken_for) {
+  for (uint32_t truth = 0; truth < proposals.size(); ++truth) {
+    size_t tried = 0;
+    for (const auto& [best, count] : proposals[truth]) tried += count;
+    for (const auto& [best, count] : proposals[truth]) {
+      if (best == missing_code || best == static_cast<int32_t>(truth) || 4 * count < tried)
+        continue;
+      if (tells_apart(precedents, cases, feature, truth, best)) mistaken_for.insert(best);
+    }
+  }
+}
+
 }  // namespace
 
 void CaseBase::try_gaps(const Grid& grid, DecisionRule rule, const Context& context) {
@@ -92,18 +135,23 @@ void CaseBase::try_gaps(const Grid& grid, DecisionRule rule, const Context& cont
       propose_among_cases(Queries::of_training(reference, cases), rule, false, context);
   for (const uint32_t j : features) {
     const Positions recognised = recognised_cases(precedents_, cases, whole.rows, j);
-    if (recognised.empty()) continue;
-    Matrix values = precedents_.values().take(recognised);
-    for (size_t i = 0; i < recognised.size(); ++i) values[i][j] = missing_real;
-    Queries blanked = Queries::of_training(reference, recognised);
+    const Positions having =
+        filtered(cases, [&](uint32_t i) { return !is_missing(precedents_.values()[i][j]); });
+    Matrix values = precedents_.values().take(having);
+    for (size_t i = 0; i < having.size(); ++i) values[i][j] = missing_real;
+    Queries blanked = Queries::of_training(reference, having);
     blanked.values = std::make_shared<const Matrix>(std::move(values));
     const Decisions decisions = propose_among_cases(blanked, rule, false, context);
-    Proposals proposals(precedents_.class_count());
-    for (size_t i = 0; i < recognised.size(); ++i) {
-      ++proposals[precedents_.classes()[recognised[i]]][decisions.rows[i].best];
+    Proposals of_all(precedents_.class_count());
+    Proposals of_recognised(precedents_.class_count());
+    for (size_t i = 0; i < having.size(); ++i) {
+      const uint32_t truth = precedents_.classes()[having[i]];
+      ++of_all[truth][decisions.rows[i].best];
+      if (contains(recognised, having[i])) ++of_recognised[truth][decisions.rows[i].best];
     }
     std::set<uint32_t> mistaken_for;
-    if (stay_recognised(precedents_, proposals, mistaken_for)) spare_features_.push_back(j);
+    if (stay_recognised(precedents_, of_recognised, mistaken_for)) spare_features_.push_back(j);
+    add_undecided(precedents_, cases, j, of_all, mistaken_for);
     for (const uint32_t c : mistaken_for) blind_spots_.push_back({j, c});
   }
 }

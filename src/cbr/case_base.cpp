@@ -1,17 +1,15 @@
 #include "cbr/case_base.hpp"
 
 #include <algorithm>
-#include <unordered_map>
 
 #include "base/error.hpp"
 #include "base/limits.hpp"
+#include "cbr/giveaways.hpp"
 #include "detectors/tie_weights.hpp"
 #include "table/numbers.hpp"
 
 namespace odx {
 namespace {
-
-constexpr size_t calibration_cases = 4096;
 
 void check_classes(const Cases& cases) {
   const size_t count = cases.schema.outcomes.labels.size();
@@ -39,21 +37,6 @@ void check_for_measurement(const Cases& cases, const Precedents& precedents, Con
     fail(Fault::data, "the outcome ", advice, ". If they are codes, give them as text");
   }
   context.note(concat("The outcome ", advice, "."));
-}
-
-// Some of the cases from before a pruning. Each leaves out what is kept of its patient.
-Queries earlier_cases(const Precedents& before, const Positions& sample, const Positions& kept,
-                      const Precedents& after) {
-  std::unordered_map<int64_t, Exclusion> of_patient;
-  for (uint32_t i = 0; i < after.size(); ++i) {
-    of_patient[before.reference().unit(kept[after.rows()[i]])] = after.reference().self(i);
-  }
-  Queries queries = Queries::of_training(before.reference(), sample);
-  for (size_t i = 0; i < sample.size(); ++i) {
-    const auto found = of_patient.find(before.reference().unit(sample[i]));
-    queries.exclusions[i] = found == of_patient.end() ? Exclusion{-1, -1} : found->second;
-  }
-  return queries;
 }
 
 void note_classes(const Cases& cases, const Precedents& precedents, Context& context) {
@@ -95,69 +78,44 @@ std::shared_ptr<const CaseBase> CaseBase::fit(const Cases& cases, const CaseOpti
   if (frozen != nullptr && frozen->kind_ != options.kind) frozen = nullptr;
   // Pruned cases are no fair sample, and a few more cases are no reason to change the rule.
   const bool keeps_tuning = frozen != nullptr && precedents.size() / 2 < frozen->tuned_on_;
-  base->learn(options, rule, frozen != nullptr ? &frozen->similarity().measure() : nullptr,
-              keeps_tuning ? std::optional(frozen->classifier_->vote_rule()) : std::nullopt,
-              context);
-  if (keeps_tuning) base->keep_tuning(*frozen, pruning, context);
+  const Grid grid = Grid::of(precedents, context);
+  std::vector<Trial> trials = base->learn(
+      options, grid, frozen != nullptr ? &frozen->similarity().measure() : nullptr,
+      keeps_tuning ? std::optional(frozen->classifier_->vote_rule()) : std::nullopt, context);
+  if (keeps_tuning) {
+    base->keep_tuning(*frozen, pruning, context);
+  } else {
+    base->tune(options, rule, grid, trials, context);
+    base->note_unproposed(cases.schema, rule, trials, context);
+  }
+  if (frozen != nullptr) {
+    base->weights_ = frozen->weights_;
+  } else {
+    base->weigh_features(grid, trials);
+    note_giveaways(cases, precedents, grid, context);
+  }
   return base;
 }
 
-void CaseBase::learn(const CaseOptions& options, const DecisionRule& rule,
-                     const CaseMeasure* measure, std::optional<VoteRule> vote, Context& context) {
-  const Grid grid = Grid::of(precedents_, context);
+std::vector<Trial> CaseBase::learn(const CaseOptions& options, const Grid& grid,
+                                   const CaseMeasure* measure, std::optional<VoteRule> vote,
+                                   Context& context) {
   kind_ = options.kind;
   fences_ = Fences(precedents_, context);
   class_ranks_ = grid.class_ranks;
   std::vector<Trial> trials;
   classifier_ = kind_->fit({precedents_, fences_, grid, options, measure, vote, trials}, context);
   stakes_ = similarity().measure().stakes();
+  weights_ = mapped(similarity().measure().scaling.features, &FeatureScale::weight);
   least_weight_ = least_weight(mapped(all_positions(precedents_.size()), [&](uint32_t i) {
     return observed_weight(precedents_.values()[i]);
   }));
-  if (vote) return;
-  tuned_on_ = precedents_.size();
-  if (trials.empty()) {
-    const Positions sample = grid.sample(calibration_cases);
-    trials = try_cases(Queries::of_training(precedents_.reference(), sample),
-                       take(precedents_.classes(), sample), context);
-  }
-  confidence_ = Confidence(std::move(trials), kind_->has_posteriors);
-  if (!options.has_weights) try_gaps(grid, rule, context);
-}
-
-void CaseBase::keep_tuning(const CaseBase& frozen, const Pruning* pruning, const Context& context) {
-  tuned_on_ = frozen.tuned_on_;
-  confidence_ = frozen.confidence_;
-  blind_spots_ = frozen.blind_spots_;
-  spare_features_ = frozen.spare_features_;
-  is_pruned_ = frozen.is_pruned_ || pruning != nullptr;
-  if (pruning == nullptr || frozen.is_pruned_) return;
-  // Pruning keeps the hard cases, so votes get closer. Only the kept and the deleted cases together
-  // are a fair sample by which to tell what a share is now worth.
-  const Precedents& before = frozen.precedents_;
-  const Positions sample = pruning->grid.sample(calibration_cases);
-  confidence_ = Confidence(try_cases(earlier_cases(before, sample, pruning->kept, precedents_),
-                                     take(before.classes(), sample), context),
-                           kind_->has_posteriors);
-}
-
-std::vector<Trial> CaseBase::try_cases(const Queries& queries, const Positions& truths,
-                                       const Context& context) const {
-  const DecisionRule plain{{}, std::vector<double>(precedents_.class_count()), 0};
-  const Decisions decisions = propose_among_cases(queries, plain, false, context);
-  std::vector<Trial> trials;
-  for (size_t i = 0; i < truths.size(); ++i) {
-    const Decision& decision = decisions.rows[i];
-    if (decision.best == missing_code) continue;
-    const bool is_right = static_cast<uint32_t>(decision.best) == truths[i];
-    trials.push_back({decision.share, is_right ? 1.0 : 0.0});
-  }
   return trials;
 }
 
 void CaseBase::save(Writer& writer) const {
   writer(precedents_.rows(), precedents_.reference().scaling, fences_, class_ranks_, least_weight_,
-         tuned_on_, confidence_, blind_spots_, spare_features_, is_pruned_);
+         weights_, tuned_on_, risks_, chances_, blind_spots_, spare_features_, is_pruned_);
   writer.section({kind_->name, kind_->version}, [&](Writer& to) { classifier_->save(to); });
 }
 
@@ -165,11 +123,13 @@ std::shared_ptr<const CaseBase> CaseBase::load(Reader& reader, const Cases& case
   auto base = std::make_shared<CaseBase>();
   Positions rows;
   Scaling scaling;
-  reader(rows, scaling, base->fences_, base->class_ranks_, base->least_weight_, base->tuned_on_,
-         base->confidence_, base->blind_spots_, base->spare_features_, base->is_pruned_);
+  reader(rows, scaling, base->fences_, base->class_ranks_, base->least_weight_, base->weights_,
+         base->tuned_on_, base->risks_, base->chances_, base->blind_spots_, base->spare_features_,
+         base->is_pruned_);
   base->restore_precedents(cases, std::move(rows), std::move(scaling));
   reader.require(base->class_ranks_.size() == base->precedents_.class_count() &&
-                 base->fences_.suits(base->precedents_));
+                 base->fences_.suits(base->precedents_) && base->risks_.suits(base->precedents_) &&
+                 base->weights_.size() == base->precedents_.width());
   reader.section(sections_of(all_classifiers()), [&](size_t kind) {
     base->kind_ = all_classifiers()[kind];
     base->classifier_ = base->kind_->load(reader, base->precedents_, base->fences_);
@@ -193,10 +153,6 @@ void CaseBase::restore_precedents(const Cases& cases, Positions rows, Scaling sc
     require_intact(spot.feature < cases.schema.features.size() && spot.outcome < classes);
   }
   precedents_ = Precedents(cases, std::move(rows), std::move(scaling));
-}
-
-std::vector<double> CaseBase::weights() const {
-  return mapped(similarity().measure().scaling.features, &FeatureScale::weight);
 }
 
 std::vector<std::vector<Neighbour>> CaseBase::retrieve(const Queries& queries, size_t k,

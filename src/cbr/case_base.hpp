@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cbr/classifiers/classifier.hpp"
-#include "cbr/confidence.hpp"
+#include "cbr/risk_scores.hpp"
 #include "format/archive.hpp"
 
 namespace odx {
@@ -25,8 +25,9 @@ struct Decision {
 struct Decisions {
   std::vector<Decision> rows;
   // On request, with one column a class, as in ClassScores. A row with no prediction has missing
-  // shares.
+  // shares and chances.
   Matrix shares;
+  Matrix chances;  // calibrated, for rows like the cases
   Matrix cases;
 };
 
@@ -62,8 +63,8 @@ class CaseBase {
   const char* classifier_name() const { return kind_->name; }
   const Precedents& precedents() const { return precedents_; }
   const Similarity& similarity() const { return classifier_->similarity(); }
-  // One a feature.
-  std::vector<double> weights() const;
+  // By feature: its part in the decisions.
+  const std::vector<double>& weights() const { return weights_; }
   const std::vector<double>& stakes() const { return stakes_; }  // as in CaseMeasure
   bool is_pruned() const { return is_pruned_; }
   size_t k() const { return classifier_->vote_rule().k; }
@@ -76,9 +77,15 @@ class CaseBase {
 
  private:
   friend struct Format1;
-  // Fits the classifier to the precedents. Without `vote`, it also tunes it afresh.
-  void learn(const CaseOptions& options, const DecisionRule& rule, const CaseMeasure* measure,
-             std::optional<VoteRule> vote, Context& context);
+  // Fits the classifier to the precedents, and returns the trials that it made, if any.
+  std::vector<Trial> learn(const CaseOptions& options, const Grid& grid, const CaseMeasure* measure,
+                           std::optional<VoteRule> vote, Context& context);
+  // Calibrates the classifier on `trials`, which it makes if there are none.
+  void tune(const CaseOptions& options, const DecisionRule& rule, const Grid& grid,
+            std::vector<Trial>& trials, const Context& context);
+  void weigh_features(const Grid& grid, const std::vector<Trial>& trials);
+  void note_unproposed(const Schema& schema, const DecisionRule& rule,
+                       const std::vector<Trial>& trials, Context& context) const;
   // Checks the stored `rows`, `scaling` and blind spots against the cases.
   void restore_precedents(const Cases& cases, Positions rows, Scaling scaling);
   Decisions propose_among_cases(const Queries& queries, const DecisionRule& rule, bool with_shares,
@@ -89,8 +96,8 @@ class CaseBase {
   double observed_weight(const double* row) const;
   void try_gaps(const Grid& grid, DecisionRule rule, const Context& context);
   bool is_thin(const double* row) const;
-  std::vector<Trial> try_cases(const Queries& queries, const Positions& truths,
-                               const Context& context) const;
+  std::vector<Trial> try_cases(const Queries& queries, const Precedents& source,
+                               const Positions& cases, const Context& context) const;
   void keep_tuning(const CaseBase& frozen, const Pruning* pruning, const Context& context);
 
   const ClassifierKind* kind_ = nullptr;
@@ -99,9 +106,11 @@ class CaseBase {
   Positions class_ranks_;
   std::unique_ptr<const Classifier> classifier_;
   std::vector<double> stakes_;
+  std::vector<double> weights_;
   double least_weight_ = 0;  // that a row must have observed
   size_t tuned_on_ = 0;      // the number of cases when k and the confidence were chosen
-  Confidence confidence_;
+  RiskScores risks_;
+  Chances chances_;
   std::vector<BlindSpot> blind_spots_;  // the heaviest feature first
   Positions spare_features_;  // the others tell the classes apart without any one of these
   bool is_pruned_ = false;    // since the tuning

@@ -48,8 +48,10 @@ std::vector<double> resolve_priors(const DecisionOptions::ByLabel& given,
 
 }  // namespace
 
-void DecisionOptions::read(Options& options) {
+void DecisionOptions::read(Options& options, bool has_posteriors) {
   constexpr Interval positive{1e-100, 1e100, "a number above 0"};
+  read_by_label(options, "costs", positive, costs);
+  if (!has_posteriors) return;
   const std::optional<size_t> rule = options.choice("rule", {"map", "ml"});
   if (rule) ignores_priors = *rule == 1;
   if (ignores_priors && options.has("priors")) {
@@ -69,8 +71,23 @@ DecisionRule DecisionRule::resolve(const DecisionOptions& options, const Categor
     decision.priors = resolve_priors(options.priors, outcomes, lenient);
   }
   decision.thresholds = by_class(options.thresholds, "thresholds", outcomes, 0);
+  decision.costs = by_class(options.costs, "costs", outcomes, 1);
   decision.floor = options.floor;
   return decision;
+}
+
+bool DecisionRule::to_claims(const double* cases, std::vector<double>& chances) const {
+  const size_t classes = chances.size();
+  if (!priors.empty()) {
+    for (size_t c = 0; c < classes; ++c) chances[c] *= cases[c] > 0 ? priors[c] / cases[c] : 0;
+    const double total = sum_of(chances);
+    for (double& chance : chances) chance = total > 0 ? chance / total : 0;
+  }
+  const auto reaches = [&](size_t c) { return chances[c] > 0 && chances[c] >= thresholds[c]; };
+  bool is_reached = false;
+  for (size_t c = 0; c < classes; ++c) is_reached = is_reached || reaches(c);
+  for (size_t c = 0; c < classes; ++c) chances[c] *= !is_reached || reaches(c) ? costs[c] : 0;
+  return is_reached;
 }
 
 CaseOptions CaseOptions::read(Options& options) {
@@ -82,6 +99,7 @@ CaseOptions CaseOptions::read(Options& options) {
   read.has_weights = options.has("weights");
   read.has_scale = options.has("scale");
   read.drop_outliers = options.flag("drop_outliers");
+  read.decision.read(options, read.kind->has_posteriors);
   if (read.kind->configure != nullptr) read.kind->configure(options, read);
   return read;
 }

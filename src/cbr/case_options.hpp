@@ -14,24 +14,31 @@ namespace odx {
 
 struct ClassifierKind;
 
-// How posteriors become a proposal. A fit sets these, and a call may override them.
+// How the chances of the classes become a proposal. A fit sets these, and a call may override them.
 struct DecisionOptions {
   using ByLabel = std::map<std::string, double>;
 
   bool ignores_priors = false;  // the rule `ml`
   ByLabel priors;
   ByLabel thresholds;
+  ByLabel costs;  // of missing each class
   double floor = 0;
 
-  // Replaces what `options` gives.
-  void read(Options& options);
+  // Replaces what `options` gives. A classifier without posteriors takes only the costs.
+  void read(Options& options, bool has_posteriors);
 };
 
 // DecisionOptions for the classes of one case base.
 struct DecisionRule {
   std::vector<double> priors;      // by class; empty for the shares among the cases
   std::vector<double> thresholds;  // by class
+  std::vector<double> costs;       // by class
   double floor = 0;
+
+  // Turns the classes' chances into their claims to be proposed: the cost that each would save. A
+  // class under its threshold has none, unless all are; then it returns false. Priors replace the
+  // classes' shares of `cases`.
+  bool to_claims(const double* cases, std::vector<double>& chances) const;
 
   // A class that the priors leave out is an error, unless `lenient`: then it gets their mean.
   static DecisionRule resolve(const DecisionOptions& options, const Categories& outcomes,

@@ -1,36 +1,32 @@
 // From a classifier's predictions to proposals and refusals.
 #include <algorithm>
+#include <array>
 
 #include "cbr/case_base.hpp"
 
 namespace odx {
 namespace {
 
-// The classes with the largest share among those that reach their threshold, or, if none does,
-// among all. Returns whether one did.
-bool find_leaders(const double* shares, const std::vector<double>& thresholds, Decision& decision,
-                  Positions& tied) {
-  const size_t classes = thresholds.size();
-  const auto reaches = [&](size_t c) { return shares[c] > 0 && shares[c] >= thresholds[c]; };
-  bool is_reached = false;
-  for (size_t c = 0; c < classes; ++c) is_reached = is_reached || reaches(c);
-  const auto competes = [&](size_t c) { return !is_reached || reaches(c); };
-  decision.best = 0;
-  decision.share = 0;
-  for (size_t c = 0; c < classes; ++c) {
-    if (!competes(c) || !(shares[c] > decision.share)) continue;
-    decision.best = static_cast<int32_t>(c);
-    decision.share = shares[c];
-  }
-  for (uint32_t c = 0; c < classes; ++c) {
-    if (static_cast<int32_t>(c) != decision.best && competes(c) &&
-        are_tied(shares[c], decision.share)) {
-      tied.push_back(c);
+// A lead of under a tenth of what the next three classes hold together is a near-tie.
+bool leads_clearly(const std::vector<double>& claims, size_t best) {
+  constexpr double least_lead = 0.1;
+  std::array<double, 3> next{};  // the largest first
+  for (size_t c = 0; c < claims.size(); ++c) {
+    double claim = c == best ? 0 : claims[c];
+    for (double& held : next) {
+      if (claim > held) std::swap(claim, held);
     }
   }
-  decision.is_tied = !tied.empty();
-  if (decision.is_tied) tied.push_back(decision.best);
-  return is_reached;
+  return claims[best] - next[0] > least_lead * sum_of(next);
+}
+
+// Finds the class with the largest claim, and those that tie with it.
+void find_leaders(const std::vector<double>& claims, Decision& decision, Positions& tied) {
+  const auto best = std::max_element(claims.begin(), claims.end());
+  decision.best = static_cast<int32_t>(best - claims.begin());
+  tied = positions_where(claims.size(), [&](uint32_t c) { return are_tied(claims[c], *best); });
+  decision.is_tied = tied.size() > 1;
+  if (!decision.is_tied) tied = {};
 }
 
 }  // namespace
@@ -45,18 +41,32 @@ Decisions CaseBase::propose_among_cases(const Queries& queries, const DecisionRu
   const size_t classes = precedents_.class_count();
   const size_t detailed = with_shares ? queries.size() : 0;
   Decisions decisions{std::vector<Decision>(queries.size()),
+                      Matrix(detailed, classes, missing_real),
                       Matrix(detailed, classes, missing_real), Matrix(detailed, classes, 0)};
   std::vector<Positions> leaders(queries.size());
   classifier_->weigh(queries, rule, context, [&](size_t query, const ClassScores& prediction) {
     const double* row = (*queries.values)[query];
     if (prediction.shares == nullptr || observed_weight(row) == 0) return;
     Decision& decision = decisions.rows[query];
-    const bool is_reached =
-        find_leaders(prediction.shares, rule.thresholds, decision, leaders[query]);
-    decision.status = is_reached && !decision.is_tied ? Status::ok : Status::ambiguous;
+    std::vector<double> claims(classes);
+    std::vector<double> chances(classes);
+    risks_.add(row, claims.data());
+    chances_(prediction.shares, claims.data(), classes, chances.data());
+    claims = chances;
+    const bool is_reached = rule.to_claims(prediction.cases, claims);
+    find_leaders(claims, decision, leaders[query]);
+    const bool is_clear = kind_->is_vote ? leads_clearly(claims, decision.best) : !decision.is_tied;
+    decision.status = is_reached && is_clear ? Status::ok : Status::ambiguous;
+    decision.share = prediction.shares[decision.best];
+    decision.confidence = chances[decision.best];
+    // Any of the tied classes may come to lead.
+    for (const uint32_t c : leaders[query]) {
+      decision.confidence = std::min({decision.confidence, chances[c], 0.5});
+    }
     if (prediction.is_remote) decision.status = Status::no_precedent;
     if (!with_shares) return;
     std::copy_n(prediction.shares, classes, decisions.shares[query]);
+    std::copy_n(chances.data(), classes, decisions.chances[query]);
     std::copy_n(prediction.cases, classes, decisions.cases[query]);
   });
   break_ties(queries, leaders, decisions.rows, context);
@@ -95,7 +105,6 @@ void CaseBase::break_ties(const Queries& queries, const std::vector<Positions>& 
 }
 
 void CaseBase::settle(const double* row, Decision& decision) const {
-  const double observed = observed_weight(row);
   const bool has_best = decision.best != missing_code;
   decision.gross_feature =
       fences_.gross_feature(precedents_, row, has_best ? decision.best : precedents_.class_count());
@@ -112,16 +121,10 @@ void CaseBase::settle(const double* row, Decision& decision) const {
       decision.needed_feature = static_cast<int32_t>(spot->feature);
     }
   }
-  if (!has_best) return;
-  decision.confidence = confidence_(decision.share);
   // The trials may show that a share understates the chance, but only for rows like theirs.
-  if (decision.confidence > decision.share) {
-    const bool is_judged = decision.status == Status::ok || decision.status == Status::ambiguous;
-    const double likeness = is_judged ? std::clamp(observed / least_weight_ - 1, 0.0, 1.0) : 0;
-    decision.confidence = decision.share + likeness * (decision.confidence - decision.share);
+  if (decision.status == Status::no_precedent || decision.status == Status::insufficient_data) {
+    decision.confidence = std::min(decision.confidence, decision.share);
   }
-  // Tied classes are each as likely as the other.
-  if (decision.is_tied) decision.confidence = std::min(decision.confidence, 0.5);
 }
 
 // Under half the usual weight, unless next to nothing is missing but one spare feature.

@@ -65,6 +65,13 @@ std::vector<Positions> Precedents::cases_by_class() const {
   return members;
 }
 
+Positions Precedents::rare_classes() const {
+  const size_t largest = *std::max_element(class_sizes_.begin(), class_sizes_.end());
+  return positions_where(class_count(), [&](uint32_t c) {
+    return class_sizes_[c] >= fewest_of_a_class && 4 * class_sizes_[c] < largest;
+  });
+}
+
 Queries Precedents::among_cases(const Queries& queries) const {
   Queries local = queries;
   for (Exclusion& exclusion : local.exclusions) {

@@ -18,6 +18,9 @@ struct Cases {
 // the model's rows.
 class Precedents {
  public:
+  // Fewer cases than this say little of their class.
+  static constexpr size_t fewest_of_a_class = 5;
+
   Precedents() = default;
   // `rows` ascend, and each has an outcome.
   Precedents(const Cases& cases, Positions rows, Scaling scaling);
@@ -37,6 +40,8 @@ class Precedents {
   const Positions& classes() const { return classes_; }  // by case
   const std::vector<size_t>& class_sizes() const { return class_sizes_; }
   std::vector<Positions> cases_by_class() const;
+  // Those with under a quarter of the largest one's cases, but enough to learn from.
+  Positions rare_classes() const;
 
   // `queries` with their exclusions counted in cases.
   Queries among_cases(const Queries& queries) const;

@@ -17,9 +17,10 @@ struct Format1 {
   using In = ValueReader<Format1>;
 
   // Which of "auto", "gmm", "distance", "bayes" and "regression" no longer give release 0.1.0's
-  // results. Naming one here gives its models a note, and has a classifier tuned afresh.
+  // results. Naming one here gives its models a note.
   static bool is_replaced(std::string_view name) {
-    const std::initializer_list<std::string_view> replaced = {"auto", "gmm"};
+    const std::initializer_list<std::string_view> replaced = {"auto", "gmm", "distance", "bayes",
+                                                              "regression"};
     return std::count(replaced.begin(), replaced.end(), name) > 0;
   }
 
@@ -115,7 +116,6 @@ struct Format1 {
   }
   static void fill(CaseMeasure& x, In& in) { in(x.metric, x.scaling, x.warps, x.falloff); }
   static void fill(VoteRule& x, In& in) { in(x.k, x.sharpness); }
-  static void fill(Confidence& x, In& in) { in(x.shares_, x.chances_); }
   static void fill(BlindSpot& x, In& in) { in(x.feature, x.outcome); }
 
   // ---- Figures that are passed over ----
@@ -230,8 +230,9 @@ struct Format1 {
     Scaling scaling;
     in(classifier, rows, scaling);
     pass<OldMatrix, OldMatrix, Indices, double>(in);  // fences, ranks of classes, least weight
-    in(base->tuned_on_, base->confidence_, base->blind_spots_, base->spare_features_,
+    in(base->tuned_on_, curve_shares, curve_chances, base->blind_spots_, base->spare_features_,
        base->is_pruned_, measure);
+    require_intact(curve_shares.size() == curve_chances.size());
     require_intact(measure.suits(model.schema.features));
     if (classifier == "distance") {
       in(vote);
@@ -268,18 +269,48 @@ struct Format1 {
     if (!unfitted.empty() && (method == "lof" || is_replaced(method))) note("method", method);
     if (!base) return;
 
-    std::optional<VoteRule> tuned = vote;
-    if (is_replaced(classifier)) {
-      tuned.reset();
-      base->blind_spots_.clear();
-      base->spare_features_.clear();
-      note("classifier", classifier);
-    }
+    if (is_replaced(classifier)) note("classifier", classifier);
     const CaseOptions& cases = options.cases.value();
     Context unheard = context;  // The model has the notes of its fit already.
-    base->learn(cases, DecisionRule::resolve(cases.decision, model.schema.outcomes, true), &measure,
-                tuned, unheard);
+    const Grid grid = Grid::of(base->precedents_, unheard);
+    std::vector<Trial> trials = base->learn(cases, grid, &measure, vote, unheard);
+    if (base->is_pruned_) {
+      follow_stored_curve(grid, unheard);
+    } else {
+      base->blind_spots_.clear();
+      base->spare_features_.clear();
+      base->tune(cases, DecisionRule::resolve(cases.decision, model.schema.outcomes, true), grid,
+                 trials, unheard);
+    }
     model.case_base = std::move(base);
+  }
+
+  // Pruned cases are no fair sample to calibrate on. So they lend only their shares, and the
+  // leading class counts as right as often as the stored curve of the confidence says.
+  void follow_stored_curve(const Grid& grid, const Context& unheard) {
+    if (curve_shares.empty()) return;
+    const Precedents& precedents = base->precedents_;
+    const Positions sample = grid.sample(4096);
+    std::vector<Trial> trials = base->try_cases(
+        Queries::of_training(precedents.reference(), sample), precedents, sample, unheard);
+    std::vector<size_t> sizes(precedents.class_count(), 1);
+    double doubt = 0.5;
+    for (Trial& trial : trials) {
+      Positions order = all_positions(sizes.size());
+      std::stable_sort(order.begin(), order.end(),
+                       [&](uint32_t a, uint32_t b) { return trial.shares[a] > trial.shares[b]; });
+      const double share = trial.shares[order.front()];
+      size_t at = 0;
+      for (size_t i = 1; i < curve_shares.size(); ++i) {
+        if (std::abs(curve_shares[i] - share) < std::abs(curve_shares[at] - share)) at = i;
+      }
+      doubt += 1 - curve_chances[at];
+      const bool is_wrong = doubt >= 1 && order.size() > 1;
+      doubt -= is_wrong ? 1 : 0;
+      trial.truth = order[is_wrong ? 1 : 0];
+      ++sizes[trial.truth];
+    }
+    base->chances_ = Chances(trials, sizes, false);
   }
 
   void note(const char* what, const std::string& name) {
@@ -301,6 +332,8 @@ struct Format1 {
   std::shared_ptr<CaseBase> base;
   CaseMeasure measure;
   VoteRule vote;
+  Reals curve_shares;
+  Reals curve_chances;
 };
 
 Model load_format_1(FrameReader& frames, Context& context) {

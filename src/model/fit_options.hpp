@@ -18,7 +18,7 @@ inline constexpr std::initializer_list<Option> declared_fit_options{
     Option("scale", R"("robust")"), Option("alpha", "0.01"), "contamination",
     // The case base
     Option("classifier", R"("distance")"), Option("drop_outliers", "false"),
-    Option("density", R"("robust")"), Option("rule", R"("map")"), "priors", "thresholds",
+    Option("density", R"("robust")"), Option("rule", R"("map")"), "priors", "thresholds", "costs",
     Option("floor", "0.25"), "threads"};
 
 struct FitOptions {

@@ -27,7 +27,7 @@ Column proposal_notes(const Model& model, const CheckedBatch& checked,
 
 void add_votes(const std::vector<std::string>& labels, const Decisions& decisions, Result& result) {
   for (size_t c = 0; c < labels.size(); ++c) {
-    result.fill("vote_" + labels[c], [&](size_t i) { return decisions.shares[i][c]; });
+    result.fill("vote_" + labels[c], [&](size_t i) { return decisions.chances[i][c]; });
   }
   for (size_t c = 0; c < labels.size(); ++c) {
     result.fill("cases_" + labels[c],
@@ -65,6 +65,10 @@ Table classify(const Model& model, const Table* table, Options& options, Context
     add_votes(model.schema.outcomes.labels, decisions, result);
     const Queries queries = checked.batch.queries(model, false);
     result.add(Column::of_integers("patients", patients_behind(model, queries, context)));
+    const std::vector<std::string>& labels = model.schema.outcomes.labels;
+    for (size_t c = 0; c < labels.size(); ++c) {
+      result.fill("share_" + labels[c], [&](size_t i) { return decisions.shares[i][c]; });
+    }
   }
   return result.finish();
 }
@@ -73,11 +77,12 @@ Table classify(const Model& model, const Table* table, Options& options, Context
 
 extern const RowsVerb classify_verb{
     {"odx_cbr_classify",
-     {"rows", "id", "changed", Option("votes", "false"), "rule", "priors", "thresholds", "floor",
-      "threads"},
+     {"rows", "id", "changed", Option("votes", "false"), "rule", "priors", "thresholds", "costs",
+      "floor", "threads"},
      {as_integer("row"), if_given("id"), as_given("class"), as_text("status"), as_given("best"),
       as_real("confidence"), as_text("note"), on_request(as_real("vote_*")),
-      on_request(as_integer("cases_*")), on_request(as_integer("patients"))}},
+      on_request(as_integer("cases_*")), on_request(as_integer("patients")),
+      on_request(as_real("share_*"))}},
     classify};
 
 }  // namespace odx

@@ -117,7 +117,7 @@ Table competence(const Model& model, const Table* table, Options& options, Conte
 
 extern const RowsVerb competence_verb{
     {"odx_cbr_competence",
-     {"radius", "rule", "priors", "thresholds", "floor", "threads"},
+     {"radius", "rule", "priors", "thresholds", "costs", "floor", "threads"},
      {as_integer("row"), if_given("id"), as_given("outcome"), as_text("category"),
       as_integer("coverage"), as_integer("reachability"), as_boolean("pivotal"),
       as_boolean("inconsistent"), as_boolean("isolated"), as_integer("uses")}},

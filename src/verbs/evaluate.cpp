@@ -108,7 +108,7 @@ Table evaluate(const Model& model, const Table* table, Options& options, Context
 
 extern const RowsVerb evaluate_verb{
     {"odx_evaluate",
-     {"truth", "positive", "rule", "priors", "thresholds", "floor", "threads"},
+     {"truth", "positive", "rule", "priors", "thresholds", "costs", "floor", "threads"},
      {as_given("class"), as_integer("tp"), as_integer("fp"), as_integer("tn"), as_integer("fn"),
       as_real("sensitivity"), as_real("specificity"), as_real("accuracy"), as_real("error"),
       as_real("mse"), as_integer("declined"), as_real("overall"), as_real("baseline")}},

@@ -10,12 +10,6 @@ read_health <- function(name) {
   read.csv(file.path(folder, paste0(name, ".csv")), na.strings = c("", "NA"))
 }
 
-with_outcome <- function(table, outcome, left_out) {
-  table <- table[setdiff(names(table), left_out)]
-  table$y <- factor(outcome)
-  table[!is.na(table$y), ]
-}
-
 thyroid_group <- function(target) {
   groups <- c("ABCD", "EFGH", "IJ", "K", "LMN", "-")
   vapply(substr(target, 1L, 1L), function(letter) {
@@ -33,22 +27,6 @@ tables <- list(
   thiomon = with_outcome(thiomon, thiomon$remission, c("active", "remission")),
   flchain = with_outcome(flchain, flchain$death, c("death", "futime", "chapter"))
 )
-
-is_past <- function(table, seed) {
-  set.seed(seed)
-  seq_len(nrow(table)) %in% sample(nrow(table), round(0.6 * nrow(table)))
-}
-
-# The peers take no gaps: a number gets the past cases' median, and a category a level of its own.
-filled <- function(table, past) {
-  table[] <- lapply(table, function(column) {
-    if (!is.numeric(column)) {
-      return(addNA(factor(column), ifany = TRUE))
-    }
-    replace(column, is.na(column), median(column[past], na.rm = TRUE))
-  })
-  table
-}
 
 peer_accuracy <- function(table, past) {
   table <- filled(table, past)

@@ -51,7 +51,7 @@ static void a_class_of_one_case_cannot_propose_itself(void** state) {
     const odx_model* model = fit_visits(visits, 80, classifiers[c], "");
     assert_true(has_note("Only one case"));
     assert_close(
-        real_at(must(odx_cbr_classify, model, NULL, "{\"votes\": true}"), "vote_unique", 0), 0, 0);
+        real_at(must(odx_cbr_classify, model, NULL, "{\"votes\": true}"), "share_unique", 0), 0, 0);
   }
 }
 
@@ -111,8 +111,14 @@ static void evaluation_counts_a_declined_row_as_a_miss(void** state) {
   assert_close(real_at(result, "error", 1), 0.2, 0);
   assert_close(real_at(result, "overall", 0), 0.6, 0);
   assert_close(real_at(result, "baseline", 0), 0.8, 0);
-  /* Four trials of four were right, so the confidence is 4.5 / 5; and two rows are wrongly led. */
-  assert_close(real_at(result, "mse", 0), (3 * 0.01 + 2 * 0.81) / 5, 1e-12);
+  /* The rows are led by a, a, b, b and b, so the third and the last are led wrongly. */
+  const odx_table* classes =
+      must(odx_cbr_classify, model, table_of_text("x\n0\n1\n5\n6\n900", ','), NULL);
+  double squares = 0;
+  for (size_t i = 0; i < 5; ++i) {
+    squares += pow(real_at(classes, "confidence", i) - (i == 2 || i == 4 ? 0 : 1), 2);
+  }
+  assert_close(real_at(result, "mse", 0), squares / 5, 1e-12);
 }
 
 /* By hand: 50 and 90 are flagged. */

@@ -29,7 +29,15 @@ def is_replaced(folder, kind):
 
 
 def kept_part(result):
-    """What a new detector leaves as it was: the cells that it is given, in any order."""
+    """What a new detector or calibration leaves as it was: the cells, and the raw votes."""
+    if "confidence" in result:
+        raw = "share_" if any(name.startswith("share_") for name in result) else "vote_"
+        kept = ("id", "patients", "cases_", raw)
+        return {n.replace(raw, "share_"): result[n] for n in result if n.startswith(kept)}
+    if "sensitivity" in result:
+        return {name: result[name] for name in ("class", "baseline")}
+    if "inconsistent" in result:
+        return {name: result[name] for name in result if name != "inconsistent"}
     if "contribution" in result:
         cells = zip(result["id"], result["feature"], result["value"], result["category"])
         lines = sorted(cells, key=lambda line: (str(line[0]), line[1], str(line[2:])))
@@ -78,6 +86,18 @@ class StoredModels:
             lambda record, folder: record["results"],
         )
 
+    def test_case_bases_lead_with_nearly_the_same_classes(self):
+        with tempfile.TemporaryDirectory() as scratch:
+            pairs = []
+            for folder, record in unpacked_folders(scratch):
+                cases = with_paths(record["cases"], "load", folder)
+                results = self.run_cases(cases, record["tables"], folder)
+                for kind, recorded in record["results"].items():
+                    for now, then in zip(results[kind][-len(recorded) :], recorded):
+                        if "confidence" in then:
+                            pairs += zip(now["best"], then["best"], strict=True)
+        self.assertGreater(sum(now == then for now, then in pairs), 0.95 * len(pairs))
+
     def test_models_that_are_saved_again_give_them_too(self):
         self.check(
             lambda record, folder: saved_again(record["cases"], folder),
@@ -86,9 +106,14 @@ class StoredModels:
 
     def test_a_retain_and_a_pruning_give_what_the_release_gave(self):
         retained = json.loads(lzma.decompress(RETAINED.read_bytes()))
+
+        def up_to_the_rows_kept(steps):
+            """A pruning now spares rare classes, so of its model only the columns are the same."""
+            return {kind: steps[kind][:-2] for kind in steps}
+
         self.check(
-            lambda record, folder: saved_again(upkeep(record), folder),
-            lambda record, folder: retained[folder.name],
+            lambda record, folder: saved_again(up_to_the_rows_kept(upkeep(record)), folder),
+            lambda record, folder: up_to_the_rows_kept(retained[folder.name]),
         )
 
 

@@ -4,7 +4,7 @@
 # For these, a vector's names are columns or classes. For any other option they are left over from
 # which() or sapply(), and mean nothing.
 keyed_options <- c(
-  "weights", "types", "missing", "limits", "labels", "priors", "thresholds", "levels"
+  "weights", "types", "missing", "limits", "labels", "priors", "thresholds", "costs", "levels"
 )
 
 as_options <- function(options) {

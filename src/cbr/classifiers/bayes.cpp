@@ -74,14 +74,13 @@ ClassRange range_of(const Precedents& precedents, const Fences& fences, const De
 }
 
 // Turns log-likelihoods into posteriors. False if no class has a case.
-bool to_posteriors(const Densities& densities, const DecisionRule& decision,
-                   const std::vector<double>& logs, std::vector<double>& shares) {
+bool to_posteriors(const Densities& densities, const std::vector<double>& logs,
+                   std::vector<double>& shares) {
   const double best = *std::max_element(logs.begin(), logs.end());
   if (!std::isfinite(best)) return false;
   double total = 0;
   for (size_t c = 0; c < logs.size(); ++c) {
-    const double prior = decision.priors.empty() ? densities.class_size(c) : decision.priors[c];
-    shares[c] = prior * std::exp(logs[c] - best);
+    shares[c] = densities.class_size(c) * std::exp(logs[c] - best);
     total += shares[c];
   }
   for (double& share : shares) share /= total;
@@ -103,7 +102,7 @@ double importance_of(const Precedents& precedents, const Densities& densities,
     for (size_t c = 0; c < classes; ++c) {
       logs[c] = densities.class_size(c) > 0 ? densities.log_density(c, feature, value) : -HUGE_VAL;
     }
-    if (!to_posteriors(densities, {}, logs, shares)) continue;
+    if (!to_posteriors(densities, logs, shares)) continue;
     ++count;
     for (size_t c = 0; c < classes; ++c) {
       sums[c] += shares[c];
@@ -128,7 +127,7 @@ class NaiveBayes : public Classifier {
     const Precedents& precedents = training.precedents;
     const bool normal = training.options.normal_density;
     Densities densities(precedents, training.fences, normal, context);
-    const Positions sample = training.grid.sample(cases_for_importance);
+    const Positions sample = training.grid.sample_with_rare(precedents, cases_for_importance);
     std::vector<double> importance(precedents.width());
     parallel_for(context, "weighing columns", importance.size(), 1, [&](size_t j, size_t, size_t) {
       importance[j] = importance_of(precedents, densities, sample, j);
@@ -214,7 +213,7 @@ void NaiveBayes::weigh(const Queries& queries, const DecisionRule& decision, con
         scratch.cases[c] = densities.class_size(c);
         scratch.logs[c] = scratch.cases[c] > 0 ? densities.log_likelihood(c, row) : -HUGE_VAL;
       }
-      if (!to_posteriors(densities, decision, scratch.logs, scratch.shares)) continue;
+      if (!to_posteriors(densities, scratch.logs, scratch.shares)) continue;
       bool is_remote = decision.floor > 0;
       for (size_t c = 0; c < classes && is_remote; ++c) {
         is_remote = !has_case_under(whole, ranges[c], c, row, queries.exclusions[query],
@@ -229,7 +228,6 @@ void NaiveBayes::weigh(const Queries& queries, const DecisionRule& decision, con
 
 void configure_bayes(Options& options, CaseOptions& read) {
   read.normal_density = options.choice("density", {"robust", "normal"}) == 1;
-  read.decision.read(options);
 }
 
 }  // namespace

@@ -8,7 +8,7 @@
 
 #include "base/limits.hpp"
 #include "cbr/case_options.hpp"
-#include "cbr/confidence.hpp"
+#include "cbr/chances.hpp"
 #include "cbr/fences.hpp"
 #include "cbr/metric/grid.hpp"
 #include "cbr/metric/similarity.hpp"

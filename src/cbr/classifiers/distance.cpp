@@ -94,7 +94,8 @@ std::unique_ptr<const Classifier> NearestCases::fit(const TrainingCases& trainin
     fitted->rule_ = choose_vote_rule(training, fitted->similarity_, context);
   }
   constexpr size_t cases_for_limits = 2048;
-  fitted->set_limits(training.grid.sample(cases_for_limits), context);
+  fitted->set_limits(training.grid.sample_with_rare(training.precedents, cases_for_limits),
+                     context);
   return fitted;
 }
 

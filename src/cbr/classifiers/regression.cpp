@@ -208,9 +208,9 @@ std::unique_ptr<const Classifier> IndicatorRegression::fit(const TrainingCases& 
     context.note(concat("The regression was refitted without ", counted(dropped.size(), "case"),
                         " whose Cook's distance is above 1."));
   }
-  const Positions sample = filtered(training.grid.sample(cases_for_importance), [&](uint32_t i) {
-    return !training.fences.has_gross_cell(precedents, i);
-  });
+  const Positions sample =
+      filtered(training.grid.sample_with_rare(precedents, cases_for_importance),
+               [&](uint32_t i) { return !training.fences.has_gross_cell(precedents, i); });
   auto fitted = std::make_unique<IndicatorRegression>(
       precedents, weighted_measure(training, importance_of(precedents, fit, sample)));
 

@@ -9,13 +9,18 @@ namespace {
 
 class Pruner {
  public:
-  Pruner(const Precedents& precedents, const Solving& solving)
+  Pruner(const Precedents& precedents, const Solving& solving, size_t size)
       : classes_(precedents.classes()),
         solving_(solving),
         alive_(solving.sizes),
         class_sizes_(precedents.class_sizes()),
+        fewest_(precedents.class_count(), 1),
         is_kept_(precedents.size(), true),
         left_(precedents.size()) {
+    // One case may solve a whole rare class, but could not carry a vote for it.
+    for (const uint32_t c : precedents.rare_classes()) {
+      fewest_[c] = std::max<size_t>(1, size / (2 * precedents.class_count()));
+    }
     for (size_t node = 0; node < alive_.size(); ++node) {
       solvers_left_.push_back(solving.count(node, solving.solvers));
     }
@@ -23,7 +28,9 @@ class Pruner {
 
   size_t left() const { return left_; }
   bool is_kept(uint32_t i) const { return is_kept_[i]; }
-  bool may_go(uint32_t i) const { return is_kept_[i] && class_sizes_[classes_[i]] > 1; }
+  bool may_go(uint32_t i) const {
+    return is_kept_[i] && class_sizes_[classes_[i]] > fewest_[classes_[i]];
+  }
   CaseKind kind(uint32_t i) const { return solving_.kind(solving_.node_of[i], alive_); }
 
   // How many cases only this one solves.
@@ -54,6 +61,7 @@ class Pruner {
   Positions alive_;                   // by node
   std::vector<size_t> solvers_left_;  // by node
   std::vector<size_t> class_sizes_;
+  std::vector<size_t> fewest_;  // by class: that must be kept
   std::vector<bool> is_kept_;
   size_t left_;
 };
@@ -62,7 +70,7 @@ class Pruner {
 
 Positions prune_cases(const Precedents& precedents, const Solving& solving, const Grid& grid,
                       size_t size, const Context& context) {
-  Pruner pruner(precedents, solving);
+  Pruner pruner(precedents, solving, size);
   const auto sweep = [&](const auto& should_go) {
     for (size_t at = 0; at < grid.order.size() && pruner.left() > size; ++at) {
       if (at % 1024 == 0) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <tuple>
+#include <unordered_map>
 
 #include "base/distributions.hpp"
 #include "base/hash.hpp"
@@ -129,6 +130,52 @@ int32_t Grid::position(size_t feature, double value) const {
   // Decimal data never lands on this rounding boundary, where a change of units could tip it.
   constexpr double boundary = 0.4142135623730951;
   return whole + static_cast<int32_t>((value - *below) / (below[1] - *below) * steps + boundary);
+}
+
+Positions Grid::sample_with_rare(const Precedents& precedents, size_t most) const {
+  const Positions rare = precedents.rare_classes();
+  if (rare.empty()) return sample(most);
+  const std::vector<size_t>& sizes = precedents.class_sizes();
+  std::vector<size_t> quotas(sizes.size());
+  size_t left = precedents.size();
+  for (const uint32_t c : rare) {
+    quotas[c] =
+        std::min(sizes[c], std::max(most / (2 * rare.size()), most * sizes[c] / order.size()));
+    left -= sizes[c];
+  }
+  const size_t room = std::max(most / 2, most - std::min(most, sum_of(quotas)));
+  for (size_t c = 0; c < sizes.size(); ++c) {
+    if (quotas[c] == 0) quotas[c] = std::min(sizes[c], room * sizes[c] / left + 1);
+  }
+  // As in a case-control study, more than a few controls for each case add little but cost.
+  constexpr size_t controls = 5;
+  constexpr size_t fewest_controls = 2000;
+  size_t& largest =
+      quotas[std::min_element(class_ranks.begin(), class_ranks.end()) - class_ranks.begin()];
+  largest = std::min(largest, std::max(fewest_controls, controls * (sum_of(quotas) - largest)));
+  std::vector<size_t> taken(sizes.size());
+  Positions cases;
+  for (const uint32_t i : order) {
+    const uint32_t c = precedents.classes()[i];
+    if (taken[c]++ < quotas[c]) cases.push_back(i);
+  }
+  return cases;
+}
+
+Positions Grid::folds(const Precedents& precedents) const {
+  std::unordered_map<int32_t, uint32_t> of_patient;
+  Positions dealt = class_ranks;
+  Positions fold_of(order.size());
+  for (const uint32_t i : order) {
+    const int32_t patient = precedents.reference().patient(i);
+    if (const auto found = of_patient.find(patient); found != of_patient.end()) {
+      fold_of[i] = found->second;
+      continue;
+    }
+    fold_of[i] = dealt[precedents.classes()[i]]++ % fold_count;
+    if (precedents.visits(patient) > 1) of_patient[patient] = fold_of[i];
+  }
+  return fold_of;
 }
 
 Positions Grid::sample(size_t most) const {

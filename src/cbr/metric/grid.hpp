@@ -11,6 +11,7 @@ namespace odx {
 struct Grid {
   static constexpr int32_t steps = 256;  // from one knot to the next
   static constexpr int32_t absent = -1;
+  static constexpr size_t fold_count = 4;
 
   // By feature: rising values of a numeric one, closer together in rank towards both ends, where
   // rare outcomes lie; and the normal score of each knot's rank.
@@ -26,6 +27,10 @@ struct Grid {
   int32_t position(size_t feature, double value) const;
   // The first `most` cases of the order.
   Positions sample(size_t most) const;
+  // About as many, or fewer, of which the rare classes may take up to half.
+  Positions sample_with_rare(const Precedents& precedents, size_t most) const;
+  // By case. Each class is spread evenly over the folds, and a patient's visits stay in one.
+  Positions folds(const Precedents& precedents) const;
 };
 
 }  // namespace odx

@@ -186,6 +186,38 @@ SoftNeighbours soft_neighbours_of(const Precedents& precedents, const Positions&
   return {metric, std::move(outcomes), std::move(groups)};
 }
 
+// One turn of a sampled case at moving the factors.
+struct Turn {
+  double time;
+  uint32_t query;
+  float weight;
+};
+
+// A rare class's cases take more turns, each of less weight, so that every step hears from them.
+std::vector<Turn> turns_of(const Precedents& precedents, const Positions& outcomes) {
+  const size_t size = outcomes.size();
+  std::vector<double> sizes(precedents.class_count());
+  for (const uint32_t c : outcomes) ++sizes[c];
+  const double largest = *std::max_element(sizes.begin(), sizes.end());
+  const Positions rare = precedents.rare_classes();
+  Positions repeats(sizes.size(), 1);
+  for (const uint32_t c : rare) {
+    repeats[c] = static_cast<uint32_t>(std::sqrt(largest / std::max(sizes[c], 1.0)));
+  }
+  std::vector<double> seen(sizes.size());
+  std::vector<Turn> turns;
+  for (uint32_t i = 0; i < size; ++i) {
+    const uint32_t c = outcomes[i];
+    const double place = rare.empty() ? i : (seen[c]++ + 0.5) / sizes[c];
+    for (uint32_t repeat = 0; repeat < repeats[c]; ++repeat) {
+      turns.push_back({(repeat + place) / repeats[c], i, 1 / static_cast<float>(repeats[c])});
+    }
+  }
+  std::stable_sort(turns.begin(), turns.end(),
+                   [](const Turn& a, const Turn& b) { return a.time < b.time; });
+  return turns;
+}
+
 // How much an axis counts: the mean square of the difference along it between two cases. Squares
 // keep many faint columns from outweighing the one that decides.
 double mean_square_difference(const SoftAxis& axis, size_t size) {
@@ -241,7 +273,8 @@ CaseMeasure measure_of(const TrainingCases& training, Metric metric,
 
 Positions cases_to_learn_from(const TrainingCases& training) {
   if (training.precedents.size() < fewest_cases_to_learn) return {};
-  return training.grid.sample(
+  return training.grid.sample_with_rare(
+      training.precedents,
       std::clamp(most_cells_to_learn / training.precedents.named_order().size(), size_t{500},
                  most_cases_to_learn));
 }
@@ -264,14 +297,17 @@ std::optional<CaseMeasure> learn_measure(const TrainingCases& training, const Po
   if (shapes.empty()) return std::nullopt;
   for (AxisShape& shape : shapes) shape.weight.value = -1;
 
-  const size_t batch = std::min(cases_a_step, sample.size());
-  const float scale = static_cast<float>(sample.size()) / static_cast<float>(batch);
+  const std::vector<Turn> turns = turns_of(precedents, outcomes);
+  const size_t batch = std::min(cases_a_step, turns.size());
+  const float scale = static_cast<float>(turns.size()) / static_cast<float>(batch);
   for (size_t step = 0;; ++step) {
     context.progress("learning weights", static_cast<double>(step) / learning_steps);
     for (size_t a = 0; a < axes.size(); ++a) lay_out(shapes[a], axes[a]);
     if (step == learning_steps) return measure_of(training, metric, shapes, axes);
-    for (size_t i = 0; i < batch; ++i)
-      neighbours.learn_from((step * batch + i) % sample.size(), axes);
+    for (size_t i = 0; i < batch; ++i) {
+      const Turn& turn = turns[(step * batch + i) % turns.size()];
+      neighbours.learn_from(turn.query, turn.weight, axes);
+    }
     for (size_t a = 0; a < axes.size(); ++a) gather_slopes(axes[a], scale, shapes[a]);
     descend(step, training.options.has_scale, shapes);
   }

@@ -8,7 +8,7 @@
 
 namespace odx {
 
-// The start of the grid's order; none if there are too few cases to learn from.
+// A sample that keeps the rare classes; none if there are too few cases to learn from.
 Positions cases_to_learn_from(const TrainingCases& training);
 
 // Nothing if the cases have only one outcome, or do not differ. If the user chose a `scale`, each

@@ -114,16 +114,16 @@ SoftNeighbours::SoftNeighbours(Metric metric, std::vector<int32_t> outcomes,
   pulls_.resize(padded);
 }
 
-void SoftNeighbours::learn_from(size_t query, std::vector<SoftAxis>& axes) {
+void SoftNeighbours::learn_from(size_t query, float weight, std::vector<SoftAxis>& axes) {
   if (metric_ == Metric::manhattan) {
-    learn<Metric::manhattan>(query, axes);
+    learn<Metric::manhattan>(query, weight, axes);
   } else {
-    learn<Metric::euclidean>(query, axes);
+    learn<Metric::euclidean>(query, weight, axes);
   }
 }
 
 template <Metric metric>
-void SoftNeighbours::learn(size_t query, std::vector<SoftAxis>& axes) {
+void SoftNeighbours::learn(size_t query, float weight, std::vector<SoftAxis>& axes) {
   for (size_t i = 0; i < padded_size(); i += soft_width) {
     const SoftInts barred = lanes_at<SoftInts>(&patients_[i]) == patients_[query];
     put_floats(&distances_[i], only_where(barred, SoftFloats{} + out_of_reach));
@@ -139,6 +139,7 @@ void SoftNeighbours::learn(size_t query, std::vector<SoftAxis>& axes) {
     }
   }
   if (!weigh_neighbours(query)) return;
+  for (const uint32_t i : pulled_) put_floats(&pulls_[i], floats_at(&pulls_[i]) * weight);
   if (metric == Metric::euclidean) {
     for (const uint32_t i : pulled_) {
       put_floats(&pulls_[i], floats_at(&pulls_[i]) / floats_at(&distances_[i]));

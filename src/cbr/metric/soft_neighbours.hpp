@@ -33,12 +33,12 @@ class SoftNeighbours {
 
   // The length that the arrays of an axis must have.
   size_t padded_size() const { return outcomes_.size(); }
-  // Adds the gradient of minus the log-likelihood of one case to the axes.
-  void learn_from(size_t query, std::vector<SoftAxis>& axes);
+  // Adds the gradient of minus the log-likelihood of one case, times `weight`, to the axes.
+  void learn_from(size_t query, float weight, std::vector<SoftAxis>& axes);
 
  private:
   template <Metric metric>
-  void learn(size_t query, std::vector<SoftAxis>& axes);
+  void learn(size_t query, float weight, std::vector<SoftAxis>& axes);
   bool weigh_neighbours(size_t query);
   void balance_pulls();
 

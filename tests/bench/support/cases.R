@@ -9,3 +9,25 @@ print_markdown <- function(title, table, digits = 3L) {
   )
   writeLines(c(paste("###", title), "", paste("|", lines, "|"), ""))
 }
+
+with_outcome <- function(table, outcome, left_out) {
+  table <- table[setdiff(names(table), left_out)]
+  table$y <- factor(outcome)
+  table[!is.na(table$y), ]
+}
+
+is_past <- function(table, seed) {
+  set.seed(seed)
+  seq_len(nrow(table)) %in% sample(nrow(table), round(0.6 * nrow(table)))
+}
+
+# The peers take no gaps: a number gets the past cases' median, and a category a level of its own.
+filled <- function(table, past) {
+  table[] <- lapply(table, function(column) {
+    if (!is.numeric(column)) {
+      return(addNA(factor(column), ifany = TRUE))
+    }
+    replace(column, is.na(column), median(column[past], na.rm = TRUE))
+  })
+  table
+}

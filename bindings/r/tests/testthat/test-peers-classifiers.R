@@ -9,7 +9,7 @@ test_that("bayes with normal densities gives e1071's posteriors, gaps and factor
   theirs <- stats::predict(e1071::naiveBayes(diagnosis ~ ., past, laplace = 1), today, type = "raw")
   cases <- fit_quietly(past, outcome = "diagnosis", classifier = "bayes", density = "normal")
   ours <- quietly(odx_cbr_classify(cases, today, votes = TRUE))
-  expect_equal(ours$vote_diabetes, theirs[, "diabetes"], tolerance = 1e-9)
+  expect_equal(ours$share_diabetes, theirs[, "diabetes"], tolerance = 1e-9)
 })
 
 test_that("distance with fixed weights and k is class::knn's vote", {
@@ -24,7 +24,7 @@ test_that("distance with fixed weights and k is class::knn's vote", {
   ours <- quietly(odx_cbr_classify(cases, data.frame(cells)[-past, ], votes = TRUE))
   scaled <- scale(cells, scale = apply(cells[past, ], 2L, stats::sd) / weights)
   theirs <- class::knn(scaled[past, ], scaled[-past, ], outcome[past], k = 7L, prob = TRUE)
-  votes <- as.matrix(ours[c("vote_a", "vote_b", "vote_c")])
+  votes <- as.matrix(ours[c("share_a", "share_b", "share_c")])
   expect_equal(apply(votes, 1L, max), attr(theirs, "prob"), ignore_attr = TRUE)
   is_clear <- rowSums(votes > attr(theirs, "prob") - 1e-9) == 1L
   expect_gt(mean(is_clear), 0.8)

@@ -1,0 +1,51 @@
+// From a classifier's shares to the chance of each class: a multinomial logistic regression on
+// cases that were classified without themselves (Platt, 1999; Kull and others, 2019).
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace odx {
+
+// One case that was classified by the others. The arrays are by class.
+struct Trial {
+  uint32_t of_case = 0;
+  uint32_t truth = 0;
+  std::vector<double> shares;
+  std::vector<double> risks;  // as RiskScores gives them; empty if there are none
+};
+
+class Chances {
+ public:
+  // Three rising functions of a class's share, and its risk score.
+  static constexpr size_t slope_count = 4;
+
+  // The shares themselves.
+  Chances() = default;
+  // The trials may hold more of a rare class than `class_sizes` would give it. With `trusted`, the
+  // shares stand as they are unless the trials refute them.
+  Chances(const std::vector<Trial>& trials, const std::vector<size_t>& class_sizes, bool trusted);
+
+  // Each array has `classes` elements, and `risks` may be null. A class that had no case at the
+  // time of the trials keeps its share.
+  void operator()(const double* shares, const double* risks, size_t classes, double* chances) const;
+  // The part, from 0 to 1, that the risk scores play in telling these trials apart.
+  double part_of_risks(const std::vector<Trial>& trials) const;
+
+  template <class Self, class Archive>
+  static void fields(Self& self, Archive& archive) {
+    archive(self.slopes_, self.intercepts_, self.is_known_);
+    archive.require(self.is_sound());
+  }
+
+ private:
+  bool is_sound() const;
+  double score(double share, double risk) const;
+
+  std::vector<double> slopes_;  // none negative; empty if the shares stand
+  std::vector<double> intercepts_;
+  std::vector<uint8_t> is_known_;
+};
+
+}  // namespace odx
