@@ -21,7 +21,7 @@ namespace {
 void fill_chances(const Decision& decision, const double* shares, const std::vector<size_t>& sizes,
                   std::vector<double>& chances) {
   const bool has_best = decision.best != missing_code;
-  const bool has_rivals = has_best && decision.share < 1 - tie_tolerance;
+  const bool has_rivals = has_best && shares[decision.best] < 1 - tie_tolerance;
   std::fill(chances.begin(), chances.end(), 0);
   for (size_t c = 0; c < sizes.size(); ++c) {
     if (static_cast<int32_t>(c) == decision.best) continue;
@@ -61,7 +61,7 @@ Table evaluate_proposals(const Model& model, const Table* table, const DecisionR
   for (size_t i = 0; i < batch.size(); ++i) {
     if (batch.rows.outcome[i] == missing_code) continue;
     const Decision& decision = decisions.rows[i];
-    fill_chances(decision, decisions.shares[i], model.case_base->precedents().class_sizes(),
+    fill_chances(decision, decisions.chances[i], model.case_base->precedents().class_sizes(),
                  chances);
     confusion.add(batch.rows.outcome[i],
                   decision.status == Status::ok ? decision.best : missing_code, chances);

@@ -4,7 +4,8 @@
 #'
 #' @inheritParams odx_score
 #' @param model A model fitted with an `outcome`.
-#' @param ... Further options: `votes = TRUE` adds each class's share of the vote; `rule`, `priors`,
+#' @param ... Further options: `votes = TRUE` adds each class's chance; `costs` gives the cost of
+#'   missing each class, as in `c(stroke = 20)`; `rule`, `priors`,
 #'   `thresholds` and `floor` steer the `"bayes"` classifier; `threads`.
 #' @return A data frame with one row for each row:
 #'

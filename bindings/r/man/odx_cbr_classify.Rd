@@ -12,7 +12,8 @@ odx_cbr_classify(model, newdata = NULL, ..., rows = NULL, id = NULL)
 \item{newdata}{New rows: a data frame, a matrix or a named list. Columns are matched by name and
 categories by label, and extra columns are ignored. \code{NULL} means the training rows.}
 
-\item{...}{Further options: \code{votes = TRUE} adds each class's share of the vote; \code{rule}, \code{priors},
+\item{...}{Further options: \code{votes = TRUE} adds each class's chance; \code{costs} gives the cost of
+missing each class, as in \code{c(stroke = 20)}; \code{rule}, \code{priors},
 \code{thresholds} and \code{floor} steer the \code{"bayes"} classifier; \code{threads}.}
 
 \item{rows}{Only these rows: positions from 1, or one logical value for each row.}
