@@ -73,7 +73,7 @@ test_that("the regression classifier equals lm on the class indicators", {
   fitted <- pmax(stats::predict(stats::lm(indicators ~ ., past[1:4]), today), 0)
   cases <- fit_quietly(past, outcome = "Species", classifier = "regression")
   votes <- quietly(odx_cbr_classify(cases, today, votes = TRUE))
-  expect_equal(as.matrix(votes[paste0("vote_", levels(past$Species))]), fitted / rowSums(fitted),
+  expect_equal(as.matrix(votes[paste0("share_", levels(past$Species))]), fitted / rowSums(fitted),
     tolerance = 1e-9, ignore_attr = TRUE
   )
 })

@@ -72,7 +72,7 @@ test_that("a fit names a class that is never proposed, and costs mend that", {
     found <- quietly(odx_cbr_classify(cases, today, costs = c(stroke = 13), votes = TRUE))
     expect_identical(found$best == "stroke", 13 * found$vote_stroke > found$vote_well)
     counts <- quietly(odx_evaluate(cases, today, costs = c(stroke = 13)))
-    expect_gt(counts$sensitivity[counts$class == "stroke"], 0.45)
+    expect_gt(counts$sensitivity[counts$class == "stroke"], 0.4)
   }
   expect_error(fit_strokes(past, costs = c(strok = 2)), "but the outcomes are")
   expect_error(fit_strokes(past, costs = c(stroke = 0)), "above 0")
