@@ -27,6 +27,11 @@ class RankScale {
     archive(self.scale_, self.values_, self.places_, self.tail_slope_, self.unit_);
     archive.require(self.values_.size() == self.places_.size() && self.unit_ >= 0 &&
                     self.unit_ <= 1e120);
+    // So that no coordinate passes the search's bound.
+    const auto is_moderate = [](double figure) { return std::abs(figure) <= 1e10; };
+    archive.require(all_of(self.places_, is_moderate) && is_moderate(self.tail_slope_) &&
+                    all_of(self.values_, [](double value) { return std::abs(value) <= 1e120; }) &&
+                    std::is_sorted(self.values_.begin(), self.values_.end(), std::less_equal<>()));
   }
 
  private:

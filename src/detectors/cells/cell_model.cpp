@@ -160,6 +160,15 @@ bool CellModel::suits(const ReferenceRows& reference) const {
             columns[j].categorical == reference.scaling.features[j].categorical &&
             (!(weights[j] > 0) || trees[j].suits(width, columns[j].states()));
   }
+  for (size_t j = 0; j < width && sound; ++j) {
+    if (!columns[j].categorical) continue;
+    // An expected category must have a label.
+    double last = -1;
+    for (size_t row = 0; row < reference.size(); ++row)
+      last = std::max(last, (*reference.values)[row][j]);
+    sound = !dates.follows(j) &&
+            all_of(columns[j].values, [last](double code) { return code >= 0 && code <= last; });
+  }
   for (const Block& block : blocks) {
     for (const uint32_t j : block.features)
       sound = sound && j < width && columns[j].is_measured && weights[j] > 0;
