@@ -24,7 +24,7 @@ def is_same(cell, recorded):
 
 
 def is_replaced(folder, kind):
-    """Format 1's auto and gmm, which its case bases use too, are fitted again as they are opened."""
+    """Format 1's auto and gmm, which its case bases use too, are fitted again when opened."""
     return folder.name.startswith("format-1") and kind.split("_")[0] not in ("knn", "lof", "db")
 
 

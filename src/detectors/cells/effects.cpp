@@ -138,8 +138,8 @@ void EffectsFit::start(const Matrix& z, size_t count) {
   const Matrix inverse = inverse_gram(weights, count, fold_count);
   Matrix residuals(count, z.columns());
   // A wide clip first takes a subgroup that lies far out most of its way.
-  for (int step = 6; step >= -1; --step) {
-    const double width = std::pow(3.0, step / 2.0);
+  for (int halves = 6; halves >= -1; --halves) {
+    const double width = std::pow(3.0, halves / 2.0);
     remove(z, count, residuals);
     for (size_t i = 0; i < count; ++i) {
       for (size_t j = 0; j < z.columns(); ++j)

@@ -11,7 +11,9 @@ fit <- fit_quietly(patients(1000L), id = "patient")
 
 test_that("each kind of slip is named, with the true value where that is clear", {
   expect_identical(nrow(odx_cells(fit, mistyped())), 0L)
-  kind_and_suggestion <- function(...) as.list(odx_cells(fit, mistyped(...))[c("kind", "suggestion")])
+  kind_and_suggestion <- function(...) {
+    as.list(odx_cells(fit, mistyped(...))[c("kind", "suggestion")])
+  }
   expect_equal(kind_and_suggestion(potassium = 47), list(kind = "decimal", suggestion = 4.7))
   expect_equal(kind_and_suggestion(hct = 64.6), list(kind = "digits", suggestion = 46.6))
   expect_equal(kind_and_suggestion(hct = 102.7), list(kind = "unit", suggestion = 46.6))
@@ -19,7 +21,8 @@ test_that("each kind of slip is named, with the true value where that is clear",
   swapped <- odx_cells(fit, mistyped(hgb = 46.6, hct = 15.6))
   expect_identical(swapped$kind, rep("swapped", 2L))
   expect_equal(swapped$suggestion, rev(swapped$value))
-  expect_identical(odx_cells(fit, mistyped(potassium = 47))$reason, "potassium is 47; 4.7 would fit")
+  reason <- odx_cells(fit, mistyped(potassium = 47))$reason
+  expect_identical(reason, "potassium is 47; 4.7 would fit")
 })
 
 test_that("a conflict is one finding, which names the other cell", {
@@ -66,7 +69,9 @@ test_that("a key stands for one value of one patient, whatever the model and the
   model <- fit_quietly(table, id = "patient")
   expect_false(42L %in% odx_cells(model, reviewed = key)$row)
   expect_identical(odx_cells(model, reviewed = character()), odx_cells(model))
-  changed <- rbind(transform(table[42L, ], potassium = 48), transform(table[42L, ], patient = "other"))
+  changed <- rbind(
+    transform(table[42L, ], potassium = 48), transform(table[42L, ], patient = "other")
+  )
   expect_setequal(odx_cells(model, changed, reviewed = key)$row, 1:2)
 })
 
@@ -74,5 +79,7 @@ test_that("a value outside its limits comes first, with a suggestion inside them
   model <- fit_quietly(labs(), id = "patient", limits = list(potassium = c(1, 10), age = c(0, 89)))
   found <- odx_cells(model)
   expect_identical(sum(found$kind == "limit"), 1L + sum(labs()$age > 89L))
-  expect_identical(found$reason[[1L]], "potassium is 47, outside its limits of 1 to 10; 4.7 would fit")
+  expect_identical(
+    found$reason[[1L]], "potassium is 47, outside its limits of 1 to 10; 4.7 would fit"
+  )
 })
