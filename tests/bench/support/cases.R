@@ -27,7 +27,8 @@ filled <- function(table, past) {
     if (!is.numeric(column)) {
       return(addNA(factor(column), ifany = TRUE))
     }
-    replace(column, is.na(column), median(column[past], na.rm = TRUE))
+    middle <- median(column[past], na.rm = TRUE)
+    replace(column, is.na(column), if (is.na(middle)) 0 else middle)
   })
   table
 }
