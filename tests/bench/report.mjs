@@ -1,4 +1,4 @@
-// The size of a page with 50 findings and with 5,000, and how soon its list can be used.
+// The size of a page with 50 planted errors and with 5,000, and how soon its list can be used.
 import { statSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { Viewer, launch, manyFindings } from "../browser/support.mjs";
@@ -19,7 +19,7 @@ function measure() {
 
 const viewer = new Viewer();
 const files = { 50: manyFindings(viewer, 100), 5000: manyFindings(viewer, 1) };
-console.log("| browser | findings | MB | list usable, ms | charts ready, ms | a search, ms |");
+console.log("| browser | errors | MB | list usable, ms | charts ready, ms | a search, ms |");
 for (const kind of ["chrome", "firefox"]) {
   const browser = await launch(kind, viewer.folder);
   const times = { 50: [], 5000: [] };

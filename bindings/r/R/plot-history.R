@@ -13,7 +13,7 @@ chosen_histories <- function(model, newdata, scores, history, is_by_id) {
   if (!isTRUE(history) && !is.character(history)) {
     abort("argument", "`history` must be TRUE, FALSE or the names of columns")
   }
-  if (!has_history) abort("argument", "this model uses no history: fit it with an `id` that repeats")
+  if (!has_history) abort("argument", "this model has no history: fit with an `id` that repeats")
   series <- history_series(model, about, newdata, scores, history)
   if (length(series) == 0L) {
     abort("data", "these rows have no finding in a number: give `history` the name of a column")
@@ -79,12 +79,12 @@ plot_history <- function(series, time_name, parameters) {
   limits <- range(series$value, series$low, series$high, finite = TRUE)
   # On a linear axis a slipped decimal would flatten the rest.
   is_wide <- limits[[1L]] > 0 && limits[[2L]] > 8 * limits[[1L]]
-  unit <- stats::na.omit(series[["unit"]][1L])
+  name <- c(as.character(series$feature[[1L]]), stats::na.omit(series[["unit"]][1L]))
   saved <- graphics::par(mar = pmax(graphics::par("mar"), c(0, 0, 4.5, 0)))
   on.exit(graphics::par(saved))
   open_plot(parameters[names(parameters) != "main"],
     x = range(time), y = limits, log = if (is_wide) "y" else "", xlab = time_name %||% "Order",
-    ylab = paste(c(as.character(series$feature[[1L]]), unit, "(log scale)"[is_wide]), collapse = " ")
+    ylab = paste(c(name, "(log scale)"[is_wide]), collapse = " ")
   )
   banded <- which(is.finite(series$low) & is.finite(series$high))
   graphics::polygon(

@@ -35,26 +35,31 @@ plot.odx_model <- function(x, y = NULL, ..., newdata = y, rows = NULL, id = NULL
   scores <- odx_score(x, newdata, rows = rows, id = id)
   if (nrow(scores) == 0L) abort("data", "there are no rows to plot")
   if (is.null(rows) && is.null(id) && nrow(scores) > 1L) {
-    if (!is.null(history) && !isFALSE(history)) abort("argument", "`history` needs `id` or `rows`")
+    if (any(history != FALSE)) abort("argument", "`history` needs `id` or `rows`")
     plot_scores(scores, top, list(...))
     return(invisible(scores))
   }
   series <- chosen_histories(x, newdata, scores, history, !is.null(id) && is.null(columns))
+  plot_chosen(x, newdata, scores, series, columns, cutoffs, top, list(...))
+}
+
+# The histories if there are any, and otherwise each row's bars.
+plot_chosen <- function(model, newdata, scores, series, columns, cutoffs, top, parameters) {
   pages <- if (length(series) > 0L) length(series) else nrow(scores)
   if (pages > prod(graphics::par("mfcol")) && grDevices::dev.interactive()) {
     was_asking <- grDevices::devAskNewPage(TRUE)
     on.exit(grDevices::devAskNewPage(was_asking))
   }
   if (length(series) > 0L) {
-    for (one in series) plot_history(one, describe(x)$time, list(...))
+    for (one in series) plot_history(one, describe(model)$time, parameters)
     return(invisible(do.call(rbind, series)))
   }
   explanations <- suppressMessages(
-    odx_explain(x, newdata, rows = unique(scores$row), columns = columns, cutoffs = cutoffs)
+    odx_explain(model, newdata, rows = unique(scores$row), columns = columns, cutoffs = cutoffs)
   )
   for (i in seq_len(nrow(scores))) {
     bars <- explanations[explanations$row == scores$row[[i]], ]
-    plot_explanation(scores[i, ], bars, top, list(...))
+    plot_explanation(scores[i, ], bars, top, parameters)
   }
   invisible(explanations)
 }
