@@ -92,7 +92,7 @@ void add_bands(const ReportRequest& request, const Batch& whole, const Awaited& 
       if (!judged.has_history(cell)) continue;
       const CellFinding found = judged.describe(cell);
       if (is_missing(found.expected) || request.withholds(found.support)) continue;
-      const double range = 4 * (found.high - found.low);
+      const double range = found.high - found.low;
       point->expected = text_within(found.expected, range);
       point->low = text_within(found.low, range);
       point->high = text_within(found.high, range);
