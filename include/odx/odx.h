@@ -185,9 +185,12 @@ ODX_API odx_status odx_report(odx_context* context, const odx_model* model, cons
 
 /* ---- Cases: for a model fitted with an `outcome` ---- */
 
-/* A proposed outcome for each row, or the reason for declining. */
+/* A proposed class or an estimate for each row, or the reason for declining. */
 ODX_API odx_status odx_cbr_classify(odx_context* context, const odx_model* model,
                                     const odx_table* rows, const char* options, odx_table** result);
+/* For each row and column, how much that column speaks for the proposal. */
+ODX_API odx_status odx_cbr_explain(odx_context* context, const odx_model* model,
+                                   const odx_table* rows, const char* options, odx_table** result);
 /* A new model that also holds the confirmed cases in `rows`. */
 ODX_API odx_status odx_cbr_retain(odx_context* context, const odx_model* model,
                                   const odx_table* rows, const char* options, odx_model** result);

@@ -7,6 +7,13 @@
 #include "detectors/tie_weights.hpp"
 
 namespace odx {
+namespace {
+
+size_t listed_cases(const Model& model) {
+  return model.estimator ? model.estimator->k() : model.case_base->k();
+}
+
+}  // namespace
 
 const CaseBase& case_base_of(const Model& model, std::string_view verb) {
   if (!model.case_base) {
@@ -16,6 +23,8 @@ const CaseBase& case_base_of(const Model& model, std::string_view verb) {
 }
 
 DecisionRule read_decision(const Model& model, Options* options) {
+  if (model.estimator)
+    return DecisionRule::resolve({}, model.estimator->measurement().grades(), true);
   DecisionOptions read = model.fit_options().cases->decision;
   if (options != nullptr) read.read(*options, model.case_base->kind().has_posteriors);
   // An outcome that was retained after the fit has no prior among the fit's.
@@ -27,6 +36,12 @@ Decisions propose(const Model& model, const Batch& batch, const DecisionRule& ru
                   bool with_shares, const Context& context) {
   Decisions decisions =
       model.case_base->propose(batch.queries(model, false), rule, with_shares, context);
+  for (Decision& decision : decisions.rows) {
+    if (!model.estimator) break;
+    decision.confidence = missing_real;
+    // A tie between two grades only puts the estimate between them.
+    if (decision.status == Status::ambiguous) decision.status = Status::ok;
+  }
   for (const Breach& breach : batch.rows.breaches) {
     Decision& decision = decisions.rows[breach.row];
     decision.status = Status::no_precedent;
@@ -47,7 +62,8 @@ Array<int64_t> patients_behind(const Model& model, const Queries& queries, const
   if (!base.kind().is_vote)
     return Array<int64_t>(queries.size(), count(base.precedents().rows()) - 1);
   Array<int64_t> counts;
-  for (const std::vector<Neighbour>& listed : base.retrieve(queries, base.k(), context)) {
+  for (const std::vector<Neighbour>& listed :
+       base.retrieve(queries, listed_cases(model), context)) {
     Positions rows;
     for (const Neighbour& neighbour : listed) rows.push_back(neighbour.row);
     counts.push_back(count(std::move(rows)));
@@ -58,7 +74,8 @@ Array<int64_t> patients_behind(const Model& model, const Queries& queries, const
 Listings nearest_rows(const Model& model, const Batch& batch, std::optional<size_t> given_k,
                       const Context& context) {
   if (const auto& base = model.case_base) {
-    return base->retrieve(batch.queries(model, false), given_k.value_or(base->k()), context);
+    return base->retrieve(batch.queries(model, false), given_k.value_or(listed_cases(model)),
+                          context);
   }
   Listings listings(batch.size());
   for_each_group(model, batch, false, context, [&](const GroupQueries& part, const Context& own) {

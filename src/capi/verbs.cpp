@@ -6,7 +6,7 @@
 
 namespace odx {
 extern const RowsVerb score_verb, explain_verb, cells_verb, neighbours_verb, check_verb,
-    identify_verb, classify_verb, competence_verb, evaluate_verb;
+    identify_verb, classify_verb, cbr_explain_verb, competence_verb, evaluate_verb;
 extern const VerbOf<std::pair<Table, Table>, const Model&, const Table*> assess_verb;
 extern const VerbOf<Table, const Model&> columns_verb;
 extern const VerbOf<Table, const Table&> influence_verb;
@@ -177,6 +177,11 @@ odx_status odx_identify(odx_context* context, const odx_model* model, const odx_
 odx_status odx_cbr_classify(odx_context* context, const odx_model* model, const odx_table* rows,
                             const char* options, odx_table** result) {
   return call<classify_verb>(context, options, result, model, rows);
+}
+
+odx_status odx_cbr_explain(odx_context* context, const odx_model* model, const odx_table* rows,
+                           const char* options, odx_table** result) {
+  return call<cbr_explain_verb>(context, options, result, model, rows);
 }
 
 odx_status odx_cbr_competence(odx_context* context, const odx_model* model,

@@ -6,7 +6,6 @@
 #include "base/limits.hpp"
 #include "cbr/giveaways.hpp"
 #include "detectors/tie_weights.hpp"
-#include "table/numbers.hpp"
 
 namespace odx {
 namespace {
@@ -15,28 +14,8 @@ void check_classes(const Cases& cases) {
   const size_t count = cases.schema.outcomes.labels.size();
   if (count <= limits::classes) return;
   fail(Fault::limit, "the outcome ", in_quotes(cases.schema.outcome.value_or("")), " has ", count,
-       " different values, and the limit is ", limits::classes, ": group them into classes");
-}
-
-// Many different numbers are a measurement, unless they are codes.
-void check_for_measurement(const Cases& cases, const Precedents& precedents, Context& context) {
-  constexpr size_t most_grades = 20;
-  constexpr size_t seldom = 5;
-  const Categories& outcomes = cases.schema.outcomes;
-  const size_t count = outcomes.labels.size();
-  const size_t numbers = count_if(
-      outcomes.labels, [](const std::string& label) { return parse_number(label).is_number(); });
-  if (numbers <= most_grades || 10 * numbers < 9 * count) return;
-  const std::vector<size_t>& sizes = precedents.class_sizes();
-  const size_t rare = count_if(sizes, [](size_t size) { return size < seldom; });
-  const std::string advice = concat(
-      in_quotes(cases.schema.outcome.value_or("")), " looks like a measurement: each of its ",
-      count, " different numbers is taken as a class of its own. Group them into ranges (in R, ",
-      "with cut()), or use odx_influence for a numeric response");
-  if (outcomes.type != ColumnType::text && 2 * rare > count) {
-    fail(Fault::data, "the outcome ", advice, ". If they are codes, give them as text");
-  }
-  context.note(concat("The outcome ", advice, "."));
+       " different values, and the limit is ", limits::classes,
+       ": group them into classes or, if it is a measurement, make it numeric in types");
 }
 
 void note_classes(const Cases& cases, const Precedents& precedents, Context& context) {
@@ -68,7 +47,6 @@ std::shared_ptr<const CaseBase> CaseBase::fit(const Cases& cases, const CaseOpti
   auto base = std::make_shared<CaseBase>();
   Precedents& precedents = base->precedents_;
   precedents = Precedents(cases, labelled_rows(cases, context), scaling);
-  if (frozen == nullptr) check_for_measurement(cases, precedents, context);
   if (options.drop_outliers) {
     precedents =
         Precedents(cases, without_outliers(cases, precedents, detection, context), scaling);

@@ -62,6 +62,7 @@ class CaseBase {
   const ClassifierKind& kind() const { return *kind_; }
   const char* classifier_name() const { return kind_->name; }
   const Precedents& precedents() const { return precedents_; }
+  const Classifier& classifier() const { return *classifier_; }
   const Similarity& similarity() const { return classifier_->similarity(); }
   // By feature: its part in the decisions.
   const std::vector<double>& weights() const { return weights_; }

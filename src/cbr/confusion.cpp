@@ -2,7 +2,30 @@
 
 #include <algorithm>
 
+#include "base/quantiles.hpp"
+
 namespace odx {
+namespace {
+
+// Twice the number of pairs in which the class's own case scores higher; a tie counts half.
+int64_t twice_concordant(const std::vector<double>& own, std::vector<double> others) {
+  sort_values(others);
+  int64_t count = 0;
+  for (const double score : own) {
+    const auto [from, to] = std::equal_range(others.begin(), others.end(), score);
+    count += (from - others.begin()) + (to - others.begin());
+  }
+  return count;
+}
+
+}  // namespace
+
+void Confusion::rank(size_t truth, const std::vector<double>& scores) {
+  for (size_t c = 0; c < classes_.size(); ++c) {
+    if (is_missing(scores[c])) continue;
+    (c == truth ? classes_[c].own_scores : classes_[c].other_scores).push_back(scores[c]);
+  }
+}
 
 void Confusion::add(size_t truth, int32_t proposed, const std::vector<double>& chances) {
   ++rows_;
@@ -67,6 +90,11 @@ Table Confusion::table(Column names, const Array<int32_t>& shown) const {
       "overall", [&](const Counts&) { return hits; }, all);
   add_rates(
       "baseline", [&](const Counts&) { return commonest; }, all);
+  add_rates("ppv", tp, [&](const Counts& c) { return tp(c) + fp(c); });
+  add_rates("npv", tn, [&](const Counts& c) { return tn(c) + fn(c); });
+  add_rates(
+      "auc", [](const Counts& c) { return twice_concordant(c.own_scores, c.other_scores); },
+      [](const Counts& c) { return 2 * c.own_scores.size() * c.other_scores.size(); });
   return result;
 }
 

@@ -9,6 +9,7 @@ constexpr Section rows_section{"rows", 1};
 constexpr Section detectors_section{"detectors", 1};
 constexpr Section history_section{"history", 1};
 constexpr Section cases_section{"cases", 2};
+constexpr Section estimates_section{"estimates", 1};
 
 void load_detectors(Reader& reader, Model& model) {
   bool any_detector = false;
@@ -34,8 +35,11 @@ void save_sections(const Model& model, Writer& writer) {
     }
   });
   writer.section(history_section, [&](Writer& to) { to(model.history); });
-  if (model.case_base)
+  if (model.estimator) {
+    writer.section(estimates_section, [&](Writer& to) { model.estimator->save(to); });
+  } else if (model.case_base) {
     writer.section(cases_section, [&](Writer& to) { model.case_base->save(to); });
+  }
   if (model.of_visits) save_sections(*model.of_visits, writer);
 }
 
@@ -56,8 +60,11 @@ Model load_sections(Reader& reader, bool is_outermost) {
     reader.require(model.of_visits->case_base &&
                    model.of_visits->rows.size() == model.visits.size());
   } else if (model.schema.outcome) {
-    reader.section({cases_section},
-                   [&](size_t) { model.case_base = CaseBase::load(reader, model.cases()); });
+    reader.section({cases_section, estimates_section}, [&](size_t kind) {
+      if (kind == 1) model.estimator = Estimator::load(reader, model.cases());
+      model.case_base =
+          kind == 1 ? model.estimator->case_base() : CaseBase::load(reader, model.cases());
+    });
   }
   return model;
 }

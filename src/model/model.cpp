@@ -97,6 +97,25 @@ void settle_threshold(Model& model, const FitOptions& options, const Context& co
   history.flagged = count_if(scores, [&](double score) { return score >= history.threshold; });
 }
 
+void fit_cases(Model& model, const FitOptions& options, const Model* frozen, const Pruning* pruning,
+               Context& context) {
+  std::optional<Measurement> measurement;
+  if (frozen == nullptr) {
+    measurement = Measurement::infer(model.cases(), options.columns.outcome_type(), context);
+  } else if (frozen->estimator) {
+    measurement = frozen->estimator->measurement();
+  }
+  const CaseBase* earlier = frozen != nullptr ? frozen->case_base.get() : nullptr;
+  if (!measurement) {
+    model.case_base =
+        CaseBase::fit(model.cases(), *options.cases, options.detection, earlier, pruning, context);
+    return;
+  }
+  model.estimator = Estimator::fit(model.cases(), *measurement, *options.cases, options.detection,
+                                   earlier, context);
+  model.case_base = model.estimator->case_base();
+}
+
 Model build(TrainingSet set, const FitOptions& options, const Model* frozen, const Pruning* pruning,
             Context& context);
 
@@ -153,9 +172,7 @@ Model build(TrainingSet set, const FitOptions& options, const Model* frozen, con
   if (options.cases && model.schema.is_long()) {
     model.of_visits = fit_visits(model, options, frozen, context);
   } else if (options.cases) {
-    model.case_base =
-        CaseBase::fit(model.cases(), *options.cases, options.detection,
-                      frozen != nullptr ? frozen->case_base.get() : nullptr, pruning, context);
+    fit_cases(model, options, frozen, pruning, context);
   }
   model.notes = frozen != nullptr ? frozen->notes : context.notes;
   model.retained = frozen != nullptr ? frozen->retained : 0;

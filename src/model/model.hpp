@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/lazy.hpp"
-#include "cbr/case_base.hpp"
+#include "cbr/estimates/estimator.hpp"
 #include "dataset/lookup.hpp"
 #include "dataset/visits.hpp"
 #include "model/fit_options.hpp"
@@ -29,6 +29,8 @@ struct Model {
   std::vector<Group> groups;
   std::shared_ptr<const CaseBase> case_base;  // null without an outcome
   std::optional<PatientHistory> history;      // a long table always has it
+  // If the outcome is a measurement. The classes of `case_base` are then its grades.
+  std::shared_ptr<const Estimator> estimator;
   // A long table's case base is that of this model, which has one row for each of its visits.
   std::shared_ptr<const Model> of_visits;
 

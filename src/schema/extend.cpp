@@ -8,8 +8,8 @@ namespace odx {
 namespace {
 
 // Makes known the unseen labels that some of `codes` use, and renumbers those codes to suit.
-void learn_labels(const std::string& name, const std::vector<std::string>& unseen,
-                  Categories& categories, Array<int32_t>& codes) {
+void learn_labels(const std::vector<std::string>& unseen, Categories& categories,
+                  Array<int32_t>& codes) {
   const auto known = static_cast<int32_t>(categories.labels.size());
   std::vector<int32_t> renumbered(unseen.size(), missing_code);
   for (const int32_t code : codes) {
@@ -19,10 +19,6 @@ void learn_labels(const std::string& name, const std::vector<std::string>& unsee
     if (renumbered[i] == missing_code) continue;
     renumbered[i] = static_cast<int32_t>(categories.labels.size());
     categories.labels.push_back(unseen[i]);
-  }
-  if (categories.labels.size() > limits::categories) {
-    fail(Fault::limit, in_quotes(name), " would have more categories than the limit of ",
-         limits::categories);
   }
   for (int32_t& code : codes) {
     if (code >= known) code = renumbered[code - known];
@@ -37,7 +33,11 @@ void learn_categories(Feature& feature, const std::vector<std::string>& unseen, 
     const double value = values[row][j];
     codes.push_back(is_missing(value) ? missing_code : static_cast<int32_t>(value));
   }
-  learn_labels(feature.name, unseen, feature.categories, codes);
+  learn_labels(unseen, feature.categories, codes);
+  if (feature.categories.labels.size() > limits::categories) {
+    fail(Fault::limit, in_quotes(feature.name), " would have more categories than the limit of ",
+         limits::categories);
+  }
   feature.counts.resize(feature.categories.labels.size(), 0);
   for (size_t i = 0; i < codes.size(); ++i) {
     if (codes[i] < 0) continue;
@@ -112,7 +112,7 @@ TrainingSet extended(const Schema& schema, const Rows& rows, const Rows& added) 
   }
   if (schema.outcome) {
     Array<int32_t> codes = added.outcome;
-    learn_labels(*schema.outcome, added.unseen_outcomes, set.schema.outcomes, codes);
+    learn_labels(added.unseen_outcomes, set.schema.outcomes, codes);
     all.outcome = stacked_values(rows.outcome, had, codes, total, missing_code);
   }
   if (!rows.keys.empty() || !added.keys.empty()) {

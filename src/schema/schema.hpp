@@ -60,6 +60,9 @@ struct SchemaOptions {
   bool time_is_feature = false;  // as an age is in a wide table
   bool uses_history = false;     // otherwise a wide table has no use for a time
 
+  // What `types` says of the outcome.
+  std::optional<Role> outcome_type() const;
+
   static SchemaOptions read(Options& options);
   // Only those that a regression has a use for.
   static SchemaOptions read_for_regression(Options& options);

@@ -3,6 +3,7 @@
 #include "batch/cases.hpp"
 #include "batch/changes.hpp"
 #include "batch/decision_notes.hpp"
+#include "batch/estimates.hpp"
 #include "verbs/by_visit.hpp"
 #include "verbs/verb.hpp"
 
@@ -35,6 +36,29 @@ void add_votes(const std::vector<std::string>& labels, const Decisions& decision
   }
 }
 
+// Only `best` is given for a row that is declined.
+Table estimates_table(const Model& model, const CheckedBatch& checked, const Decisions& decisions,
+                      const Context& context) {
+  const std::vector<Decision>& rows = decisions.rows;
+  const std::vector<Estimate> estimates = estimate_rows(model, checked.batch, decisions, context);
+  Result result(classify_verb,
+                checked.batch.start_result(model, all_positions(rows.size()), context), context);
+  const auto add = [&](const char* name, double Estimate::*member) {
+    result.fill(name, [&](size_t i) {
+      return rows[i].status == Status::ok ? estimates[i].*member : missing_real;
+    });
+  };
+  add("estimate", &Estimate::value);
+  add("low", &Estimate::low);
+  add("high", &Estimate::high);
+  result.fill("status", [&](size_t i) { return rows[i].status; },
+              {"ok", "no_precedent", "ambiguous", "insufficient_data"});
+  result.add(
+      Column::of_reals("best", result.cells<double>([&](size_t i) { return estimates[i].value; })));
+  result.add(proposal_notes(model, checked, rows));
+  return result.finish();
+}
+
 Table classify(const Model& model, const Table* table, Options& options, Context& context) {
   if (model.of_visits) {
     return answer_by_visit(classify_verb, model, table, BatchOptions::read(options), options,
@@ -43,10 +67,12 @@ Table classify(const Model& model, const Table* table, Options& options, Context
   case_base_of(model, options.verb());
   const auto read = BatchOptions::read(options);
   const bool with_votes = options.flag("votes");
+  if (with_votes) require_classes(model, "votes");
   const DecisionRule rule = read_decision(model, &options);
   options.finish(" with this classifier");
   const auto checked = CheckedBatch::read(model, table, read, {false, false}, context);
   const Decisions decisions = propose(model, checked.batch, rule, with_votes, context);
+  if (model.estimator) return estimates_table(model, checked, decisions, context);
 
   const std::vector<Decision>& rows = decisions.rows;
   const auto best = [&](size_t i) { return rows[i].best; };
@@ -80,9 +106,9 @@ extern const RowsVerb classify_verb{
      {"rows", "id", "changed", Option("votes", "false"), "rule", "priors", "thresholds", "costs",
       "floor", "threads"},
      {as_integer("row"), if_given("id"), as_given("class"), as_text("status"), as_given("best"),
-      as_real("confidence"), as_text("note"), on_request(as_real("vote_*")),
-      on_request(as_integer("cases_*")), on_request(as_integer("patients")),
-      on_request(as_real("share_*"))}},
+      as_real("confidence"), as_text("note"), if_apt(as_real("estimate")), if_apt(as_real("low")),
+      if_apt(as_real("high")), on_request(as_real("vote_*")), on_request(as_integer("cases_*")),
+      on_request(as_integer("patients")), on_request(as_real("share_*"))}},
     classify};
 
 }  // namespace odx

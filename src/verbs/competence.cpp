@@ -1,6 +1,7 @@
 // odx_cbr_competence: what each case adds to the case base.
 #include "base/error.hpp"
 #include "batch/cases.hpp"
+#include "batch/estimates.hpp"
 #include "cbr/competence/solving.hpp"
 #include "verbs/by_visit.hpp"
 #include "verbs/verb.hpp"
@@ -78,6 +79,7 @@ Table competence(const Model& model, const Table* table, Options& options, Conte
     return answer_on_visits(competence_verb, model, table, {false, false}, options, context);
   }
   const CaseBase& base = case_base_of(model, options.verb());
+  require_classes(model, options.verb());
   const CaseOptions fitted = *model.fit_options().cases;
   std::optional<double> radius = read_radius(options);
   const DecisionRule rule = read_decision(model, &options);

@@ -47,6 +47,7 @@ std::string describe(const Model& model, Options& options, Context& /*context*/)
   json["classifier"] = nullptr;
   const auto& cases = model.of_visits ? model.of_visits->case_base : model.case_base;
   if (cases) json["classifier"] = cases->classifier_name();
+  json["numeric_outcome"] = (model.of_visits ? *model.of_visits : model).estimator != nullptr;
   json["retained"] = model.retained;
   json["notes"] = nlohmann::ordered_json::array();
   for (const std::string& note : model.notes) json["notes"].push_back(options.host().note(note));

@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "batch/assessment.hpp"
 #include "batch/cases.hpp"
+#include "batch/estimates.hpp"
 #include "cbr/confusion.hpp"
 #include "verbs/by_visit.hpp"
 #include "verbs/truth.hpp"
@@ -33,12 +34,11 @@ void fill_chances(const Decision& decision, const double* shares, const std::vec
   if (has_best) chances[decision.best] = decision.confidence;
 }
 
-void note_unknown(const Confusion& confusion, size_t rows, std::string_view what,
-                  Context& context) {
-  if (confusion.rows() == 0) fail(Fault::data, "no row has a known ", what, " to compare with");
-  if (confusion.rows() == rows) return;
-  context.note(concat("Not counted: ", counted(rows - confusion.rows(), "row"), " whose ", what,
-                      " is missing."));
+void note_unknown(size_t known, size_t rows, std::string_view what, Context& context) {
+  if (known == 0) fail(Fault::data, "no row has a known ", what, " to compare with");
+  if (known == rows) return;
+  context.note(
+      concat("Not counted: ", counted(rows - known, "row"), " whose ", what, " is missing."));
 }
 
 Table evaluate_proposals(const Model& model, const Table* table, const DecisionRule& rule,
@@ -58,6 +58,7 @@ Table evaluate_proposals(const Model& model, const Table* table, const DecisionR
   }
   Confusion confusion(outcomes.labels.size());
   std::vector<double> chances(outcomes.labels.size());
+  std::vector<double> votes(outcomes.labels.size(), missing_real);
   for (size_t i = 0; i < batch.size(); ++i) {
     if (batch.rows.outcome[i] == missing_code) continue;
     const Decision& decision = decisions.rows[i];
@@ -65,11 +66,44 @@ Table evaluate_proposals(const Model& model, const Table* table, const DecisionR
                  chances);
     confusion.add(batch.rows.outcome[i],
                   decision.status == Status::ok ? decision.best : missing_code, chances);
+    std::copy_n(decisions.chances[i], decisions.chances.columns(), votes.begin());
+    confusion.rank(batch.rows.outcome[i], votes);
   }
-  note_unknown(confusion, batch.size(), "outcome", context);
+  note_unknown(confusion.rows(), batch.size(), "outcome", context);
   Array<int32_t> classes(outcomes.labels.size());
   std::iota(classes.begin(), classes.end(), 0);
   return confusion.table(outcomes.column("class", classes), classes);
+}
+
+// Over the rows that get an estimate. `baseline` is the RMSE of always naming their mean.
+Table evaluate_estimates(const Model& model, const Table* table, const DecisionRule& rule,
+                         Context& context) {
+  const Batch batch = Batch::read(model, table, {}, {false, true}, context);
+  const Decisions decisions = propose(model, batch, rule, false, context);
+  const std::vector<Estimate> estimates = estimate_rows(model, batch, decisions, context);
+  const std::vector<double> truths = model.estimator->measurement().read(model.schema, batch.rows);
+  const Positions known =
+      positions_where(truths.size(), [&](size_t i) { return !is_missing(truths[i]); });
+  note_unknown(known.size(), batch.size(), "outcome", context);
+  const Positions judged =
+      filtered(known, [&](uint32_t i) { return decisions.rows[i].status == Status::ok; });
+  const auto mean_of = [&](const auto& term) {
+    return sum_of(mapped(judged, term)) / static_cast<double>(judged.size());
+  };
+  const auto miss = [&](uint32_t i) { return truths[i] - estimates[i].value; };
+  const double mean = mean_of([&](uint32_t i) { return truths[i]; });
+  Table result{1, {}, {}};
+  const auto add = [&](const char* name, double value) {
+    result.add(Column::of_reals(name, {value}));
+  };
+  add("rmse", std::sqrt(mean_of([&](uint32_t i) { return miss(i) * miss(i); })));
+  add("mae", mean_of([&](uint32_t i) { return std::abs(miss(i)); }));
+  add("coverage", mean_of([&](uint32_t i) {
+        return truths[i] >= estimates[i].low && truths[i] <= estimates[i].high ? 1.0 : 0.0;
+      }));
+  result.add(Column::of_integers("declined", {static_cast<int64_t>(known.size() - judged.size())}));
+  add("baseline", std::sqrt(mean_of([&](uint32_t i) { return std::pow(truths[i] - mean, 2); })));
+  return result;
 }
 
 Table evaluate_flags(const Model& model, const Table* table, const Truth& truth, Context& context) {
@@ -85,8 +119,10 @@ Table evaluate_flags(const Model& model, const Table* table, const Truth& truth,
     confusion.add(known[i],
                   verdict.is_judged() ? static_cast<int32_t>(verdict.outlier) : missing_code,
                   verdict.outlier ? flagged : cleared);
+    const double p_value = verdict.is_judged() ? verdict.p_value : missing_real;
+    confusion.rank(known[i], {p_value, -p_value});
   }
-  note_unknown(confusion, verdicts.size(), "truth", context);
+  note_unknown(confusion.rows(), verdicts.size(), "truth", context);
   return confusion.table(Column::of_texts("class", {"outlier", "inlier"}), {1, 0});
 }
 
@@ -101,7 +137,8 @@ Table evaluate(const Model& model, const Table* table, Options& options, Context
   case_base_of(model, concat(R"(without "truth", )", options.verb()));
   const DecisionRule rule = read_decision(model, &options);
   options.finish(" with this classifier");
-  return Result(evaluate_verb, evaluate_proposals(model, table, rule, context), context).finish();
+  const auto evaluate_cases = model.estimator ? evaluate_estimates : evaluate_proposals;
+  return Result(evaluate_verb, evaluate_cases(model, table, rule, context), context).finish();
 }
 
 }  // namespace
@@ -111,7 +148,9 @@ extern const RowsVerb evaluate_verb{
      {"truth", "positive", "rule", "priors", "thresholds", "costs", "floor", "threads"},
      {as_given("class"), as_integer("tp"), as_integer("fp"), as_integer("tn"), as_integer("fn"),
       as_real("sensitivity"), as_real("specificity"), as_real("accuracy"), as_real("error"),
-      as_real("mse"), as_integer("declined"), as_real("overall"), as_real("baseline")}},
+      as_real("mse"), as_integer("declined"), as_real("overall"), as_real("baseline"),
+      as_real("ppv"), as_real("npv"), as_real("auc"), if_apt(as_real("rmse")),
+      if_apt(as_real("mae")), if_apt(as_real("coverage"))}},
     evaluate};
 
 }  // namespace odx

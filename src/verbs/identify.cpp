@@ -38,8 +38,20 @@ uint64_t fingerprint(const Schema& schema, const Rows& rows, size_t row) {
   return hash;
 }
 
+Column outcome_as_read(const Model& model, const Rows& rows) {
+  if (const auto& estimator = (model.of_visits ? *model.of_visits : model).estimator) {
+    const std::vector<double> values = estimator->measurement().read(model.schema, rows);
+    return Column::of_reals("outcome", {values.begin(), values.end()});
+  }
+  Categories outcomes = model.schema.outcomes;
+  outcomes.labels.insert(outcomes.labels.end(), rows.unseen_outcomes.begin(),
+                         rows.unseen_outcomes.end());
+  return outcomes.column("outcome", rows.outcome);
+}
+
 Table identify(const Model& model, const Table* table, Options& options, Context& context) {
   const Selection selection = Selection::read(options);
+  const bool with_outcome = model.schema.outcome && options.flag("outcome");
   options.finish();
   const Batch batch =
       Batch::read(model, table, selection, {true, model.schema.outcome.has_value()}, context);
@@ -50,15 +62,16 @@ Table identify(const Model& model, const Table* table, Options& options, Context
               [&](size_t row) { return rows.keys.empty() ? missing_integer : rows.keys[row]; });
   result.fill("fingerprint",
               [&](size_t row) { return fingerprint(model.schema, rows, row) >> 1U; });
+  if (with_outcome) result.add(outcome_as_read(model, rows));
   return result.finish();
 }
 
 }  // namespace
 
-extern const RowsVerb identify_verb{
-    {"odx_identify",
-     {"rows", "id"},
-     {as_integer("row"), if_given("id"), as_integer("key"), as_integer("fingerprint")}},
-    identify};
+extern const RowsVerb identify_verb{{"odx_identify",
+                                     {"rows", "id", Option("outcome", "false")},
+                                     {as_integer("row"), if_given("id"), as_integer("key"),
+                                      as_integer("fingerprint"), on_request(as_given("outcome"))}},
+                                    identify};
 
 }  // namespace odx

@@ -3,6 +3,7 @@
 
 #include "base/error.hpp"
 #include "batch/cases.hpp"
+#include "batch/estimates.hpp"
 #include "cbr/competence/solving.hpp"
 #include "verbs/verb.hpp"
 
@@ -33,6 +34,7 @@ Model prune(const Model& model, Options& options, Context& context) {
          "to prune, fit a table with one row a visit");
   }
   const CaseBase& base = case_base_of(model, options.verb());
+  require_classes(model, options.verb());
   const CaseOptions fitted = *model.fit_options().cases;
   const auto given =
       options.number("size", {1e-300, 1e100, "a number of cases, or a share below 1"});

@@ -173,7 +173,7 @@ Model retain(const Model& model, const Table& table, Options& options, Context& 
   if (corrects) set.rows = set.rows.take(order);
   const std::vector<std::string>& labels = set.schema.outcomes.labels;
   const auto known = static_cast<ptrdiff_t>(model.schema.outcomes.labels.size());
-  if (labels.begin() + known != labels.end()) {
+  if (!model.estimator && labels.begin() + known != labels.end()) {
     context.note(
         concat("New outcomes: ", quoted_list({labels.begin() + known, labels.end()}), "."));
   }

@@ -27,6 +27,10 @@ constexpr ResultColumn as_given(std::string_view name) { return {name, own_type}
 constexpr ResultColumn if_given(std::string_view name) {
   return {name, own_type, Presence::if_given};
 }
+// Of a column that only some kinds of model give.
+constexpr ResultColumn if_apt(ResultColumn column) {
+  return {column.name, column.type, Presence::if_given};
+}
 constexpr ResultColumn on_request(ResultColumn column) {
   return {column.name, column.type, Presence::on_request};
 }

@@ -178,8 +178,9 @@ static void a_fit_that_cannot_work_says_why(void** state) {
   assert_refused(try_fit(table_of_reals(6, 9, normal_cells(54)),
                          "{\"outcome\": \"x1\", \"classifier\": \"regression\"}"),
                  ODX_ERROR_DATA, "parameters");
-  assert_refused(try_fit(table_of_visits(visits, 1100), "{\"outcome\": \"t4\"}"), ODX_ERROR_LIMIT,
-                 "classes");
+  assert_refused(try_fit(table_of_visits(visits, 1100),
+                         "{\"outcome\": \"t4\", \"types\": {\"t4\": \"categorical\"}}"),
+                 ODX_ERROR_LIMIT, "classes");
   for (size_t i = 0; i < 30; ++i) visits[i].diagnosis = NULL;
   assert_refused(try_fit(table_of_visits(visits, 30), "{\"outcome\": \"diagnosis\"}"),
                  ODX_ERROR_DATA, "\"diagnosis\"");
@@ -223,27 +224,11 @@ static void leaving_out_the_cases_of_a_pruned_base_comes_with_a_warning(void** s
   assert_false(has_note("understates"));
 }
 
-static void a_measurement_is_not_taken_for_classes(void** state) {
-  (void)state;
-  Visit* visits = draw_visits(300);
-  for (size_t i = 0; i < 300; ++i) {
-    visits[i].age = (double)(20 + i % 30);
-    visits[i].pulse = (double)(i % 5);
-  }
-  const odx_table* table = table_of_visits(visits, 300);
-  assert_refused(try_fit(table, "{\"outcome\": \"t4\"}"), ODX_ERROR_DATA, "odx_influence");
-  must_fit(table, "{\"outcome\": \"age\"}");
-  assert_true(has_note("each of its 30 different numbers"));
-  must_fit(table, "{\"outcome\": \"pulse\"}");
-  assert_false(has_note("measurement"));
-}
-
 int main(void) {
   const struct CMUnitTest tests[] = {
       TEST(retaining_adds_new_cases_and_labels_and_keeps_the_measure),
       TEST(another_outcome_for_a_stored_case_is_counted_or_replaces_it),
       TEST(leaving_out_the_cases_of_a_pruned_base_comes_with_a_warning),
-      TEST(a_measurement_is_not_taken_for_classes),
       TEST(cases_without_a_label_are_never_precedents),
       TEST(a_class_of_one_case_cannot_propose_itself),
       TEST(a_blank_row_gets_no_proposal_and_no_rows_get_no_lines),

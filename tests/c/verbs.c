@@ -19,6 +19,12 @@ static int is_of_records(const char* name) {
          strcmp(name, "p_same_patient") == 0;
 }
 
+/* The columns that only a numeric outcome gives, which have their own tests. */
+static int is_of_estimates(const char* verb, const char* name) {
+  if (strcmp(verb, "odx_cbr_classify") != 0 && strcmp(verb, "odx_evaluate") != 0) return 0;
+  return strstr(" estimate low high rmse mae coverage ", format(" %s ", name)) != NULL;
+}
+
 /* Of the columns that may be absent, `result` has none if `is_full` is 0, all if it is 2, and if it
  * is 1 all but those of records over time. */
 static void assert_as_declared(const char* verb, const odx_table* result, int is_full) {
@@ -30,6 +36,7 @@ static void assert_as_declared(const char* verb, const odx_table* result, int is
     if (!is_full && strcmp(text_at(verbs, "presence", line), "always") != 0) continue;
     const char* name = text_at(verbs, "name", line);
     if (is_full == 1 && is_of_records(name)) continue;
+    if (is_of_estimates(verb, name)) continue;
     const char* type = text_at(verbs, "type", line);
     const size_t letters = strchr(name, '*') ? strlen(name) - 1 : strlen(name) + 1;
     const size_t first = column;
@@ -51,6 +58,7 @@ static const struct {
                  {"odx_check", odx_check},
                  {"odx_identify", odx_identify},
                  {"odx_cbr_classify", odx_cbr_classify},
+                 {"odx_cbr_explain", odx_cbr_explain},
                  {"odx_cbr_competence", odx_cbr_competence},
                  {"odx_evaluate", odx_evaluate}};
 
@@ -61,6 +69,7 @@ static void results_have_the_declared_columns_in_order(void** state) {
   const odx_model* model = fit_visits(visits, 60, "distance", ", \"effect\": \"ward\"");
   for (size_t i = 0; i < COUNT(row_verbs); ++i) {
     const char* options = row_verbs[i].call == odx_cbr_classify ? "{\"votes\": true}" : NULL;
+    if (row_verbs[i].call == odx_identify) options = "{\"outcome\": true}";
     assert_as_declared(row_verbs[i].name, must(row_verbs[i].call, model, table, options), 1);
   }
   const odx_model* plain = must_fit(table, "{\"features\": [\"tsh\", \"t4\"]}");

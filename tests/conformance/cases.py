@@ -32,6 +32,7 @@ def reasoning(past, july, **options):
         ("columns", None, {}),
         ("cbr_classify", None, {}),
         ("cbr_classify", july, {"votes": True}),
+        ("cbr_explain", july, {}),
         ("neighbours", july, {}),
         ("evaluate", None, {}),
         ("evaluate", july, {}),
@@ -42,6 +43,19 @@ def reasoning(past, july, **options):
         ("cbr_prune", None, {"size": 150}),
         ("cbr_classify", past, {}),
         ("score", past, {}),
+    ]
+
+
+def estimating(past, july):
+    return [
+        ("fit", past, {**ID, "outcome": "hgb"}),
+        ("cbr_classify", None, {}),
+        ("cbr_classify", july, {}),
+        ("cbr_explain", july, {}),
+        ("neighbours", july, {}),
+        ("evaluate", july, {}),
+        ("cbr_retain", july, {}),
+        ("cbr_classify", None, {}),
     ]
 
 
@@ -74,6 +88,7 @@ CASES = {
     "distance_on_a_mess": reasoning("messy_past", "messy_july", **MESSY),
     "bayes": reasoning("past", "july", classifier="bayes", drop_outliers=True),
     "regression": reasoning("past_as_text", "july_as_text", classifier="regression"),
+    "estimates": estimating("past", "july"),
     "influence": influence("past", features=["hct", "sex", "weight"], coefficients=True),
     "influence_on_a_mess": influence("messy_past", features=["hct", "urea"], cutoff="large"),
 }

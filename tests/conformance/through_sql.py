@@ -5,7 +5,12 @@ import json
 import os
 import sqlite3
 
-TABLE_FUNCTIONS = {"score": "scores", "explain": "explanations", "cbr_classify": "cbr_classes"}
+TABLE_FUNCTIONS = {
+    "score": "scores",
+    "explain": "explanations",
+    "cbr_classify": "cbr_classes",
+    "cbr_explain": "cbr_explanations",
+}
 
 
 def prepare(database, tables):

@@ -14,6 +14,7 @@ CALLS = [
     "odx_scores('m', 'july', '{\"rows\": [9, 3, 70]}')",
     "odx_scores('m', 'seen')",
     "odx_cbr_classes('cases', 'july')",
+    "odx_cbr_explanations('cases', 'july')",
     "odx_cbr_competence('cases')",
     'odx_influence(\'july\', \'{"response": "y", "features": "x", "id": "patient"}\')',
 ]

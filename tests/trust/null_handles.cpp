@@ -69,7 +69,7 @@ void verbs_refuse_null(void** /*state*/) {
   const MayBeNull options{"{}"};
   Outputs out;
   for (const auto verb : {odx_score, odx_explain, odx_cells, odx_neighbours, odx_identify,
-                          odx_cbr_classify, odx_cbr_competence, odx_evaluate}) {
+                          odx_cbr_classify, odx_cbr_explain, odx_cbr_competence, odx_evaluate}) {
     refuses_each_null(verb, model.get(), rows, options, &out.table);
   }
   refuses_each_null(odx_fit, table.get(), options, &out.model);

@@ -17,6 +17,9 @@
 #'   | `best` | The leading class, whatever the status |
 #'   | `confidence` | The chance that `best` is right |
 #'   | `note` | A stray word or an unseen category in the row |
+#'
+#'   If the outcome is a measurement, `estimate`, `low` and `high` (a 90% interval) take the place
+#'   of `class` and `confidence`, and `best` is the estimate whatever the status.
 #' @seealso [odx_neighbours()] lists the precedents, and [odx_explain()] says what sets a declined
 #'   case apart.
 #' @examples
@@ -29,6 +32,30 @@
 #' @export
 odx_cbr_classify <- function(model, newdata = NULL, ..., rows = NULL, id = NULL) {
   ask_typed(c_classify, model, newdata, chosen(list(...), rows, id))
+}
+
+#' Which columns speak for a proposal, and which against
+#'
+#' @inheritParams odx_cbr_classify
+#' @param ... The options of [odx_cbr_classify()], but for `votes`.
+#' @return A data frame with one row for each row and column, the strongest support first:
+#'
+#'   | Column | Meaning |
+#'   | --- | --- |
+#'   | `row`, `id`, `status`, `best` | As in [odx_cbr_classify()] |
+#'   | `runner_up` | The class with the next largest chance |
+#'   | `feature`, `value`, `category` | The cell |
+#'   | `typical`, `typical_category` | What the nearest cases of `best` have |
+#'   | `rival`, `rival_category` | What those of the runner-up have |
+#'   | `support` | Above 0 if the column speaks for `best`, below 0 if for the runner-up |
+#'
+#'   A numeric outcome has no runner-up. There `support` is how far the column moves the estimate
+#'   from that of an average case, in the outcome's units.
+#' @examples
+#' odx_cbr_explain(odx_fit(Species ~ ., iris), rows = 71)
+#' @export
+odx_cbr_explain <- function(model, newdata = NULL, ..., rows = NULL, id = NULL) {
+  ask_typed(c_cbr_explain, model, newdata, chosen(list(...), rows, id))
 }
 
 #' Add confirmed cases
@@ -121,7 +148,12 @@ odx_cbr_prune <- function(model, size, ...) {
 #' @return A data frame with one row for each class: `class`, `tp`, `fp`, `tn`, `fn`,
 #'   `sensitivity`, `specificity`, `accuracy`, `error`, `mse` (the Brier score) and `declined`;
 #'   also the `overall` accuracy, and the `baseline` of always naming the commonest class. A
-#'   declined row counts as a miss.
+#'   declined row counts as a miss. `ppv` and `npv` are the predictive values, and `auc` is the
+#'   area under the ROC curve of the class's votes.
+#'
+#'   For a numeric outcome it has one row: `rmse`, `mae`, the `coverage` of the 90% interval,
+#'   `declined`, and as `baseline` the RMSE of always naming the mean.
+#' @seealso [odx_plot_calibration()]
 #' @examples
 #' odx_evaluate(odx_fit(Species ~ ., iris))
 #' @export

@@ -3,9 +3,9 @@
 #' @inheritParams odx_score
 #' @param object A model from [odx_fit()].
 #' @param type A column of [odx_score()] (`"score"`, `"p_value"`, `"outlier"`) or of
-#'   [odx_cbr_classify()] (`"class"`, `"best"`, `"confidence"`). By default `"class"` for a case
-#'   base, and otherwise `"score"`. `"prob"` gives a matrix of each class's share of the vote,
-#'   also for a row that odx declines.
+#'   [odx_cbr_classify()] (`"class"`, `"best"`, `"confidence"`, `"estimate"`). By default `"class"`
+#'   for a case base, `"estimate"` for a numeric outcome, and otherwise `"score"`. `"prob"` gives a
+#'   matrix of each class's share of the vote, also for a row that odx declines.
 #' @return One value for each row. It is `NA` where odx gives no verdict or declines.
 #' @examples
 #' predict(odx_fit(iris), head(iris))
@@ -18,13 +18,16 @@ predict.odx_model <- function(object, newdata = NULL, type = NULL, ...) {
   verbs <- list(
     score = odx_score, p_value = odx_score, outlier = odx_score,
     class = odx_cbr_classify, best = odx_cbr_classify, confidence = odx_cbr_classify,
-    prob = vote_shares
+    estimate = odx_cbr_classify, prob = vote_shares
   )
-  type <- type %||% if (is.null(describe(object)$outcome)) "score" else "class"
+  about <- describe(object)
+  proposal <- if (isTRUE(about$numeric_outcome)) "estimate" else "class"
+  type <- type %||% if (is.null(about$outcome)) "score" else proposal
   if (!is_string(type) || !type %in% names(verbs)) {
     abort("option", "`type` must be one of ", quoted(names(verbs)))
   }
-  verbs[[type]](object, newdata, ...)[[type]]
+  verbs[[type]](object, newdata, ...)[[type]] %||%
+    abort("option", "this outcome has no \"", type, "\": use type = \"", proposal, "\"")
 }
 
 vote_shares <- function(model, newdata, ...) {

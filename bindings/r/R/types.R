@@ -89,7 +89,7 @@ as_levels_of <- function(labels, type) {
 # Which of the model's columns each column of a result is taken from.
 result_sources <- c(
   id = "id", neighbour_id = "id", outcome = "outcome", class = "outcome", best = "outcome",
-  effect = "effect"
+  runner_up = "outcome", effect = "effect"
 )
 
 # A time that was given as text comes back as a date, with its time of day if it has one.
@@ -106,6 +106,8 @@ with_own_types <- function(result, about, types, new_ids = NULL) {
   frame_class <- class(result)
   result <- unclass(result)
   sources <- result_sources[names(result_sources) %in% names(result)]
+  # An estimate of a count is no count.
+  if (isTRUE(about$numeric_outcome)) sources <- sources[names(sources) != "best"]
   for (name in names(sources)) {
     source <- about[[sources[[name]]]]
     if (name == "id" && !is.null(new_ids)) {

@@ -30,6 +30,10 @@ A data frame with one row for each row:\tabular{ll}{
    \code{confidence} \tab The chance that \code{best} is right \cr
    \code{note} \tab A stray word or an unseen category in the row \cr
 }
+
+
+If the outcome is a measurement, \code{estimate}, \code{low} and \code{high} (a 90\% interval) take the place
+of \code{class} and \code{confidence}, and \code{best} is the estimate whatever the status.
 }
 \description{
 With no new rows, each stored case is classified by the others.

@@ -21,7 +21,11 @@ valid ones.}
 A data frame with one row for each class: \code{class}, \code{tp}, \code{fp}, \code{tn}, \code{fn},
 \code{sensitivity}, \code{specificity}, \code{accuracy}, \code{error}, \code{mse} (the Brier score) and \code{declined};
 also the \code{overall} accuracy, and the \code{baseline} of always naming the commonest class. A
-declined row counts as a miss.
+declined row counts as a miss. \code{ppv} and \code{npv} are the predictive values, and \code{auc} is the
+area under the ROC curve of the class's votes.
+
+For a numeric outcome it has one row: \code{rmse}, \code{mae}, the \code{coverage} of the 90\% interval,
+\code{declined}, and as \code{baseline} the RMSE of always naming the mean.
 }
 \description{
 Evaluates a case base on its own cases, each left out in turn, or on new rows that have the
@@ -29,4 +33,7 @@ outcome. With \code{truth}, it evaluates the detector's flags.
 }
 \examples{
 odx_evaluate(odx_fit(Species ~ ., iris))
+}
+\seealso{
+\code{\link[=odx_plot_calibration]{odx_plot_calibration()}}
 }

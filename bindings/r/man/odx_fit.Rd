@@ -26,7 +26,12 @@ odx_fit(
   alpha = NULL,
   contamination = NULL,
   threads = NULL,
-  limits = NULL
+  limits = NULL,
+  time = NULL,
+  history = NULL,
+  names_from = NULL,
+  values_from = NULL,
+  units_from = NULL
 )
 }
 \arguments{

@@ -79,6 +79,7 @@ void register_entries(DllInfo* library) {
       entry("check", verb<odx_check>),
       entry("identify", verb<odx_identify>),
       entry("classify", verb<odx_cbr_classify>),
+      entry("cbr_explain", verb<odx_cbr_explain>),
       entry("competence", verb<odx_cbr_competence>),
       entry("evaluate", verb<odx_evaluate>),
       entry("report", verb<odx_report, Buffer>),

@@ -52,6 +52,7 @@ const std::vector<Verb>& verbs() {
       {"odx_columns", "odx_columns", call_columns, Reading::nothing},
       {"odx_check", "odx_check", odx_check, Reading::sample},
       {"odx_cbr_classes", "odx_cbr_classify", odx_cbr_classify, Reading::by_row},
+      {"odx_cbr_explanations", "odx_cbr_explain", odx_cbr_explain, Reading::by_row},
       {"odx_cbr_competence", "odx_cbr_competence", odx_cbr_competence, Reading::queries},
       {"odx_influence", "odx_influence", call_influence, Reading::alone},
       {"odx_evaluate", "odx_evaluate", odx_evaluate, Reading::whole},

@@ -121,6 +121,16 @@ class NaiveBayes : public Classifier {
 
   void weigh(const Queries& queries, const DecisionRule& decision, const Context& context,
              const ReceivePrediction& receive) const override;
+  // The log of the likelihood ratio.
+  void add_support(const double* row, size_t best, size_t rival, const Context& context,
+                   double* amounts) const override {
+    const Densities& whole =
+        densities_.get([&] { return Densities(precedents(), fences_, normal_, context); });
+    for (size_t j = 0; j < precedents().width(); ++j) {
+      if (!whole.counts(j, row[j])) continue;
+      amounts[j] += whole.log_density(best, j, row[j]) - whole.log_density(rival, j, row[j]);
+    }
+  }
   void save(Writer& writer) const override { writer(similarity_.measure(), normal_); }
 
   static std::unique_ptr<const Classifier> fit(const TrainingCases& training, Context& context) {

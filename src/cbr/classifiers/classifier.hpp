@@ -48,6 +48,10 @@ class Classifier {
   // The exclusions of `queries` count in cases, and those cases have no say in the prediction.
   virtual void weigh(const Queries& queries, const DecisionRule& decision, const Context& context,
                      const ReceivePrediction& receive) const = 0;
+  // Adds, by feature, how much it speaks for class `best` against `rival` in this classifier's
+  // formula. A vote has none: see support.hpp.
+  virtual void add_support(const double* /*row*/, size_t /*best*/, size_t /*rival*/,
+                           const Context& /*context*/, double* /*amounts*/) const {}
   const Similarity& similarity() const { return similarity_; }
   // Its k is how many precedents are listed for a row.
   virtual VoteRule vote_rule() const { return {5, 0}; }

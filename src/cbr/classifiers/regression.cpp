@@ -170,6 +170,16 @@ class IndicatorRegression : public Classifier {
 
   void weigh(const Queries& queries, const DecisionRule& decision, const Context& context,
              const ReceivePrediction& receive) const override;
+  // The column's part in the difference between the two fitted indicators.
+  void add_support(const double* row, size_t best, size_t rival, const Context& /*context*/,
+                   double* amounts) const override {
+    std::vector<double> cells(fit_.rank());
+    fit_.design.expand(row, cells.data());
+    for (size_t t = 1; t < cells.size(); ++t) {
+      const double slope = fit_.fitted(fit_.inverse[t], best) - fit_.fitted(fit_.inverse[t], rival);
+      amounts[fit_.design.terms[t - 1].feature] += slope * cells[t];
+    }
+  }
   void save(Writer& writer) const override {
     writer(similarity_.measure(), fit_, dropped_, most_leverage_);
   }

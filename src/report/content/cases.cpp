@@ -97,15 +97,18 @@ void report_proposals(const ReportRequest& request, const Batch& shown,
     const int32_t proposed = decision.status == Status::ok ? decision.best : missing_code;
     page::Proposal& proposal = cards[row].proposal.emplace();
     proposal.status = decision.status;
+    proposal.note = notes.of((*shown.rows.values)[row], decision);
+    if (model.estimator) continue;
     proposal.outcome = model.schema.outcomes.column("", {proposed}).text(0);
     proposal.confidence = decision.confidence;
-    proposal.note = notes.of((*shown.rows.values)[row], decision);
     // A vote on too little, or from far-off cases, would be read as a proposal after all.
     if (decision.status == Status::ok || decision.status == Status::ambiguous) {
       proposal.voters = static_cast<size_t>(voters[row]);
       proposal.vote = vote_of(request, decisions.shares[row], proposed, proposal.voters, crowds);
     }
   }
+  if (model.estimator) report_estimates(request, shown, decisions, voters, cards, context);
+  report_arguments(request, shown, decisions, voters, cards, context);
 }
 
 void report_precedents(const ReportRequest& request, const Batch& shown,

@@ -134,6 +134,14 @@ std::vector<std::string> tests_of_crowds(const Model& model);
 
 void report_proposals(const ReportRequest& request, const Batch& shown,
                       std::vector<page::Card>& cards, Context& context);
+// For a numeric outcome, once the cards have their statuses.
+void report_estimates(const ReportRequest& request, const Batch& shown, const Decisions& decisions,
+                      const Array<int64_t>& voters, std::vector<page::Card>& cards,
+                      const Context& context);
+// The columns that speak most for each proposal, and against it.
+void report_arguments(const ReportRequest& request, const Batch& shown, const Decisions& decisions,
+                      const Array<int64_t>& voters, std::vector<page::Card>& cards,
+                      const Context& context);
 void report_precedents(const ReportRequest& request, const Batch& shown,
                        std::vector<page::Card>& cards, Context& context);
 

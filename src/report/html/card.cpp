@@ -88,9 +88,33 @@ void add_history(Html& html, const Report& report, const History& history) {
   html.add("</div>\n");
 }
 
+void add_estimate(Html& html, const Report& report, const Estimated& estimate) {
+  if (is_missing(estimate.value)) {
+    html.add("The estimate of ", report.outcome_name,
+             " is withheld: too few patients are behind it.");
+    return;
+  }
+  const auto end_text = [](double end) { return is_missing(end) ? "withheld" : figure_text(end); };
+  html.add("Estimated ", report.outcome_name, ": <b>", figure_text(estimate.value),
+           "</b> <small>(90% interval: ", end_text(estimate.low), " to ", end_text(estimate.high),
+           ")</small>");
+}
+
+void add_arguments(Html& html, const char* heading, const std::vector<Argument>& arguments) {
+  if (arguments.empty()) return;
+  html.add("<p>", heading);
+  for (const Argument& argument : arguments) {
+    html.add(&argument == &arguments.front() ? ": <b>" : ", <b>", argument.name, "</b>");
+    if (!argument.typical.empty()) html.add(" (the precedents have ", argument.typical, ")");
+  }
+  html.add(".</p>\n");
+}
+
 void add_proposal(Html& html, const Report& report, const Proposal& proposal) {
   html.add("<div class='proposal'><p class='sentence'>");
-  if (proposal.status == Status::ok) {
+  if (proposal.estimate) {
+    add_estimate(html, report, *proposal.estimate);
+  } else if (proposal.status == Status::ok) {
     html.add(proposal.is_weak() ? "Weakly proposed " : "Proposed ", report.outcome_name, ": <b>",
              proposal.outcome, "</b>");
     if (!is_missing(proposal.confidence)) {
@@ -107,6 +131,8 @@ void add_proposal(Html& html, const Report& report, const Proposal& proposal) {
   }
   if (proposal.is_weak())
     html.add("<p>More than one in four proposals like this one are wrong.</p>\n");
+  add_arguments(html, proposal.estimate ? "Raised by" : "Supported by", proposal.supporting);
+  add_arguments(html, proposal.estimate ? "Lowered by" : "Opposed by", proposal.opposing);
   if (!proposal.vote.empty()) {
     html.add("<p class='aside'>The vote, from ", count_text(proposal.voters, "past patient"),
              ":</p>");

@@ -126,11 +126,16 @@ void add_case_list(Html& html, const Report& report) {
     if (!card.proposal) continue;
     const Proposal& proposal = *card.proposal;
     const bool has_confidence = !proposal.is_declined() && !is_missing(proposal.confidence);
+    std::string outcome = proposal.outcome;
+    if (proposal.estimate) {
+      const double value = proposal.estimate->value;
+      outcome = is_missing(value) ? "withheld" : figure_text(value);
+    }
     std::string note = proposal.note;
     if (note.empty() && proposal.is_declined()) note = refusal_text(proposal.status);
     if (card.verdict.outlier) note += note.empty() ? "flagged" : "; flagged";
     list.add_line(card.label, i, "",
-                  {standing_word(proposal), proposal.outcome,
+                  {standing_word(proposal), outcome,
                    has_confidence ? percent_text(proposal.confidence) : "", note});
   }
   html.add("<section class='list' id='cases'><h2>The cases, those that need a look first</h2>");

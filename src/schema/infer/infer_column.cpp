@@ -313,7 +313,8 @@ class ColumnInference {
   }
 
   void keep_categories(Labelled labelled, const LabelTally& tally) {
-    if (tally.categories.size() > limits::categories) {
+    // An outcome may be a measurement. The case base limits its classes.
+    if (tally.categories.size() > limits::categories && source_.role != Role::outcome) {
       fail(Fault::limit, in_quotes(source_.name), " has ", tally.categories.size(),
            " categories, past the limit of ", limits::categories, "; group them or leave it out");
     }

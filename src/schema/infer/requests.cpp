@@ -95,6 +95,14 @@ void assign_lines(const SchemaOptions& options, RequestList& list) {
 
 }  // namespace
 
+std::optional<Role> SchemaOptions::outcome_type() const {
+  for (const auto& [name, type] : types) {
+    if (outcome && normalised(bare_heading(name)) == normalised(bare_heading(*outcome)))
+      return type;
+  }
+  return std::nullopt;
+}
+
 std::vector<Request> column_requests(const SchemaOptions& options,
                                      const std::vector<Source>& sources) {
   RequestList list(sources);
@@ -115,6 +123,7 @@ std::vector<Request> column_requests(const SchemaOptions& options,
     request.may_be_watched = options.watches;
   }
   for (const auto& [name, type] : options.types) {
+    if (list.of("types", name).role == Role::outcome) continue;
     if (type == Role::categorical && is_read_as_labels(list.of("types", name))) continue;
     list.of_feature("types", name).type = type;
   }

@@ -124,6 +124,7 @@ const std::vector<Verb>& verbs() {
        call_influence_and_report},
       {"save", Reads::model, false, "", call_save},
       {"load", Reads::bytes, false, "", call_load},
+      {"cbr_explain", Reads::model_and_any_rows, true, "{}", to_table<odx_cbr_explain>},
   };
   return all;
 }
@@ -143,6 +144,7 @@ const std::vector<std::string>& model_kinds() {
       R"({"method": "db", "k": 2, "radius": 2, "features": ["hgb", "hct"]})",
       R"({"method": "gmm", "alpha": 0.05, "outcome": "diagnosis", "classifier": "regression",
           "drop_outliers": true})",
+      R"({"id": "patient", "outcome": "hgb", "types": {"hgb": "numeric"}})",
   };
   return all;
 }

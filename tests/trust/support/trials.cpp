@@ -25,6 +25,8 @@ void for_each_trial(size_t rows, int threads, const std::function<void(const Tri
     const std::string stored = stored_bytes(fitted(training.get(), fit_options).get());
     for (const Verb& verb : verbs()) {
       if (verb.needs_outcome && fit_options.find("outcome") == std::string::npos) continue;
+      const bool needs_classes = verb.name == "competence" || verb.name == "prune";
+      if (needs_classes && fit_options.find("diagnosis") == std::string::npos) continue;
       if (verb.name == "influence" && kind > 0) continue;  // It takes no model.
       const std::string name = verb.name + " with model " + std::to_string(kind);
       const std::string options =
