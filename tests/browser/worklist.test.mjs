@@ -102,7 +102,9 @@ for (const kind of ["chrome", "firefox"]) {
         series.filter((_, i) => i !== 3).map((cell) => cell.value),
       );
       series.forEach((cell, i) => {
-        assert.ok(Math.abs(low.y[i] - cell.low) < 0.01 && Math.abs(high.y[i] - cell.high) < 0.01);
+        // The page rounds to a fiftieth of the band.
+        const step = (cell.high - cell.low) / 50;
+        assert.ok(Math.abs(low.y[i] - cell.low) < step && Math.abs(high.y[i] - cell.high) < step);
       });
     });
 
