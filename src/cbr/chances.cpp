@@ -12,15 +12,22 @@ namespace {
 
 constexpr size_t slope_count = Chances::slope_count;
 constexpr size_t log_term = 0;
-constexpr size_t risk_term = slope_count - 1;
+constexpr size_t risk_term = 3;  // the ramps follow it
 using ShareTerms = std::array<double, slope_count>;
 
 // The log suits a share that is nearly a chance, the share itself one that is too timid, and the
 // iterated log one that is far too sure, as naive Bayes is. A vote of none is no proof, hence the
 // little that is added.
 ShareTerms share_terms(double share, double risk) {
-  return {std::log(share + 0.002), 3 * share, -std::log(1 - std::log(std::max(share, 1e-100))),
-          risk};
+  const double log_share = std::log(std::max(share, 1e-100));
+  ShareTerms terms{std::log(share + 0.002), 3 * share, -std::log(1 - log_share), risk};
+  // Posteriors may err in a different way at each order of magnitude, so each has a ramp.
+  constexpr std::array<double, slope_count - risk_term> edges{-32, -16, -8, -4, -2, -1, -0.25};
+  for (size_t e = 1; e < edges.size(); ++e) {
+    const double along = (log_share - edges[e - 1]) / (edges[e] - edges[e - 1]);
+    terms[risk_term + e] = 2 * std::clamp(along, 0.0, 1.0);
+  }
+  return terms;
 }
 
 void to_softmax(double* scores, size_t size) {
@@ -34,8 +41,12 @@ void to_softmax(double* scores, size_t size) {
 // standard normal prior, about the values that leave the shares as they are.
 class ShareRegression {
  public:
-  ShareRegression(const std::vector<Trial>& trials, const std::vector<size_t>& class_sizes)
-      : trials_(trials), classes_(class_sizes.size()), offsets_(classes_) {
+  ShareRegression(const std::vector<Trial>& trials, const std::vector<size_t>& class_sizes,
+                  bool with_ramps)
+      : trials_(trials),
+        used_(with_ramps ? slope_count : risk_term + 1),
+        classes_(class_sizes.size()),
+        offsets_(classes_) {
     std::vector<double> tried(classes_);
     for (const Trial& trial : trials) {
       ++tried[trial.truth];
@@ -140,7 +151,7 @@ class ShareRegression {
         if (std::isinf(offsets_[c])) continue;
         const double target = doubt / known_ + (c == trials_[i].truth ? 1 - doubt : 0);
         loss -= target * std::log(std::max(chances[c], 1e-300));
-        for (size_t a = 0; a < slope_count; ++a) {
+        for (size_t a = 0; a < used_; ++a) {
           const double part = chances[c] * terms[c][a];
           slope[a] += part - target * terms[c][a];
           mean[a] += part;
@@ -164,6 +175,7 @@ class ShareRegression {
   }
 
   const std::vector<Trial>& trials_;
+  size_t used_;  // of the slopes; the others stay 0
   size_t classes_;
   double known_ = 0;  // the classes that have a case
   std::vector<double> offsets_;
@@ -177,7 +189,7 @@ Chances::Chances(const std::vector<Trial>& trials, const std::vector<size_t>& cl
   constexpr size_t most_intercepts = 64;  // bounds the cost
   if (trials.empty()) return;
   const size_t classes = class_sizes.size();
-  const ShareRegression regression(trials, class_sizes);
+  const ShareRegression regression(trials, class_sizes, trusted);
   // Schwarz's criterion decides what the trials can support. Only intercepts and risk scores can
   // put the classes in another order than their shares do.
   const double price = std::log(regression.count() + 1) / 2;

@@ -18,8 +18,8 @@ struct Trial {
 
 class Chances {
  public:
-  // Three rising functions of a class's share, and its risk score.
-  static constexpr size_t slope_count = 4;
+  // For rising functions of a class's share, and for its risk score.
+  static constexpr size_t slope_count = 10;
 
   // The shares themselves.
   Chances() = default;

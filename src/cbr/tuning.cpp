@@ -1,7 +1,9 @@
 // What a case base learns from classifying its own cases.
 #include <algorithm>
+#include <unordered_map>
 
 #include "base/error.hpp"
+#include "base/quantiles.hpp"
 #include "cbr/case_base.hpp"
 
 namespace odx {
@@ -25,16 +27,24 @@ Queries earlier_cases(const Precedents& before, const Positions& sample, const P
 }
 
 // A learned weight is the mean square of the difference between two cases that have the cell. Here
-// the pairs in which one lacks it count too, at the cost that the distance gives them.
+// the pairs in which one lacks it count too, at the cost that the distance gives them. Each class
+// asks equally often, so that a cell that only a rare class has shows what it does for that class.
 std::vector<double> weights_with_gaps(const CaseMeasure& measure, const Precedents& precedents) {
   std::vector<double> weights = mapped(measure.scaling.features, &FeatureScale::weight);
   for (const Warp& warp : measure.warps) {
     double& weight = weights[warp.feature];
-    const double seen = static_cast<double>(precedents.values().observed(warp.feature).size()) /
-                        static_cast<double>(precedents.size());
+    std::vector<double> having(precedents.class_count());
+    for (size_t i = 0; i < precedents.size(); ++i) {
+      having[precedents.classes()[i]] += is_missing(precedents.values()[i][warp.feature]) ? 0 : 1;
+    }
+    const double seen = sum_of(having) / static_cast<double>(precedents.size());
+    for (size_t c = 0; c < having.size(); ++c) {
+      having[c] /= std::max(1.0, static_cast<double>(precedents.class_sizes()[c]));
+    }
+    sort_values(having);  // so that the sum does not depend on the labels
     const double of_a_gap =
         warp.knots.empty() ? warp.mismatch * warp.mismatch : weight / 2 + warp.gap * warp.gap;
-    weight = seen * (seen * weight + (1 - seen) * of_a_gap);
+    weight = sum_of(having) * (seen * weight + (1 - seen) * of_a_gap);
   }
   return weights;
 }

@@ -3,6 +3,7 @@
 # Usage: Rscript tests/bench/rare.R DATA_DIR [SPLITS]
 library(odx)
 source("tests/bench/support/cases.R")
+# nolint start: object_usage_linter. It cannot see the functions of that file.
 arguments <- commandArgs(trailingOnly = TRUE)
 splits <- seq_len(as.integer(c(arguments[-1L], 3L)[[1L]]))
 
@@ -83,3 +84,4 @@ print_markdown("AUC on rare outcomes", data.frame(
   outcome = c(names(tables), "mean"), rbind(figures, colMeans(figures)),
   check.names = FALSE
 ))
+# nolint end
