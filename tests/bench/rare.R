@@ -5,7 +5,7 @@ library(odx)
 source("tests/bench/support/cases.R")
 # nolint start: object_usage_linter. It cannot see the functions of that file.
 arguments <- commandArgs(trailingOnly = TRUE)
-splits <- seq_len(as.integer(c(arguments[-1L], 3L)[[1L]]))
+splits <- seq_len(as.integer(c(arguments[-1L], 1L)[[1L]]))
 
 read_table <- function(...) read.csv(file.path(arguments[[1L]], ...), na.strings = c("", "NA"))
 labelled <- function(name) {
