@@ -144,7 +144,10 @@ int64_t RowInHistory::line_of(size_t cell) const {
   };
   const auto found =
       std::partition_point(own_.begin(), own_.end(), [&](uint32_t i) { return feature(i) < cell; });
-  return found != own_.end() && feature(*found) == cell ? int64_t{*found} : -1;
+  if (found == own_.end() || feature(*found) != cell) return -1;
+  // What only the cell model suspects, it explains.
+  const double ratio = record_.judge.ratio(*found);
+  return ratio < suspect_ratio && ratios_[cell] >= suspect_ratio ? -1 : int64_t{*found};
 }
 
 double RowInHistory::contribution(size_t cell) const {

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/error.hpp"
+#include "base/quantiles.hpp"
 #include "checks/stray_labels.hpp"
 #include "table/text.hpp"
 
@@ -191,6 +192,28 @@ void note_openly(const std::string& text, Schema& schema, Context& context) {
   context.note(text);
 }
 
+void note_sentinels_of_tests(const Rows& rows, Schema& schema, Context& context) {
+  const std::vector<Label>& tests = schema.long_form->tests;
+  std::vector<std::vector<double>> results(tests.size());
+  for (size_t row = 0; row < rows.size(); ++row) {
+    if (rows.tests[row] >= 0 && !is_missing(rows.results[row]))
+      results[rows.tests[row]].push_back(rows.results[row]);
+  }
+  std::vector<std::string> piles;
+  for (size_t test = 0; test < tests.size(); ++test) {
+    if (results[test].empty()) continue;
+    const double high = quantile(results[test], 0.975);
+    const Sentinels found = find_sentinels(Numbers(std::move(results[test])), high);
+    if (found.count == 0) continue;
+    piles.push_back(concat(in_quotes(tests[test].name), " has ", counted(found.count, "value"),
+                           " of ", code_list(found.codes, " or ")));
+  }
+  if (piles.empty()) return;
+  note_openly(concat(first_few(piles), ", apart from the other values. If they mean \"not ",
+                     "measured\", make those results missing."),
+              schema, context);
+}
+
 std::string set_aside_list(const std::vector<InferredColumn>& inferred_columns,
                            const Schema& schema) {
   std::map<Reason, std::vector<std::string>> names;
@@ -211,10 +234,20 @@ std::string set_aside_list(const std::vector<InferredColumn>& inferred_columns,
 
 void note_columns(const std::vector<InferredColumn>& inferred_columns, Schema& schema,
                   Context& context) {
+  std::vector<std::string> unchecked;
   for (size_t i = 0; i < inferred_columns.size(); ++i) {
     Source& source = schema.sources[i];
-    if (inferred_columns[i].reason == Reason::none)
-      source.note = own_note(inferred_columns[i], source);
+    if (inferred_columns[i].reason != Reason::none) continue;
+    source.note = own_note(inferred_columns[i], source);
+    if (!schema.is_long() || source.role > Role::categorical) continue;
+    source.note +=
+        concat(source.note.empty() ? "" : "; ", "only informs the visit, and is not checked");
+    unchecked.push_back(source.name);
+  }
+  if (!unchecked.empty()) {
+    note_openly(concat("Not checked, and used only to inform the visit: ", quoted_list(unchecked),
+                       ". To check such columns, fit them as a table with one row a visit."),
+                schema, context);
   }
   if (const std::string list = set_aside_list(inferred_columns, schema); !list.empty()) {
     // Giving `features` would turn the long shape off.

@@ -17,6 +17,9 @@ void note_openly(const std::string& text, Schema& schema, Context& context);
 void note_columns(const std::vector<InferredColumn>& inferred_columns, Schema& schema,
                   Context& context);
 
+// Names the tests of a long table that have piles of a code.
+void note_sentinels_of_tests(const Rows& rows, Schema& schema, Context& context);
+
 // Each reason with its columns: `"id" (an identifier); "a" and "b" (constant)`.
 std::string set_aside_list(const std::vector<InferredColumn>& inferred_columns,
                            const Schema& schema);

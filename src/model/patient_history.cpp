@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "detectors/cells/cell_view.hpp"
+#include "detectors/history/patient_judge.hpp"
 #include "model/model.hpp"
 
 namespace odx {
@@ -154,10 +155,19 @@ uint32_t feature_of(const Schema& schema, const Line& line) {
 
 double complete_ratios(CellJudge& judge, const double* row, size_t fold,
                        std::vector<double>& ratios) {
-  const Positions left = positions_where(
-      ratios.size(), [&](uint32_t j) { return is_missing(ratios[j]) && !is_missing(row[j]); });
-  if (!left.empty()) judge.judge(row, fold);
-  for (const uint32_t j : left) ratios[j] = judge.ratio(j);
+  judge.judge(row, fold);
+  // Of two cells that disagree, history knows better which is wrong.
+  double blamed = suspect_ratio;
+  for (const double ratio : ratios) blamed = ratio > blamed ? ratio : blamed;
+  for (uint32_t j = 0; j < ratios.size(); ++j) {
+    if (is_missing(row[j])) continue;
+    if (is_missing(ratios[j])) {
+      ratios[j] = judge.ratio(j);
+    } else if (blamed == suspect_ratio || blamed == ratios[j]) {
+      const double lasting = lasting_ratio(judge.ratio(j));
+      if (lasting >= suspect_ratio) ratios[j] = std::max(ratios[j], lasting);
+    }
+  }
   double sum = 0;
   double count = 0;
   for (const double ratio : ratios) {

@@ -42,7 +42,8 @@ void add_lines(const Model& model, const Rows& rows, uint32_t row, uint32_t tag,
 uint32_t feature_of(const Schema& schema, const Line& line);
 
 // Has the cell model judge a wide row, and puts its ratios in the places of `ratios` that are
-// missing. Returns their mean, which is the Bayes factor for one wrong cell.
+// missing, and of those where history vouches for what it takes for a lasting error. Returns their
+// mean, which is the Bayes factor for one wrong cell.
 double complete_ratios(CellJudge& judge, const double* row, size_t fold,
                        std::vector<double>& ratios);
 

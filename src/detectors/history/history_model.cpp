@@ -82,7 +82,7 @@ class TestsFit {
       const Line* lines = sample_.first(patient);
       judge.judge(lines, sample_.size(patient));
       for (size_t i = 0; i < sample_.size(patient); ++i) {
-        if (!judge.is_predicted(i) || judge.is_carried_forward(i)) continue;
+        if (!judge.is_predicted(i) || judge.is_carried_forward(i) || judge.is_apart(i)) continue;
         for (size_t view = 0; view < (judge.depth(i) > 0 ? 2U : 1U); ++view) {
           const ErrorShape::Error error = judge.error(i, view == 1);
           if (!is_missing(error.size)) errors[lines[i].test][view].push_back(error);

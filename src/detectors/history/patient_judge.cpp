@@ -12,6 +12,9 @@ constexpr double copy_share = 0.1;
 // A tie that is less likely than an error is taken for a copy.
 constexpr double copy_chance = error_rate;
 
+// Within so many standard deviations of other patients' values, no error is worth working out.
+constexpr double usual_reach = 3;
+
 double square(double x) { return x * x; }
 
 }  // namespace
@@ -46,8 +49,13 @@ void PatientJudge::forecast_series(size_t begin, size_t end) {
     }
     const double width = result.grid / result.spread;
     const double deviation = std::sqrt(model.dynamics.variance() + square(width) / 12);
+    result.is_ignored = model.is_apart(line.value);
+    // A value that is more likely wrong than right among patients is no history, however often it
+    // is repeated.
+    const double alone = ratio_if_lasting(i);
+    const double doubt = alone * error_rate > 1 ? std::min(alone, 1e20) / error_rate : 1;
     series_.push_back({&line, result.y, square(model.unrest_at(line)), square(width) / 12,
-                       stray_density(result.y / deviation) / (stray_share * deviation),
+                       doubt * stray_density(result.y / deviation) / (stray_share * deviation),
                        result.source >= 0 ? copy_share / width : 0});
   }
   if (series_.empty()) return;
@@ -231,7 +239,7 @@ Prediction PatientJudge::prediction_without_history(size_t i) const {
 }
 
 Prediction PatientJudge::prediction(size_t i) const {
-  if (depth(i) == 0) return prediction_without_history(i);
+  if (depth(i) == 0 || results_[i].is_lasting) return prediction_without_history(i);
   const std::array<Guess, 4> guesses = {guess(i, 0), guess(i, 1), guess(i, 2), guess(i, 3)};
   return mixture(i, results_[i].model->with_history.shape, guesses.data(), guesses.size());
 }
@@ -243,7 +251,12 @@ ErrorShape::Error PatientJudge::error(size_t i, bool with_history) const {
   // Elsewhere the other guesses, and not the shape, are to account for the error.
   const double size =
       likeliest.weight > 0.5 ? (result.y - likeliest.mean) / deviation : missing_real;
-  return {size, stray_density(result.scaled.z) / stray_share * deviation * result.spread};
+  // Among patients an error may come many times over, and the tails must not grow to take it in.
+  const double wrong = !with_history && std::abs(size) > usual_reach
+                           ? error_density(lines_[i].value, result.scaled, result.model->scale,
+                                           prediction_without_history(i))
+                           : stray_density(result.scaled.z);
+  return {size, wrong / stray_share * deviation * result.spread};
 }
 
 void PatientJudge::weigh(uint32_t i) {
@@ -254,7 +267,18 @@ void PatientJudge::weigh(uint32_t i) {
     const Panel& panel = model.with_history.panel;
     result.with_history = panel.given(partner_values(panel, &Slot::with_history));
   }
+  result.is_lasting = false;
   result.ratio = ratio_of(i, prediction(i), lines_[i].value, result.scaled);
+  if (depth(i) == 0) return;
+  const double lasting = ratio_if_lasting(i);
+  result.is_lasting = lasting > std::max(result.ratio, 1.0) && result.ratio < suspect_ratio;
+  result.ratio += lasting;
+}
+
+double PatientJudge::ratio_if_lasting(size_t i) const {
+  const Guess alone = alone_guess(i);
+  if (square(results_[i].y - alone.mean) < square(usual_reach) * alone.variance) return 0;
+  return lasting_ratio(ratio_without_history(i));
 }
 
 double PatientJudge::ratio_without_history(size_t i) const {

@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "detectors/cells/error_model.hpp"
 #include "detectors/cells/prediction.hpp"
 #include "detectors/history/series_filter.hpp"
 #include "detectors/history/test_model.hpp"
@@ -12,6 +13,11 @@ namespace odx {
 
 // Jeffreys's bound for decisive evidence. A result with more is not relied on for another.
 constexpr double suspect_ratio = 100;
+
+// An error may last, and then the patient's other values are as wrong as this one. They vouch for
+// nothing in that case, whose chance is that of the value being wrong among patients. This is what
+// it adds to the ratio: next to nothing for an unusual value, and all of `alone` for a gross one.
+inline double lasting_ratio(double alone) { return alone / (1 + 1 / (error_rate * alone)); }
 
 class PatientJudge {
  public:
@@ -35,6 +41,9 @@ class PatientJudge {
   bool is_carried_forward(size_t i) const { return results_[i].is_carried_forward; }
   // Whether the result is a number that has a prediction.
   bool is_predicted(size_t i) const { return results_[i].model != nullptr; }
+  // Whether it lies with the values that its test's fit left out.
+  bool is_apart(size_t i) const { return results_[i].model->is_apart(lines_[i].value); }
+  // From other patients alone, if the patient's other values seem to share its error.
   Prediction prediction(size_t i) const;
   // The line of the same visit that moves the prediction most, if one moves it by much; else -1.
   int64_t witness(size_t i) const;
@@ -72,6 +81,7 @@ class PatientJudge {
     double word_chance = 1;
     int64_t source = -1;  // the line just before, if this one repeats it and may be a copy
     bool is_carried_forward = false;
+    bool is_lasting = false;  // the evidence against it is from other patients, in spite of its own
     bool is_ignored = false;  // it is judged, but predicts nothing
   };
   // A test's mean residuals in the visit at hand, and the greatest ratio among them.
@@ -104,6 +114,7 @@ class PatientJudge {
   double judge_identity(Lines visit) const;
   void find_copies(Lines visit);
   Prediction prediction_without_history(size_t i) const;
+  double ratio_if_lasting(size_t i) const;
   Guess alone_guess(size_t i) const;
   Guess guess(size_t i, size_t k) const;
   Prediction mixture(size_t i, const ErrorShape& shape, const Guess* guesses, size_t count) const;

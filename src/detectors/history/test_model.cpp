@@ -1,9 +1,11 @@
 #include "detectors/history/test_model.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "base/quantiles.hpp"
+#include "detectors/cells/column.hpp"
 
 namespace odx {
 namespace {
@@ -87,6 +89,45 @@ std::vector<Point> without_copies(const std::vector<Point>& points, const IsCopy
   return kept;
 }
 
+// The values at either end that a gap of two interquartile ranges parts from the rest, if they are
+// enough to bend the fit and too few to be a kind of patient: a pile of 999, or another unit.
+// Returns the bounds of the rest, which take in such a gap.
+std::array<double, 2> bounds_of_bulk(const std::vector<double>& sorted, const NumberScale& scale) {
+  std::array<double, 2> bounds{-HUGE_VAL, HUGE_VAL};
+  const auto z = [&](size_t i) { return scale.at(sorted[i]).z; };
+  const size_t count = sorted.size();
+  const double gap = 2 * (z(3 * count / 4) - z(count / 4));
+  // The grades of a dipstick all lie apart.
+  constexpr size_t fewest_values = 10;
+  constexpr size_t fewest_apart = 5;
+  if (gap == 0 || value_counts(sorted).size() < fewest_values) return bounds;
+  const auto most_apart = static_cast<size_t>(most_wrong * static_cast<double>(count));
+  for (size_t apart = fewest_apart; apart <= most_apart; ++apart) {
+    if (z(apart) - z(apart - 1) > gap) bounds[0] = scale.value_at(z(apart) - gap);
+    const size_t last = count - apart - 1;
+    if (z(last + 1) - z(last) > gap) bounds[1] = scale.value_at(z(last) + gap);
+  }
+  return bounds;
+}
+
+std::vector<double> sorted_values(const std::vector<Point>& points) {
+  std::vector<double> values = mapped(points, [](const Point& point) { return point.line->value; });
+  sort_values(values);
+  return values;
+}
+
+// Keeps the points that `suits`, and marks the first that is left of each patient.
+template <class Suits>
+void keep_points(std::vector<Point>& points, const Suits& suits) {
+  size_t kept = 0;
+  bool is_first = false;
+  for (const Point& point : points) {
+    is_first = is_first || point.is_first;
+    if (suits(*point.line)) points[kept++] = {point.line, 0, std::exchange(is_first, false)};
+  }
+  points.resize(kept);
+}
+
 bool has_replicates(const std::vector<Point>& points) {
   size_t times = 0;
   size_t replicates = 0;
@@ -147,17 +188,23 @@ ErrorShape ErrorShape::fit(const std::vector<Error>& errors) {
 
 NumberModel NumberModel::fit(std::vector<Point>& points, const std::vector<Covariate>& covariates) {
   NumberModel model;
-  std::vector<double> sorted;
+  std::vector<double> sorted = sorted_values(points);
+  model.scale = choose_scale(sorted, points);
+  const std::array<double, 2> bounds = bounds_of_bulk(sorted, model.scale);
+  model.floor = std::max(bounds[0], model.floor);
+  model.ceiling = std::min(bounds[1], model.ceiling);
+  keep_points(points, [&](const Line& line) { return !model.is_apart(line.value); });
+  if (points.size() < sorted.size()) {
+    sorted = sorted_values(points);
+    model.scale = choose_scale(sorted, points);
+  }
   double later = 1;
-  for (size_t i = 0; i < points.size(); ++i) {
-    sorted.push_back(points[i].line->value);
+  for (size_t i = 1; i < points.size(); ++i) {
     if (points[i].is_first || are_simultaneous(*points[i - 1].line, *points[i].line)) continue;
     ++later;
-    model.repeat_share += sorted[i] == sorted[i - 1] ? 1 : 0;
+    model.repeat_share += points[i].line->value == points[i - 1].line->value ? 1 : 0;
   }
   model.repeat_share /= later;
-  sort_values(sorted);
-  model.scale = choose_scale(sorted, points);
   for (Point& point : points) point.y = model.scale.at(point.line->value).z;
   // Copies would flatten a curve of growth. Once it is known, they are the repeats across which it
   // moves by several steps of the grid.
@@ -180,20 +227,19 @@ TestModel TestModel::fit(std::vector<Point> points, const std::vector<Covariate>
   TestModel model;
   model.is_replicated = has_replicates(points);
   std::map<int32_t, double> counts;
-  std::vector<double> values;
   const size_t results = points.size();
-  bool is_first = false;
   for (const Point& point : points) {
     ++counts[point.line->word];
     model.patients += point.is_first ? 1 : 0;
-    is_first = is_first || point.is_first;
-    if (point.line->word >= 0) continue;
-    points[values.size()] = {point.line, 0, std::exchange(is_first, false)};
-    values.push_back(points[values.size()].line->value);
   }
-  points.resize(values.size());
-  if (values.size() >= fewest_results) {
+  keep_points(points, [](const Line& line) { return line.word < 0; });
+  const size_t numbers = points.size();
+  if (numbers >= fewest_results) {
+    std::vector<double> values =
+        mapped(points, [](const Point& point) { return point.line->value; });
     model.numbers = NumberModel::fit(points, covariates);
+    values =
+        filtered(std::move(values), [&](double value) { return !model.numbers->is_apart(value); });
     const std::vector<double> ends = quantiles(values, {rare_share, 1 - rare_share});
     model.low = ends[0];
     model.high = ends[1];
@@ -201,7 +247,7 @@ TestModel TestModel::fit(std::vector<Point> points, const std::vector<Covariate>
   // An odd word among numbers, such as "haemolysed", says only that there is no result. Many
   // different ones are free text.
   constexpr size_t most_words = 32;
-  if (results >= fewest_results && 10 * (results - values.size()) >= results &&
+  if (results >= fewest_results && 10 * (results - numbers) >= results &&
       counts.size() <= most_words) {
     for (const auto& [word, count] : counts) {
       model.words.push_back(word);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <limits>
 #include <optional>
 #include <vector>
 
@@ -55,11 +56,15 @@ struct NumberModel {
   Dynamics dynamics;
   Trend unrest;  // the size of changes, relative to what the dynamics say: infants' are greater
   double repeat_share = 0;  // of the values that equal the patient's one before
+  // Beyond these lay a group of values far from the rest, which taught the fit nothing.
+  double floor = std::numeric_limits<double>::lowest();
+  double ceiling = std::numeric_limits<double>::max();
   View alone;
   View with_history;
 
   // All but the views. Changes the `y` of the points.
   static NumberModel fit(std::vector<Point>& points, const std::vector<Covariate>& covariates);
+  bool is_apart(double value) const { return value < floor || value > ceiling; }
   // A broken line may dip to 0 where the data are few.
   double spread_at(const Line& line) const { return std::max(spread.at(line), 0.2); }
   double unrest_at(const Line& line) const { return std::max(unrest.at(line), 0.2); }
@@ -67,7 +72,7 @@ struct NumberModel {
   template <class Self, class Archive>
   static void fields(Self& self, Archive& archive) {
     archive(self.scale, self.centre, self.spread, self.dynamics, self.unrest, self.repeat_share,
-            self.alone, self.with_history);
+            self.floor, self.ceiling, self.alone, self.with_history);
   }
 };
 

@@ -269,6 +269,7 @@ TrainingSet read_training_table(const Table& table, const SchemaOptions& options
   if (schema.is_long()) {
     learn_labels_of_lines(set, context);
     set_test_limits(asked.limits, *schema.long_form);
+    note_sentinels_of_tests(set.rows, schema, context);
   }
   const bool has_text =
       !schema.is_long() && (inferred_columns[0].stray_cells > 0 || schema.features[0].categorical);

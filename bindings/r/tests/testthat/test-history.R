@@ -217,3 +217,59 @@ test_that("the classic methods use no history, and refuse a long table", {
   expect_null(odx_score(fit_visits(visits(), method = "knn"))$p_same_patient)
   expect_error(fit_lines(as_lines(visits()), method = "knn"), "compares whole rows")
 })
+
+test_that("a gross error is flagged at each visit that it lasts, and the others are not", {
+  for (wrong in list(1:8, 3:8, 2:8, 4:6)) {
+    for (slip in list(list("weight", 10), list("creatinine", 88.4))) {
+      table <- visits(60L)
+      test <- slip[[1L]]
+      table[[test]][wrong] <- table[[test]][wrong] * slip[[2L]]
+      scores <- odx_score(fit_visits(table))[1:8, ]
+      expect_identical(which(scores$outlier), wrong)
+      expect_identical(unique(scores$feature[wrong]), test)
+      lines <- as_lines(table)
+      own <- which(lines$test == test)[1:8]
+      expect_identical(which(odx_score(fit_lines(lines))$outlier[own]), wrong)
+    }
+  }
+})
+
+test_that("a tenth of a long table's patients in another unit do not pass for its tail", {
+  lines <- as_lines(visits(60L))
+  wrong <- which(lines$test == "creatinine")[1:48]
+  lines$value[wrong] <- lines$value[wrong] * 88.4
+  expect_true(all(odx_score(fit_lines(lines))$outlier[wrong]))
+})
+
+test_that("new patients whose results are all in another unit are flagged at every visit", {
+  new <- visits(20L, seed = 2L)
+  new$creatinine <- new$creatinine * 88.4
+  lines <- as_lines(new)
+  for (history in c("all", "past")) {
+    expect_true(all(quietly(odx_score(fit_visits(visits(), history = history), new))$outlier))
+    scores <- quietly(odx_score(fit_lines(as_lines(visits()), history = history), lines))
+    expect_true(all(scores$outlier[lines$test == "creatinine"]))
+  }
+})
+
+test_that("a pile of a code in one test is flagged and noted, in runs or at random", {
+  clean <- as_lines(visits(60L))
+  potassium <- which(clean$test == "potassium")
+  scattered <- withr::with_seed(1L, sample(potassium, 60L))
+  for (coded in list(potassium[1:48], potassium[seq(1L, 240L, by = 5L)], scattered)) {
+    lines <- clean
+    lines$value[coded] <- 999
+    flagged <- odx_score(fit_lines(lines))$outlier
+    expect_true(all(flagged[coded]))
+    expect_lt(sum(flagged[-coded]), 10L)
+  }
+  expect_match(capture_messages(odx_fit(lines)), "potassium. has 60 values of 999", all = FALSE)
+})
+
+test_that("a long table's other columns are said to be unchecked", {
+  lines <- as_lines(visits(60L))
+  lines$age <- rep(withr::with_seed(1L, sample(20:85, 60L)), each = 8L)
+  expect_match(capture_messages(odx_fit(lines)), "Not checked.*age.*one row a visit", all = FALSE)
+  columns <- odx_columns(fit_lines(lines))
+  expect_identical(columns$name[grepl("is not checked", columns$note, fixed = TRUE)], "age")
+})
