@@ -188,7 +188,7 @@ std::optional<PatientHistory> PatientHistory::fit(const Model& model, const FitO
   if (!schema.is_long() && !has_repeat_visits(model, firsts)) return std::nullopt;
   const PatientRecords records{
       test_count(model), choose_covariates(model, firsts),
-      mapped(firsts, [&](uint32_t row) { return patient_hash(model, row); }),
+      mapped(firsts, [&](uint32_t row) { return patient_hash(model, row); }), !schema.is_long(),
       [&](size_t patient, std::vector<Line>& lines) {
         for (const uint32_t row : model.patient_rows().of(firsts[patient]))
           add_lines(model, model.rows, row, row, lines);

@@ -97,7 +97,8 @@ model nothing.}
 \code{"past"} or \code{"none"}.}
 
 \item{names_from, values_from, units_from}{For a table with one line for each result: the column or
-columns that name the test, the column of results, and the column of units.}
+columns that name the test, the column of results, and the column of units. The other columns of such a
+table inform the visit and are not checked; to check them, fit them with one row a visit.}
 }
 \value{
 A model of class \code{odx_model}.

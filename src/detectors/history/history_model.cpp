@@ -51,9 +51,8 @@ class TestsFit {
             {lines + i, 0, i == 0 || lines[i - 1].test != lines[i].test});
       }
     }
-    for_each_test([&](size_t test) {
-      tests_[test] = TestModel::fit(std::move(points[test]), records_.covariates);
-    });
+    for_each_test(
+        [&](size_t test) { tests_[test] = TestModel::fit(std::move(points[test]), records_); });
   }
 
   void fit_panels() {

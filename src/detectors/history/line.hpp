@@ -45,6 +45,8 @@ struct PatientRecords {
   std::vector<Covariate> covariates;
   // For each patient, a hash that follows from the id, or with no id from the values.
   std::vector<uint64_t> patients;
+  // Whether a cell model has seen the same values, and told errors from kinds of patient.
+  bool is_screened = false;
   // Appends one patient's lines, in any order.
   std::function<void(size_t patient, std::vector<Line>& lines)> read;
 };

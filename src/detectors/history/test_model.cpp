@@ -110,6 +110,23 @@ std::array<double, 2> bounds_of_bulk(const std::vector<double>& sorted, const Nu
   return bounds;
 }
 
+// Whether there are values beyond `bound` on this `side`, -1 or 1, and the trend follows few of
+// them there. Infants' weights lie apart too, but their age accounts for it.
+bool is_unexplained(const std::vector<Point>& points, const std::vector<Covariate>& covariates,
+                    const NumberScale& scale, double bound, double side) {
+  if (std::isinf(bound)) return false;
+  std::vector<Point> scaled = points;
+  for (Point& point : scaled) point.y = scale.at(point.line->value).z;
+  const Trend centre = Trend::of_centre(scaled, covariates);
+  double balance = 0;
+  for (const Point& point : points) {
+    if (side * (point.line->value - bound) <= 0) continue;
+    const double z = scale.at(point.line->value).z;
+    balance += std::abs(z - centre.at(*point.line)) > std::abs(z) / 2 ? 1 : -1;
+  }
+  return balance > 0;
+}
+
 std::vector<double> sorted_values(const std::vector<Point>& points) {
   std::vector<double> values = mapped(points, [](const Point& point) { return point.line->value; });
   sort_values(values);
@@ -186,13 +203,16 @@ ErrorShape ErrorShape::fit(const std::vector<Error>& errors) {
   return shape;
 }
 
-NumberModel NumberModel::fit(std::vector<Point>& points, const std::vector<Covariate>& covariates) {
+NumberModel NumberModel::fit(std::vector<Point>& points, const PatientRecords& records) {
+  const std::vector<Covariate>& covariates = records.covariates;
   NumberModel model;
   std::vector<double> sorted = sorted_values(points);
   model.scale = choose_scale(sorted, points);
-  const std::array<double, 2> bounds = bounds_of_bulk(sorted, model.scale);
-  model.floor = std::max(bounds[0], model.floor);
-  model.ceiling = std::min(bounds[1], model.ceiling);
+  if (!records.is_screened) {
+    const std::array<double, 2> bounds = bounds_of_bulk(sorted, model.scale);
+    if (is_unexplained(points, covariates, model.scale, bounds[0], -1)) model.floor = bounds[0];
+    if (is_unexplained(points, covariates, model.scale, bounds[1], 1)) model.ceiling = bounds[1];
+  }
   keep_points(points, [&](const Line& line) { return !model.is_apart(line.value); });
   if (points.size() < sorted.size()) {
     sorted = sorted_values(points);
@@ -223,7 +243,7 @@ NumberModel NumberModel::fit(std::vector<Point>& points, const std::vector<Covar
   return model;
 }
 
-TestModel TestModel::fit(std::vector<Point> points, const std::vector<Covariate>& covariates) {
+TestModel TestModel::fit(std::vector<Point> points, const PatientRecords& records) {
   TestModel model;
   model.is_replicated = has_replicates(points);
   std::map<int32_t, double> counts;
@@ -237,7 +257,7 @@ TestModel TestModel::fit(std::vector<Point> points, const std::vector<Covariate>
   if (numbers >= fewest_results) {
     std::vector<double> values =
         mapped(points, [](const Point& point) { return point.line->value; });
-    model.numbers = NumberModel::fit(points, covariates);
+    model.numbers = NumberModel::fit(points, records);
     values =
         filtered(std::move(values), [&](double value) { return !model.numbers->is_apart(value); });
     const std::vector<double> ends = quantiles(values, {rare_share, 1 - rare_share});

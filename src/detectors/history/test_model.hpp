@@ -63,7 +63,7 @@ struct NumberModel {
   View with_history;
 
   // All but the views. Changes the `y` of the points.
-  static NumberModel fit(std::vector<Point>& points, const std::vector<Covariate>& covariates);
+  static NumberModel fit(std::vector<Point>& points, const PatientRecords& records);
   bool is_apart(double value) const { return value < floor || value > ceiling; }
   // A broken line may dip to 0 where the data are few.
   double spread_at(const Line& line) const { return std::max(spread.at(line), 0.2); }
@@ -89,7 +89,7 @@ struct TestModel {
   double high = missing_real;
 
   // `points` need no `y`.
-  static TestModel fit(std::vector<Point> points, const std::vector<Covariate>& covariates);
+  static TestModel fit(std::vector<Point> points, const PatientRecords& records);
 
   template <class Self, class Archive>
   static void fields(Self& self, Archive& archive) {

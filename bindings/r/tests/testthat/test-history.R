@@ -273,3 +273,13 @@ test_that("a long table's other columns are said to be unchecked", {
   columns <- odx_columns(fit_lines(lines))
   expect_identical(columns$name[grepl("is not checked", columns$note, fixed = TRUE)], "age")
 })
+
+test_that("a few infants among adults are no lasting error, as their age accounts for them", {
+  table <- visits(100L)
+  age <- withr::with_seed(1L, c(stats::runif(10L, 1, 3), stats::runif(90L, 20, 85)))
+  table$age <- rep(round(age, 1L), each = 8L)
+  table$weight[1:80] <- round(table$weight[1:80] / 6, 1L)
+  expect_lt(sum(odx_score(fit_visits(table))$outlier[1:80]), 8L)
+  lines <- cbind(as_lines(table[names(table) != "age"]), age = table$age)
+  expect_lt(sum(odx_score(fit_lines(lines))$outlier[1:80]), 8L)
+})
