@@ -9,6 +9,7 @@
 namespace odx {
 namespace {
 
+constexpr double tail_share = (1 - interval_level) / 2;
 constexpr size_t effect_folds = 5;
 constexpr size_t cases_for_intervals = 4096;
 
@@ -87,6 +88,12 @@ void Estimator::read_outcomes(const Cases& cases) {
   least_ = std::max(sorted.front(), low - reach);
   most_ = std::min(sorted.back(), high + reach);
   for (double& outcome : outcomes_) outcome = std::clamp(outcome, least_, most_);
+  const auto is_piled = [&](double end) {
+    return static_cast<double>(std::count(outcomes_.begin(), outcomes_.end(), end)) >
+           std::max(1.0, tail_share * static_cast<double>(outcomes_.size()));
+  };
+  has_floor_ = is_piled(least_);
+  has_ceiling_ = is_piled(most_);
 }
 
 void Estimator::learn_effects(const Grid& grid, const Context& context) {
@@ -188,11 +195,13 @@ std::vector<Estimator::Adapted> Estimator::adapt(const Queries& queries, size_t 
       const double part = has_height ? at.height(effects.heights[a]) : mean;
       answer.expected += part;
       if (!is_told) answer.unknown += std::max(squares - mean * mean, 0.0);
-      if (parts != nullptr) (*parts)[query][shape.feature] = part;
+      if (parts != nullptr && has_height) (*parts)[query][shape.feature] = part;
     }
     for (size_t n = 0; n < shares.size(); ++n) {
       answer.surplus += shares[n].second * residuals[n];
       answer.scatter += shares[n].second * std::abs(residuals[n]);
+      if (outcomes_[shares[n].first] == least_) answer.at_least += shares[n].second;
+      if (outcomes_[shares[n].first] == most_) answer.at_most += shares[n].second;
     }
   };
   base_->similarity().search(queries, {Reach::Kind::rows, k}, context, visit);
@@ -220,8 +229,12 @@ std::vector<Estimate> Estimator::estimate(const Queries& queries, const Context&
     if (is_missing(adapted.expected)) return Estimate{};
     const double value = value_of(adapted);
     const double width = width_of(adapted);
-    return Estimate{value, std::fmax(value + below_ * width, least_),
-                    std::fmin(value + above_ * width, most_)};
+    // An end of the range that holds more than a tail's share, as a cost of 0 may, is that tail's
+    // quantile. No multiple of the scatter would find it.
+    const bool is_floored = has_floor_ && adapted.at_least > tail_share;
+    const bool is_capped = has_ceiling_ && adapted.at_most > tail_share;
+    return Estimate{value, is_floored ? least_ : std::fmax(value + below_ * width, least_),
+                    is_capped ? most_ : std::fmin(value + above_ * width, most_)};
   });
 }
 

@@ -45,6 +45,8 @@ class Estimator {
     double surplus = 0;              // of the precedents' outcomes over what is expected of them
     double scatter = 0;              // the mean size of those residuals
     double unknown = 0;              // the variance among them of the effects of the row's gaps
+    double at_least = 0;             // the share of them that have the least outcome
+    double at_most = 0;
   };
 
   void read_outcomes(const Cases& cases);
@@ -60,6 +62,8 @@ class Estimator {
   std::vector<double> outcomes_;  // by case, with gross ones drawn in
   double least_ = 0;              // of those
   double most_ = 0;
+  bool has_floor_ = false;  // many outcomes are the least
+  bool has_ceiling_ = false;
   std::vector<EffectShape> shapes_;
   // One without each fold of the patients, so that no stored patient is estimated by effects that
   // were learned from them; and a last one of all.

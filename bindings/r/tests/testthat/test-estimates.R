@@ -48,3 +48,20 @@ test_that("the calibration plot bins every row", {
   is_estimated <- !is.na(quietly(predict(numbers, today)))
   expect_equal(overall(numbers, today), mean(today$glu[is_estimated]))
 })
+
+test_that("the interval of an outcome that is mostly 0 reaches 0", {
+  table <- withr::with_seed(1L, {
+    x <- stats::runif(2000L, 0, 10)
+    cost <- ifelse(stats::runif(2000L) < 0.02 * x, stats::rexp(2000L, 0.01), 0)
+    data.frame(x, noise = stats::rnorm(2000L), cost)
+  })
+  cases <- fit_quietly(table[1:1000, ], outcome = "cost")
+  result <- quietly(odx_cbr_classify(cases, table[-(1:1000), ]))
+  expect_identical(range(result$low, na.rm = TRUE), c(0, 0))
+})
+
+test_that("a gap gives no support to an estimate", {
+  cases <- fit_quietly(quakes[past, ], outcome = "depth")
+  why <- quietly(odx_cbr_explain(cases, transform(quakes[2L, ], long = NA_real_)))
+  expect_identical(why$support[why$feature == "long"], 0)
+})
