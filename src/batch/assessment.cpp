@@ -124,6 +124,8 @@ void keep_leading(const Rows& rows, size_t row, const RowInHistory& judged, std:
 void explain_by_history(const Model& model, const Batch& batch, const Context& context,
                         Explanations& found) {
   flag_as_history_does(model, found.verdicts);
+  const size_t width = found.deviation.columns();
+  if (model.history) found.by_history.resize(batch.size() * width);
   std::mutex mutex;
   judge_by_history(model, batch, context, [&](size_t row, const RowInHistory& judged) {
     found.verdicts[row] = judged.verdict_with_identity();
@@ -132,6 +134,7 @@ void explain_by_history(const Model& model, const Batch& batch, const Context& c
       if (!judged.has_history(cell)) continue;
       const CellFinding finding = judged.describe(cell);
       found.deviation[row][cell] = judged.deviation(cell);
+      found.by_history[row * width + cell] = 1;
       found.expected[row][cell] =
           finding.expected_word >= 0 ? finding.expected_word : finding.expected;
       found.support[row][cell] = finding.support;
@@ -245,16 +248,27 @@ Explanations explain_rows(const Model& model, const Batch& batch, const Context&
   return found;
 }
 
-std::vector<Cutoffs> group_cutoffs(const Model& model, const Rows& rows, const Levels& levels,
-                                   const Context& context) {
-  std::vector<Cutoffs> cutoffs(model.groups.size());
+CellCutoffs::CellCutoffs(const Model& model, const Rows& rows, const Explanations& explanations,
+                         const Levels& levels, const Context& context)
+    : rows_(rows),
+      explanations_(explanations),
+      normal_(normal_cutoffs(levels)),
+      by_group_(model.groups.size()) {
   for (size_t row = 0; row < rows.size(); ++row) {
     const CalibratedDetector* detector = detector_of(model, rows, row);
     if (detector == nullptr) continue;
-    Cutoffs& own = cutoffs[group_of(rows, row)];
+    Cutoffs& own = by_group_[group_of(rows, row)];
     if (own.rows() == 0) own = detector->cutoffs(levels, context);
   }
-  return cutoffs;
+}
+
+const double* CellCutoffs::of(size_t row, size_t feature) const {
+  static constexpr Levels none{missing_real, missing_real};
+  const std::vector<uint8_t>& by_history = explanations_.by_history;
+  if (!by_history.empty() && by_history[row * explanations_.deviation.columns() + feature] != 0)
+    return normal_.data();
+  const int32_t group = group_of(rows_, row);
+  return group >= 0 && by_group_[group].rows() > 0 ? by_group_[group][feature] : none.data();
 }
 
 }  // namespace odx

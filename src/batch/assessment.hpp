@@ -38,8 +38,19 @@ Tally training_tally(const Model& model);
 // Verdicts with each feature's part in them.
 Explanations explain_rows(const Model& model, const Batch& batch, const Context& context);
 
-// Each group's cutoffs; empty for a group with no detector, or with none of `rows`.
-std::vector<Cutoffs> group_cutoffs(const Model& model, const Rows& rows, const Levels& levels,
-                                   const Context& context);
+// The two cutoffs that go with each deviation of a wide table, which are on its scale.
+class CellCutoffs {
+ public:
+  CellCutoffs(const Model& model, const Rows& rows, const Explanations& explanations,
+              const Levels& levels, const Context& context);
+  // Missing for a row with no detector.
+  const double* of(size_t row, size_t feature) const;
+
+ private:
+  const Rows& rows_;
+  const Explanations& explanations_;
+  Levels normal_;
+  std::vector<Cutoffs> by_group_;
+};
 
 }  // namespace odx

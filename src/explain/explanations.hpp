@@ -26,6 +26,8 @@ struct Explanations {
   Matrix expected;
   Matrix support;
   LeadingFindings leading{};
+  // By row and feature: history gave the deviation, as a normal score. Empty without history.
+  std::vector<uint8_t> by_history{};
 };
 
 enum class Band : uint8_t { normal, warning, extreme };

@@ -86,7 +86,7 @@ Table explanation_table(const Model& model, const Batch& batch, const Explanatio
     fail(Fault::limit, "the result would pass the limit of ", limits::rows,
          R"( rows; choose fewer "rows" or "columns")");
   }
-  const std::vector<Cutoffs> cutoffs = group_cutoffs(model, batch.rows, shown.levels, context);
+  const CellCutoffs cutoffs(model, batch.rows, explanations, shown.levels, context);
   std::vector<size_t> starts{0};
   for (size_t row = 0; row < batch.size(); ++row) {
     const auto adds = [&](uint32_t j) { return explanations.contribution[row][j] > 0; };
@@ -115,11 +115,7 @@ Table explanation_table(const Model& model, const Batch& batch, const Explanatio
     result.add(
         category_column(name, result.cells<int32_t>(code), features, model.schema, batch.rows));
   };
-  const auto limits = [&](size_t i) {
-    static constexpr Levels none{missing_real, missing_real};
-    const int32_t group = group_of(batch.rows, rows[i]);
-    return group >= 0 && cutoffs[group].rows() > 0 ? cutoffs[group][features[i]] : none.data();
-  };
+  const auto limits = [&](size_t i) { return cutoffs.of(rows[i], features[i]); };
   const auto band = [&](size_t i) {
     if (batch.rows.is_breach(rows[i], features[i])) return static_cast<int32_t>(Band::extreme);
     const auto found = band_of(cells_of(explanations.deviation)(i), limits(i));

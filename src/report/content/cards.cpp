@@ -19,7 +19,7 @@ class CardMaker {
         rows_(shown.rows),
         crowds_(request.model),
         explanations_(explain_rows(request.model, shown, context)),
-        cutoffs_(group_cutoffs(request.model, rows_, request.explain.levels, context)) {
+        cutoffs_(request.model, rows_, explanations_, request.explain.levels, context) {
     if (request.wording.discreet) withhold_rare_categories(request.model, rows_, explanations_);
   }
 
@@ -82,9 +82,7 @@ class CardMaker {
     const Verdict& verdict = explanations_.verdicts[row];
     if (!verdict.is_judged()) return bar;
 
-    static constexpr Levels none{missing_real, missing_real};
-    const bool has_peers = detector_of(request_.model, rows_, row) != nullptr;
-    const double* cutoffs = has_peers ? cutoffs_[group_of(rows_, row)][feature] : none.data();
+    const double* cutoffs = cutoffs_.of(row, feature);
     const double deviation = explanations_.deviation[row][feature];
     const double expected = explanations_.expected[row][feature];
     bar.band = rows_.is_breach(row, feature) ? Band::extreme : band_of(deviation, cutoffs);
@@ -135,7 +133,7 @@ class CardMaker {
   const Rows& rows_;
   Crowds crowds_;
   Explanations explanations_;
-  std::vector<Cutoffs> cutoffs_;
+  CellCutoffs cutoffs_;
 };
 
 }  // namespace
