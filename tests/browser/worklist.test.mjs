@@ -142,6 +142,7 @@ for (const kind of ["chrome", "firefox"]) {
       await open(cohort.file);
       const { rows } = await download();
       assert.ok(findings.length >= 88);
+      assert.equal(Object.keys(rows[0])[0], "key");
       assert.deepEqual(
         rows.slice(0, -1).map(({ key }) => key),
         findings.map(({ key }) => key),

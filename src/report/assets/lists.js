@@ -267,10 +267,13 @@ class List {
   }
 
   download() {
+    // The key comes first, so that files with different columns can be imported into one table.
+    const isKey = this.columns.map(({ name, use }) => Number(name === "key" && use === "detail"));
+    const order = [...this.columns.keys()].sort((a, b) => isKey[b] - isKey[a]);
     const lines = [
-      this.columns.map(({ name }) => csvCell(name, false)),
+      order.map((j) => csvCell(this.columns[j].name, false)),
       ...this.matching.map(({ cells }) =>
-        cells.map((cell, j) => csvCell(cell, this.columns[j].use === "figure")),
+        order.map((j) => csvCell(cells[j], this.columns[j].use === "figure")),
       ),
     ];
     // The byte-order mark makes Excel read UTF-8.

@@ -87,6 +87,23 @@ std::vector<page::Fact> columns_set_aside(const ReportRequest& request) {
 
 }  // namespace
 
+std::vector<page::Share> count_stray_text(const ReportRequest& request, const Rows& rows) {
+  std::vector<page::Share> columns;
+  if (!rows.notes) return columns;
+  for (const Source& source : request.model.schema.sources) {
+    if (source.role != Role::numeric || source.constant) continue;
+    const std::string opening = in_quotes(source.name) + " is ";
+    double count = 0;
+    for (size_t row = 0; row < rows.size(); ++row) {
+      if (rows.notes->is_null(row)) continue;
+      const std::string note = rows.notes->text(row);
+      if (note.find(opening + '"') != std::string::npos) ++count;
+    }
+    if (count > 0) columns.push_back({request.label(source.name), count});
+  }
+  return columns;
+}
+
 std::vector<std::string> report_warnings(const ReportRequest& request, const Rows& rows,
                                          Context& context) {
   std::vector<std::string> warnings;

@@ -160,6 +160,7 @@ std::string report(const Model& model, const Table* table, Options& options, Con
   report.overview = report_overview(request, verdicts);
   // A chosen row's flag is as doubtful as the batch that it came in.
   if (table != nullptr) report.overview.warnings = report_warnings(request, whole.rows, context);
+  if (table != nullptr) report.overview.stray_text = count_stray_text(request, batch.rows);
   if (report.scope == page::Scope::cases) {
     const Decisions decisions = propose(model, batch, read_decision(model), false, context);
     for (const Decision& row : decisions.rows) {

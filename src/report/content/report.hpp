@@ -120,6 +120,7 @@ void report_histories(const ReportRequest& request, const Batch& whole,
                       const std::vector<Suspect>& suspects, const Context& context);
 
 page::Overview report_overview(const ReportRequest& request, const std::vector<Verdict>& verdicts);
+std::vector<page::Share> count_stray_text(const ReportRequest& request, const Rows& rows);
 std::vector<std::string> report_warnings(const ReportRequest& request, const Rows& rows,
                                          Context& context);
 

@@ -70,6 +70,12 @@ void add_absences(Html& html, const Report& report) {
              ".</p>\n");
   }
   add_left_off(html, report.left_off, "row");
+  for (const auto& [column, count] : report.overview.stray_text) {
+    html.add("<p class='note'>Not checked in ", column, ": ",
+             count_text(static_cast<size_t>(count), "cell"),
+             " with text in place of a number. The notes of <code>odx_score</code> name the "
+             "rows.</p>\n");
+  }
 }
 
 void add_footer(Html& html, const Report& report) {

@@ -151,6 +151,7 @@ struct Overview {
   std::vector<Bin> spread;
   double threshold = missing_real;    // the least flagged score; subgroups each have their own
   std::vector<std::string> warnings;  // about this batch
+  std::vector<Share> stray_text;      // by column, the cells of text among numbers
   std::vector<std::string> notes;     // of the fit
   std::vector<std::string> used;
   std::vector<Fact> set_aside;  // columns, and their reason

@@ -283,3 +283,23 @@ test_that("a few infants among adults are no lasting error, as their age account
   lines <- cbind(as_lines(table[names(table) != "age"]), age = table$age)
   expect_lt(sum(odx_score(fit_lines(lines))$outlier[1:80]), 8L)
 })
+
+test_that("a deviation from history has the cutoffs of a normal score", {
+  table <- visits(60L)
+  table$potassium[seq(4L, 100L, by = 8L)] <- 999
+  found <- odx_explain(fit_visits(table), rows = 4L)
+  found <- found[found$feature == "potassium", ]
+  expect_equal(c(found$cutoff_warning, found$cutoff_extreme), stats::qnorm(c(0.95, 0.995)))
+  expect_identical(as.character(found$band), "extreme")
+})
+
+test_that("a page counts the text among a new table's numbers, and does not quote it", {
+  table <- visits(60L)
+  fit <- fit_visits(table)
+  table$weight[c(3L, 30L)] <- "declined today"
+  file <- withr::local_tempfile(fileext = ".html")
+  quietly(odx_report(fit, table, file = file))
+  page <- readLines(file, warn = FALSE)
+  expect_true(any(grepl("Not checked in weight: 2 cells", page, fixed = TRUE)))
+  expect_false(any(grepl("declined today", page, fixed = TRUE)))
+})
