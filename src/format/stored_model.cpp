@@ -8,7 +8,7 @@ constexpr Section schema_section{"schema", 1};
 constexpr Section rows_section{"rows", 1};
 constexpr Section detectors_section{"detectors", 1};
 constexpr Section history_section{"history", 1};
-constexpr Section cases_section{"cases", 2};
+constexpr Section cases_section{"cases", 1};
 constexpr Section estimates_section{"estimates", 1};
 
 void load_detectors(Reader& reader, Model& model) {

@@ -6,7 +6,7 @@
 #' @param model A model fitted with an `outcome`.
 #' @param newdata Rows that have the outcome. The fitted table will do if the model has an `id`,
 #'   since a patient's own cases are then left out.
-#' @param class With a class, its share of the vote is set against how often it is true. Without,
+#' @param class With a class, its calibrated chance is set against how often it is true. Without,
 #'   `confidence` is set against how often `best` is right, or an estimate against the outcome.
 #' @param bins The largest number of bins.
 #' @param ... Passed on to [plot()].

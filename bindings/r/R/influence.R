@@ -41,7 +41,8 @@ odx_influence <- function(data, formula = NULL, ..., response = NULL, features =
   options <- with_level_orders(given$columns, given$options)
   result <- relay(.Call(c_influence, NULL, training_columns(given$columns, options), options))
   result <- with_own_types(result, list(), list(), id_column(given$columns, options[["id"]]))
-  attr(result, "regression") <- options[intersect(c("response", "features", "by"), names(options))]
+  described <- options[intersect(c("response", "features", "by"), names(options))]
+  attr(result, "regression") <- lapply(described, unlist)
   class(result) <- c("odx_influence", class(result))
   result
 }

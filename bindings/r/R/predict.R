@@ -5,7 +5,7 @@
 #' @param type A column of [odx_score()] (`"score"`, `"p_value"`, `"outlier"`) or of
 #'   [odx_cbr_classify()] (`"class"`, `"best"`, `"confidence"`, `"estimate"`). By default `"class"`
 #'   for a case base, `"estimate"` for a numeric outcome, and otherwise `"score"`. `"prob"` gives a
-#'   matrix of each class's share of the vote, also for a row that odx declines.
+#'   matrix of each class's calibrated chance, also for a row that odx declines.
 #' @return One value for each row. It is `NA` where odx gives no verdict or declines.
 #' @examples
 #' predict(odx_fit(iris), head(iris))

@@ -12,7 +12,7 @@ odx_plot_calibration(model, newdata, class = NULL, bins = 10L, ...)
 \item{newdata}{Rows that have the outcome. The fitted table will do if the model has an \code{id},
 since a patient's own cases are then left out.}
 
-\item{class}{With a class, its share of the vote is set against how often it is true. Without,
+\item{class}{With a class, its calibrated chance is set against how often it is true. Without,
 \code{confidence} is set against how often \code{best} is right, or an estimate against the outcome.}
 
 \item{bins}{The largest number of bins.}

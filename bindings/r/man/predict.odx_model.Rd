@@ -15,7 +15,7 @@ categories by label, and extra columns are ignored. \code{NULL} means the traini
 \item{type}{A column of \code{\link[=odx_score]{odx_score()}} (\code{"score"}, \code{"p_value"}, \code{"outlier"}) or of
 \code{\link[=odx_cbr_classify]{odx_cbr_classify()}} (\code{"class"}, \code{"best"}, \code{"confidence"}, \code{"estimate"}). By default \code{"class"}
 for a case base, \code{"estimate"} for a numeric outcome, and otherwise \code{"score"}. \code{"prob"} gives a
-matrix of each class's share of the vote, also for a row that odx declines.}
+matrix of each class's calibrated chance, also for a row that odx declines.}
 
 \item{...}{Further options, such as \code{threads}. An unknown option is an error that lists the
 valid ones.}

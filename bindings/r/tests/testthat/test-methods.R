@@ -77,11 +77,15 @@ test_that("the plot of influence names the influential row", {
   expect_true(all(c("Cook's distance", "P1-0042") %in% drawn_text(plot(influence))))
 })
 
-test_that("predict gives each class's share of the vote", {
-  shares <- predict(fit_quietly(Species ~ ., iris), iris[c(1L, 120L), ], type = "prob")
-  expect_identical(colnames(shares), levels(iris$Species))
-  expect_equal(unname(shares[1L, ]), c(1, 0, 0))
-  expect_equal(unname(rowSums(shares)), c(1, 1))
+test_that("predict gives each class's chance", {
+  cases <- fit_quietly(Species ~ ., iris)
+  chances <- predict(cases, iris[c(1L, 120L), ], type = "prob")
+  votes <- odx_cbr_classify(cases, iris[c(1L, 120L), ], votes = TRUE)
+  expect_identical(colnames(chances), levels(iris$Species))
+  expect_identical(unname(chances[, "setosa"]), votes$vote_setosa)
+  expect_equal(votes$share_setosa, c(1, 0))
+  expect_gt(chances[1L, "setosa"], 0.9)
+  expect_equal(unname(rowSums(chances)), c(1, 1))
 })
 
 test_that("augment takes new rows under the name that tidymodels uses", {
