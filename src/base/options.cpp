@@ -229,7 +229,9 @@ bool Options::flag(std::string_view key) {
 
 bool Options::is_off(std::string_view key) {
   const Json* value = state_->read(key);
-  const auto is_false = [](const Json& element) { return element == false || element == 0; };
+  const auto is_false = [](const Json& element) {
+    return element == (element.is_boolean() ? Json(false) : Json(0));
+  };
   return value != nullptr && !value->is_object() && value->size() == 1 && is_false(value->front());
 }
 

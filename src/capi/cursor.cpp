@@ -5,6 +5,7 @@
 #include <random>
 #include <unordered_map>
 #include <unordered_set>
+#include <utility>
 
 #include "batch/batch.hpp"
 #include "batch/comparison.hpp"

@@ -1,5 +1,6 @@
 // The entry points of the verbs. Each one also puts its verb in the list that odx_verbs gives.
 #include <array>
+#include <utility>
 
 #include "capi/handles.hpp"
 #include "verbs/verb.hpp"

@@ -29,7 +29,7 @@ tables <- list(
 )
 
 peer_accuracy <- function(table, past) {
-  table <- filled(table, past)
+  table <- filled(table, past) # nolint: object_usage_linter. It is in support/cases.R.
   cells <- model.matrix(y ~ ., table)
   cells <- cells[, apply(cells[past, ], 2L, sd) > 0]
   cells <- scale(cells, colMeans(cells[past, ]), apply(cells[past, ], 2L, sd))

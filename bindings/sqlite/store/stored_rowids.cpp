@@ -60,7 +60,10 @@ void StoredRowids::add_fingerprints(const Rows& rows,
       fingerprints.emplace_back(present.fingerprint(row));
   };
   if (rows.size() == 0 || unless_refused(add_all)) return;
-  if (rows.size() == 1) return fingerprints.push_back(std::nullopt);
+  if (rows.size() == 1) {
+    fingerprints.emplace_back();
+    return;
+  }
   add_fingerprints(rows.part(0, rows.size() / 2), fingerprints);
   add_fingerprints(rows.part(rows.size() / 2, rows.size()), fingerprints);
 }

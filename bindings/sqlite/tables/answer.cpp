@@ -1,6 +1,7 @@
 #include "tables/answer.hpp"
 
 #include <numeric>
+#include <utility>
 
 namespace odx_sql {
 namespace {

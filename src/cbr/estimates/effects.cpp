@@ -3,6 +3,7 @@
 #include "cbr/estimates/effects.hpp"
 
 #include <array>
+#include <utility>
 
 #include "base/quantiles.hpp"
 

@@ -3,6 +3,7 @@
 #include "detectors/cells/block.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/quantiles.hpp"
 #include "detectors/cells/error_model.hpp"

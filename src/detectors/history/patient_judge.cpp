@@ -1,6 +1,7 @@
 #include "detectors/history/patient_judge.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "detectors/cells/error_model.hpp"
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <utility>
 
 #include "base/quantiles.hpp"
 #include "detectors/cells/column.hpp"

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <utility>
 
 #include "base/linalg.hpp"
 #include "base/quantiles.hpp"

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <unordered_map>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/limits.hpp"
