@@ -5,6 +5,8 @@ shopt -s nullglob
 
 folder=${1%/}
 flags=(-Iinclude -Isrc -Ibindings/sqlite -isystem /usr/include/eigen3)
+# The build defines this for the tests.
+flags+=(-DODX_STORED_MODELS='"stored"')
 if [[ $folder == bindings/r/* ]]; then
   flags+=(-isystem "$(Rscript -e 'cat(R.home("include"))')")
   flags+=(-isystem "$(Rscript -e 'cat(system.file("include", package = "Rcpp"))')")

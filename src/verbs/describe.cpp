@@ -27,7 +27,8 @@ std::string describe(const Model& model, Options& options, Context& /*context*/)
   json["rows"] = model.rows.size();
   json["flagged"] = flagged;
   json["not_judged"] = model.rows.size() - judged;
-  set_or_null("alpha", model.history ? model.history->alpha : detector->alpha());
+  set_or_null("alpha", detector != nullptr ? detector->alpha() : std::nullopt);
+  if (model.history) set_or_null("alpha", model.history->alpha);
   json["features"] = nlohmann::ordered_json::array();
   for (const uint32_t j : used_features(model.schema)) {
     json["features"].push_back(model.schema.features[j].name);

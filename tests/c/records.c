@@ -121,7 +121,7 @@ static void a_new_wide_row_needs_no_time(void** state) {
 
 /* ---- The patient as the unit ---- */
 
-static double age_of_row(size_t row) { return (double)(30 + row / visits); }
+static double age_of_row(size_t row) { return 30 + floor((double)row / visits); }
 static double height_of_row(size_t row) { return (double)(150 + row / visits * 17 % 41); }
 static const char* toss_of_row(size_t row) {
   seed_random(1000 + row / visits);
@@ -143,7 +143,7 @@ static void a_coin_toss_for_each_patient_cannot_be_predicted(void** state) {
 }
 
 static const char* one_of_ten(size_t row) { return format("P%zu", row / 500); }
-static double age_of_ten(size_t row) { return 20 + pow((double)(row / 500), 1.9); }
+static double age_of_ten(size_t row) { return 20 + pow(floor((double)row / 500), 1.9); }
 static double hgb_of_row(size_t row) { return 13.5 + 2 * sin((double)(row * row)); }
 static const char* state_of_row(size_t row) {
   return hgb_of_row(row) + normal() < 13 ? "anaemic" : "well";
@@ -187,7 +187,9 @@ static double level_of_line(size_t line) {
 }
 static double result_of_line(size_t line) { return level_of_line(line) * exp(0.05 * normal()); }
 static double concept_of_line(size_t line) { return (double)(3000905 + 7919 * (line % tests)); }
-static double sequence_of_line(size_t line) { return (double)(1 + line % (visits * tests)); }
+static double sequence_of_line(size_t line) {
+  return (double)(1 + line % ((size_t)visits * tests));
+}
 
 /* The headings are of the patient, the time, the test, the result and the unit; "" for none. */
 static odx_table* results(const char* const* headings) {

@@ -38,10 +38,11 @@ static void assert_as_declared(const char* verb, const odx_table* result, int is
     if (is_full == 1 && is_of_records(name)) continue;
     if (is_of_estimates(verb, name)) continue;
     const char* type = text_at(verbs, "type", line);
-    const size_t letters = strchr(name, '*') ? strlen(name) - 1 : strlen(name) + 1;
+    const size_t letters = strcspn(name, "*");
     const size_t first = column;
     for (; column < odx_table_column_count(result); ++column) {
-      if (strncmp(odx_table_name(result, column), name, letters) != 0) break;
+      const char* found = odx_table_name(result, column);
+      if ((name[letters] == '*' ? strncmp(found, name, letters) : strcmp(found, name)) != 0) break;
       if (*type) assert_string_equal(types[odx_table_type(result, column)], type);
     }
     if (column == first) fail_msg("%s lacks %s, or has it in another place", verb, name);

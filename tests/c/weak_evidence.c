@@ -188,7 +188,11 @@ static void a_sparse_measurement_is_kept_and_its_error_found(void** state) {
 
 static double poisson(double mean) {
   double count = 0;
-  for (double time = -log(uniform()); time < mean; time -= log(uniform())) ++count;
+  double time = -log(uniform());
+  while (time < mean) {
+    ++count;
+    time -= log(uniform());
+  }
   return count;
 }
 static double coded_weight(size_t row) {

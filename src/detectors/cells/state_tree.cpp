@@ -228,8 +228,11 @@ size_t StateTree::node_of(const double* row, const uint8_t* is_ignored) const {
 }
 
 void StateTree::path(const double* row, const uint8_t* is_ignored, Positions& features) const {
-  for (size_t node = 0; const size_t child = next(node, row, is_ignored); node = child) {
+  size_t node = 0;
+  for (size_t child = next(node, row, is_ignored); child != 0;
+       child = next(node, row, is_ignored)) {
     features.push_back(nodes_[node].feature);
+    node = child;
   }
 }
 
