@@ -75,10 +75,10 @@ build_sanitized() {
     -DCMAKE_C_FLAGS="$flags" -DCMAKE_CXX_FLAGS="$flags -D_GLIBCXX_ASSERTIONS" "${@:3}"
 }
 
-# One build serves the C tests and the fuzzers.
+# One build serves the C tests and the fuzzers. Tracing coverage would slow the tests several times
+# over, so only ./run fuzz sets `tracing` for all the code.
 build_with_asan() {
-  build_sanitized build/asan "-O1 -fsanitize=address,undefined,fuzzer-no-link" \
-    -DODX_BUILD_FUZZERS=ON
+  build_sanitized build/asan "-O1 -fsanitize=address,undefined ${tracing-}" -DODX_BUILD_FUZZERS=ON
 }
 
 build_with_tests() {

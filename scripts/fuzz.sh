@@ -12,7 +12,7 @@ for name in "${chosen[@]}"; do
 done
 
 need @tests @sanitizers
-target=fuzzers build_with_asan
+tracing=-fsanitize=fuzzer-no-link target=fuzzers build_with_asan
 mkdir -p build/fuzz
 
 # The corpus stays in build/fuzz, so that each run goes on from the last.

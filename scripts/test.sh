@@ -51,8 +51,8 @@ for word in "${@:-default}"; do
 done
 packages=""
 for part in "${chosen[@]}"; do
-  [[ " ${parts[*]} ${host_parts[*]} " == *" $part "* ]] ||
-    die "There is no part '$part'. The parts: ${parts[*]} ${host_parts[*]}"
+  [[ " ${parts[*]} ${slow_parts[*]} ${host_parts[*]} " == *" $part "* ]] ||
+    die "There is no part '$part'. The parts: ${parts[*]} ${slow_parts[*]} ${host_parts[*]}"
   [[ $part != hosts-* ]] || command -v micromamba >/dev/null ||
     die "The part $part needs micromamba on the PATH, to install programs from conda-forge."
   packages+=" ${part_packages[$part]}"

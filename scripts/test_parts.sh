@@ -4,7 +4,9 @@
 source scripts/fuzzing.sh
 
 # In the order in which they start: the long ones first, so that the cores finish together.
-parts=(c sanitizers tidy r threads sql browser conformance docs abi lint)
+parts=(sanitizers r tidy c browser lint conformance docs sql abi)
+# These run only when they are asked for, as each needs a build of its own.
+slow_parts=(threads)
 declare -A part_packages=(
   [c]="@tests"
   [sanitizers]="@tests @sanitizers"
