@@ -266,7 +266,7 @@ ODX_API odx_status odx_save_stream(odx_context* context, const odx_model* model,
 ODX_API odx_status odx_load_stream(odx_context* context, odx_read_fn read, void* user,
                                    odx_model** model);
 /* Follows links, and keeps an old file's owner, group, mode and ACL. Atomic: after a failure,
- * `path` holds what it held before. docs/format.md says when a file has to be written in place. */
+ * `path` holds what it held before. docs/dev/format.md says when it is written in place. */
 ODX_API odx_status odx_save_file(odx_context* context, const odx_model* model, const char* path);
 ODX_API odx_status odx_load_file(odx_context* context, const char* path, odx_model** model);
 

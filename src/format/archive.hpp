@@ -1,4 +1,4 @@
-// The container of stored models, which docs/format.md describes. A stored type lists its members
+// The container of stored models, which docs/dev/format.md describes. A stored type lists its members
 // once, for both directions, and checks there whatever later code will rely on:
 //
 //   template <class Self, class Archive>

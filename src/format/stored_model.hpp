@@ -1,4 +1,4 @@
-// A whole model to bytes and back, as docs/format.md describes.
+// A whole model to bytes and back, as docs/dev/format.md describes.
 #pragma once
 
 #include "format/archive.hpp"

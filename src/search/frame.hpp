@@ -1,4 +1,4 @@
-// The coordinates in which the filter works, and the bound on its error. docs/search.md proves it.
+// The coordinates in which the filter works, and its error bound. docs/dev/search.md proves it.
 #pragma once
 
 #include <cmath>

@@ -136,7 +136,7 @@ class Mess {
   std::mt19937_64 random_;
 };
 
-// Adds in the order that docs/search.md gives, so that even the last bits must agree.
+// Adds in the order that docs/dev/search.md gives, so that even the last bits must agree.
 double plain_distance(const Space& space, const double* query, const double* stored) {
   const bool squared = space.metric == Metric::euclidean;
   std::array<double, 8> lanes{};

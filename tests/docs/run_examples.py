@@ -1,4 +1,4 @@
-"""Runs the examples of README.md and docs/*.md, and reports in TAP.
+"""Runs the examples of README.md and the pages under docs/, and reports in TAP.
 
 The blocks of one language on one page run in order as one session, in a scratch folder that holds
 patients.csv, demo/ and build/. With --compare, each line of a text block that directly follows an
@@ -87,7 +87,7 @@ def main():
     parser.add_argument("pages", nargs="*", type=Path)
     arguments = parser.parse_args()
     faults = []
-    for page in arguments.pages or [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/*.md"))]:
+    for page in arguments.pages or [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/**/*.md"))]:
         for language, session in sessions(page).items():
             faults.append(fault_of(language, session, arguments.compare))
             print("not ok" if faults[-1] else "ok", len(faults), f"- {page.name}, {language}")
