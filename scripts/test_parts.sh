@@ -105,6 +105,7 @@ use_installed_library() {
 part_docs() {
   prepare build_with_tests
   check "docs/examples with the installed library" use_installed_library
+  check "the manual's references and links" "$python" tests/docs/check_pages.py
   prepare install_r_package
   check "the manual's examples" "$python" tests/docs/run_examples.py
 }

@@ -1,5 +1,5 @@
-// The container of stored models, which docs/dev/format.md describes. A stored type lists its members
-// once, for both directions, and checks there whatever later code will rely on:
+// The container of stored models, which docs/dev/format.md describes. A stored type lists its
+// members once, for both directions, and checks there whatever later code will rely on:
 //
 //   template <class Self, class Archive>
 //   static void fields(Self& self, Archive& archive) {
