@@ -1,7 +1,7 @@
 """Writes the demo's table of visits: python3 demo/make_visits.py > demo/visits.csv
 
-Every patient is synthetic. Units: kg, g/dL (hgb), % (hct), fL (mcv), mmol/L (sodium, potassium)
-and mg/dL (creatinine).
+With --long, it writes the same visits' tests with one line for each result, which is demo/labs.csv.
+Every patient is synthetic. Weights are in kg.
 """
 
 import csv
@@ -15,6 +15,14 @@ Row = dict[str, str]
 PATIENTS = 80
 VISITS = 6
 FIRST_VISIT = datetime.date(2024, 1, 2)
+UNITS = {
+    "hgb": "g/dL",
+    "hct": "%",
+    "mcv": "fL",
+    "sodium": "mmol/L",
+    "potassium": "mmol/L",
+    "creatinine": "mg/dL",
+}
 
 
 def make_visits(number: int, rng: random.Random) -> list[Row]:
@@ -59,18 +67,27 @@ def plant_errors(patients: list[list[Row]]) -> None:
     # A lost decimal point.
     patients[41][3]["potassium"] = patients[41][3]["potassium"].replace(".", "")
     # Another patient's blood, from a mislabelled tube.
-    for test in ("hgb", "hct", "mcv", "sodium", "potassium", "creatinine"):
+    for test in UNITS:
         patients[59][3][test] = patients[60][3][test]
+
+
+def results_of(visit: Row) -> list[Row]:
+    shared = {"patient": visit["patient"], "date": visit["date"]}
+    return [
+        shared | {"test": test, "result": visit[test], "unit": unit} for test, unit in UNITS.items()
+    ]
 
 
 def main() -> None:
     rng = random.Random(1)
     patients = [make_visits(number, rng) for number in range(1, PATIENTS + 1)]
     plant_errors(patients)
-    writer = csv.DictWriter(sys.stdout, list(patients[0][0]), lineterminator="\n")
+    rows = [visit for visits in patients for visit in visits]
+    if sys.argv[1:] == ["--long"]:
+        rows = [line for visit in rows for line in results_of(visit)]
+    writer = csv.DictWriter(sys.stdout, list(rows[0]), lineterminator="\n")
     writer.writeheader()
-    for visits in patients:
-        writer.writerows(visits)
+    writer.writerows(rows)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 // The model of patients over time. It gives each result a predictive distribution from its test,
-// the patient's other values and the visit's other results. docs/records.md has the method.
+// the patient's other values and the visit's other results. See docs/dev/history-model.md.
 #pragma once
 
 #include <vector>

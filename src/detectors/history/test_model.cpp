@@ -167,7 +167,7 @@ ErrorShape ErrorShape::fit(const std::vector<Error>& errors) {
   const ErrorShape prior;
   constexpr double imagined = 10;
   constexpr double imagined_wide = 3;
-  // PatientRecords are not clean: some values are stray, and more are off by a few standard
+  // Records are not clean: some values are stray, and more are off by a few standard
   // deviations.
   constexpr double stray_rate = 0.01;
   constexpr double near_miss_rate = 0.02;
