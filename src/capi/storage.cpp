@@ -23,7 +23,9 @@ odx_status odx_save(odx_context* context, const odx_model* model, odx_buffer** b
     std::string stored;
     constexpr size_t room_for_the_rest = 1 << 19;  // and for six more figures a row
     stored.reserve(values.rows() * (values.columns() + 6) * sizeof(double) + room_for_the_rest);
-    save(model_of(model), [&](const char* data, size_t size) { stored.append(data, size); });
+    save(
+        model_of(model), [&](const char* data, size_t size) { stored.append(data, size); },
+        context->call);
     return stored;
   });
 }
@@ -45,9 +47,12 @@ odx_status odx_save_stream(odx_context* context, const odx_model* model, odx_wri
                            void* user) {
   return guarded(context, [&] {
     required(write, "write");
-    save(model_of(model), [&](const char* data, size_t size) {
-      if (write(user, data, size) != 0) fail(Fault::io, "the model could not be written");
-    });
+    save(
+        model_of(model),
+        [&](const char* data, size_t size) {
+          if (write(user, data, size) != 0) fail(Fault::io, "the model could not be written");
+        },
+        context->call);
   });
 }
 
@@ -68,7 +73,8 @@ odx_status odx_save_file(odx_context* context, const odx_model* model, const cha
     const Model& saved = model_of(model);
     refuse_database(&required(path, "path"));
     ReplacedFile file(path);
-    save(saved, [&file](const char* data, size_t size) { file.write(data, size); });
+    save(
+        saved, [&file](const char* data, size_t size) { file.write(data, size); }, context->call);
     file.commit();
   });
 }

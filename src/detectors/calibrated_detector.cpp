@@ -1,8 +1,10 @@
 #include "detectors/calibrated_detector.hpp"
 
 #include <algorithm>
+#include <atomic>
 
 #include "base/columns.hpp"
+#include "base/double_pair.hpp"
 #include "base/error.hpp"
 #include "base/quantiles.hpp"
 #include "detectors/cells/cell_view.hpp"
@@ -90,25 +92,40 @@ std::vector<bool> CalibratedDetector::find_thin_rows() const {
   return thin;
 }
 
+void CalibratedDetector::score_training_rows(const DetectorOptions& options,
+                                             const std::vector<bool>& thin_rows,
+                                             Array<double>& least_scores, const Context& context) {
+  scores_.resize(reference_.size());
+  leading_.resize(reference_.size());
+  deviations_ = Matrix(reference_.size(), reference_.width());
+  std::atomic<bool> has_deviations{true};
+  detector_ = options.fitter(reference_, context, [&](size_t row, const Finding& finding) {
+    scores_[row] = finding.score;
+    if (thin_rows[row]) least_scores[row] = finding.least_score;
+    leading_[row] = leading_feature(finding);
+    if (finding.deviation != nullptr) {
+      keep_deviations(finding, thin_rows[row], row, deviations_);
+    } else if (has_deviations) {
+      has_deviations = false;
+    }
+  });
+  if (!has_deviations) deviations_ = Matrix();
+  // Beyond this, a model that is never explained would hold too much for the time that it saves.
+  constexpr size_t most_kept_cells = size_t{1} << 22U;
+  if (deviations_.rows() * deviations_.columns() > most_kept_cells) default_cutoffs(context);
+}
+
 void CalibratedDetector::learn(const DetectorOptions& options, const Context& context) {
   const size_t rows = reference_.size();
   method_ = options.method;
   sufficiency_ = Sufficiency(*reference_.values, reference_.scaling);
-  if (options.has_cell_model()) kinds_ = Kinds(reference_, find_thin_rows(), context);
-  scores_.resize(rows);
-  leading_.resize(rows);
-  const std::vector<bool> thin_rows = find_thin_rows();
-  Array<double> least_scores(rows);  // written, and so given memory, only for thin rows
-  {
-    Matrix deviations(rows, reference_.width());
-    detector_ = options.fitter(reference_, context, [&](size_t row, const Finding& finding) {
-      scores_[row] = finding.score;
-      if (thin_rows[row]) least_scores[row] = finding.least_score;
-      leading_[row] = leading_feature(finding);
-      keep_deviations(finding, thin_rows[row], row, deviations);
-    });
-    cutoffs_ = column_quantiles(deviations, default_levels, context);
+  std::vector<bool> thin_rows = find_thin_rows();
+  if (options.has_cell_model() && contains(thin_rows, true)) {
+    kinds_ = Kinds(reference_, thin_rows, context);
+    thin_rows = find_thin_rows();
   }
+  Array<double> least_scores(rows);  // written, and so given memory, only for thin rows
+  score_training_rows(options, thin_rows, least_scores, context);
 
   std::vector<double> judged;
   judged.reserve(rows);
@@ -134,15 +151,15 @@ void CalibratedDetector::learn(const DetectorOptions& options, const Context& co
   }
 }
 
-template <class Self, class Archive>
-void CalibratedDetector::fields(Self& self, Archive& archive) {
+template <class Self, class StoredCutoffs, class Archive>
+void CalibratedDetector::fields(Self& self, StoredCutoffs& cutoffs, Archive& archive) {
   archive(self.reference_.scaling, self.sufficiency_, self.kinds_, self.calibration_, self.alpha_,
-          self.threshold_, self.scores_, self.leading_, self.cutoffs_, self.tally_.judged,
+          self.threshold_, self.scores_, self.leading_, cutoffs, self.tally_.judged,
           self.tally_.flagged);
 }
 
-void CalibratedDetector::save(Writer& writer) const {
-  fields(*this, writer);
+void CalibratedDetector::save(Writer& writer, const Context& context) const {
+  fields(*this, default_cutoffs(context), writer);
   writer.section({method_->name, method_->version}, [&](Writer& to) { detector_->save(to); });
 }
 
@@ -150,8 +167,9 @@ std::unique_ptr<const CalibratedDetector> CalibratedDetector::load(
     Reader& reader, ReferenceRows reference, const std::vector<Feature>& features) {
   auto detector = std::make_unique<CalibratedDetector>();
   detector->reference_ = std::move(reference);
-  fields(*detector, reader);
-  reader.require(detector->suits(features));
+  Cutoffs cutoffs;
+  fields(*detector, cutoffs, reader);
+  detector->restore(features, std::move(cutoffs));
   reader.section(sections_of(all_methods()), [&](size_t method) {
     detector->method_ = all_methods()[method];
     detector->detector_ = detector->method_->load(reader, detector->reference_);
@@ -159,13 +177,14 @@ std::unique_ptr<const CalibratedDetector> CalibratedDetector::load(
   return detector;
 }
 
-bool CalibratedDetector::suits(const std::vector<Feature>& features) const {
+void CalibratedDetector::restore(const std::vector<Feature>& features, Cutoffs cutoffs) {
   const size_t rows = reference_.size();
   const auto width = static_cast<int64_t>(features.size());
-  return rows >= 2 && reference_.scaling.suits(features) && kinds_.suits(features.size()) &&
-         scores_.size() == rows && leading_.size() == rows && cutoffs_.rows() == features.size() &&
-         cutoffs_.columns() == 2 &&
-         all_of(leading_, [width](int32_t j) { return j >= missing_code && j < width; });
+  require_intact(rows >= 2 && reference_.scaling.suits(features) && kinds_.suits(features.size()) &&
+                 scores_.size() == rows && leading_.size() == rows &&
+                 cutoffs.rows() == features.size() && cutoffs.columns() == 2 &&
+                 all_of(leading_, [width](int32_t j) { return j >= missing_code && j < width; }));
+  cutoffs_.get([&] { return std::move(cutoffs); });
 }
 
 const CellView& CalibratedDetector::cells(const Context& context) const {
@@ -183,15 +202,20 @@ const Index& CalibratedDetector::index(const Context& context) const {
 
 int32_t CalibratedDetector::leading_feature(const Finding& finding) const {
   if (is_missing(finding.score)) return missing_code;
-  int32_t leading = missing_code;
-  double to_beat = 0;
-  for (size_t j = 0; j < reference_.width(); ++j) {
-    if (finding.contribution[j] > to_beat) {
-      leading = static_cast<int32_t>(j);
-      to_beat = finding.contribution[j];
-    }
+  const double* parts = finding.contribution;
+  const size_t width = reference_.width();
+  DoublePair largest{};
+  for (size_t j = 0; j + 2 <= width; j += 2) largest = pair_max(load_pair(parts + j), largest);
+  const double most = std::max(std::max(largest[0], largest[1]), parts[width - 1]);
+  if (most == 0) return missing_code;
+  // With few columns, a search that stops early would mispredict its end for most rows.
+  constexpr size_t run = 16;
+  for (size_t first = 0;; first += run) {
+    int32_t leading = missing_code;
+    for (size_t j = std::min(first + run, width); j-- > first;)
+      leading = parts[j] == most ? static_cast<int32_t>(j) : leading;
+    if (leading != missing_code) return leading;
   }
-  return leading;
 }
 
 Verdict CalibratedDetector::verdict(double score, int32_t feature) const {
@@ -220,17 +244,31 @@ UsualRange CalibratedDetector::usual_range(size_t feature) const {
   })[feature];
 }
 
-Cutoffs CalibratedDetector::cutoffs(const Levels& levels, const Context& context) const {
-  if (levels == default_levels) return cutoffs_;
-  const std::lock_guard<std::mutex> lock(other_cutoffs_mutex_);
-  for (const auto& [known, cutoffs] : other_cutoffs_) {
-    if (known == levels) return cutoffs;
-  }
+Matrix CalibratedDetector::assess_deviations(const Context& context) const {
   Matrix deviations(reference_.size(), reference_.width());
   detector_->assess(Queries::of_training(reference_, all_positions(reference_.size())),
                     Detail::parts, context, [&](size_t row, const Finding& finding) {
                       keep_deviations(finding, is_thin((*reference_.values)[row]), row, deviations);
                     });
+  return deviations;
+}
+
+const Cutoffs& CalibratedDetector::default_cutoffs(const Context& context) const {
+  return cutoffs_.get([&] {
+    if (deviations_.rows() == 0) deviations_ = assess_deviations(context);
+    Cutoffs cutoffs = column_quantiles(deviations_, default_levels, context);
+    deviations_ = Matrix();
+    return cutoffs;
+  });
+}
+
+Cutoffs CalibratedDetector::cutoffs(const Levels& levels, const Context& context) const {
+  if (levels == default_levels) return default_cutoffs(context);
+  const std::lock_guard<std::mutex> lock(other_cutoffs_mutex_);
+  for (const auto& [known, cutoffs] : other_cutoffs_) {
+    if (known == levels) return cutoffs;
+  }
+  const Matrix deviations = assess_deviations(context);
   constexpr size_t most_remembered = 16;
   if (other_cutoffs_.size() == most_remembered) other_cutoffs_.erase(other_cutoffs_.begin());
   return other_cutoffs_.emplace_back(levels, column_quantiles(deviations, levels, context)).second;

@@ -65,7 +65,7 @@ class CalibratedDetector {
   // `reference` comes without its scaling.
   static std::unique_ptr<const CalibratedDetector> load(Reader& reader, ReferenceRows reference,
                                                         const std::vector<Feature>& features);
-  void save(Writer& writer) const;
+  void save(Writer& writer, const Context& context) const;
 
   const ReferenceRows& reference() const { return reference_; }
   const Detector& detector() const { return *detector_; }
@@ -82,15 +82,20 @@ class CalibratedDetector {
   Tally tally() const { return tally_; }
   Verdict training_verdict(size_t row) const;
   Verdict judge(const double* values, const Finding& finding) const;
-  // The default levels are stored; others cost one pass over the training rows, once.
+  // Worked out when first asked for. Those at the default levels are stored with the model.
   Cutoffs cutoffs(const Levels& levels, const Context& context) const;
   UsualRange usual_range(size_t feature) const;
 
  private:
   friend struct Format1;
-  template <class Self, class Archive>
-  static void fields(Self& self, Archive& archive);
-  bool suits(const std::vector<Feature>& features) const;
+  template <class Self, class StoredCutoffs, class Archive>
+  static void fields(Self& self, StoredCutoffs& cutoffs, Archive& archive);
+  // Checks the figures that have been read, and keeps the cutoffs.
+  void restore(const std::vector<Feature>& features, Cutoffs cutoffs);
+  void score_training_rows(const DetectorOptions& options, const std::vector<bool>& thin_rows,
+                           Array<double>& least_scores, const Context& context);
+  Matrix assess_deviations(const Context& context) const;
+  const Cutoffs& default_cutoffs(const Context& context) const;
   void learn(const DetectorOptions& options, const Context& context);
   bool is_thin(const double* values) const {
     return sufficiency_.is_thin(values, reference_.scaling) &&
@@ -112,8 +117,10 @@ class CalibratedDetector {
   Tally tally_;
   Array<double> scores_;
   Array<int32_t> leading_;
-  Cutoffs cutoffs_;
 
+  Lazy<Cutoffs> cutoffs_;
+  // Of the training rows, from the fit until cutoffs_ is made, and read only under its lock.
+  mutable Matrix deviations_;
   Lazy<Index> index_;
   Lazy<std::shared_ptr<const CellView>> cells_;
   Lazy<std::vector<UsualRange>> ranges_;

@@ -20,7 +20,9 @@ struct Finding {
   // The score with nothing added to make up for missing cells.
   double least_score = 0;
   const double* contribution = nullptr;  // adds up to the score
-  const double* deviation = nullptr;     // missing where the cell is
+  // Missing where the cell is. A fit to which these are extra work leaves them null for every row;
+  // the first explanation, or saving, then assesses the training rows for the cutoffs.
+  const double* deviation = nullptr;
   // Only with Detail::expectations: the value in the user's units or the category's code, and the
   // number of other patients that it rests on.
   const double* expected = nullptr;

@@ -182,9 +182,10 @@ struct Format1 {
     } else if (method == "gmm") {
       pass<OldVerdicts, OldCellView, OldViewCalibration>(in);
     } else {
+      Cutoffs cutoffs;
       in(kept->sufficiency_, kept->calibration_, kept->alpha_, kept->threshold_, kept->scores_,
-         kept->leading_, kept->cutoffs_, kept->tally_.judged, kept->tally_.flagged);
-      require_intact(kept->suits(model.schema.features));
+         kept->leading_, cutoffs, kept->tally_.judged, kept->tally_.flagged);
+      kept->restore(model.schema.features, std::move(cutoffs));
       kept->detector_ = read_neighbour_detector(reference);
       for (const Method* known : all_methods()) {
         if (method == known->name) kept->method_ = known;

@@ -24,14 +24,14 @@ void load_detectors(Reader& reader, Model& model) {
   reader.require(any_detector != model.schema.is_long());
 }
 
-void save_sections(const Model& model, Writer& writer) {
+void save_sections(const Model& model, Writer& writer, const Context& context) {
   writer.section(fit_section, [&](Writer& to) { to(model.options, model.notes, model.retained); });
   writer.section(schema_section, [&](Writer& to) { to(model.schema); });
   writer.section(rows_section, [&](Writer& to) { to(model.rows); });
   writer.section(detectors_section, [&](Writer& to) {
     for (const Group& group : model.groups) {
       to(group.detector != nullptr);
-      if (group.detector) group.detector->save(to);
+      if (group.detector) group.detector->save(to, context);
     }
   });
   writer.section(history_section, [&](Writer& to) { to(model.history); });
@@ -40,7 +40,7 @@ void save_sections(const Model& model, Writer& writer) {
   } else if (model.case_base) {
     writer.section(cases_section, [&](Writer& to) { model.case_base->save(to); });
   }
-  if (model.of_visits) save_sections(*model.of_visits, writer);
+  if (model.of_visits) save_sections(*model.of_visits, writer, context);
 }
 
 Model load_sections(Reader& reader, bool is_outermost) {
@@ -71,9 +71,10 @@ Model load_sections(Reader& reader, bool is_outermost) {
 
 }  // namespace
 
-void save(const Model& model, const Writer::Sink& sink) {
+void save(const Model& model, const Writer::Sink& sink, const Context& context) {
   Writer writer(sink);
-  save_sections(model, writer);
+  // Saving has no option for its threads.
+  save_sections(model, writer, {{}, context.on_progress, context.first_row, 1});
   writer.finish();
 }
 
