@@ -22,6 +22,13 @@ inline bool has_missing(const double* cells, size_t count) {
   return any;
 }
 
+// Leaves the values that are not missing, in their order.
+void drop_missing(std::vector<double>& values);
+
+// Asks the system to back new memory with large pages, as NumPy does for its arrays. That saves
+// most of the time that the first write takes, and speeds up scattered reads.
+void prefer_large_pages(void* memory, size_t bytes);
+
 // Lets a vector grow without writing zeros that are about to be overwritten.
 template <class T>
 struct UnsetAllocator : std::allocator<T> {
@@ -29,6 +36,12 @@ struct UnsetAllocator : std::allocator<T> {
   struct rebind {
     using other = UnsetAllocator<U>;
   };
+  T* allocate(size_t count) {
+    constexpr size_t large_bytes = size_t{4} << 20U;
+    T* memory = std::allocator<T>::allocate(count);
+    if (count >= large_bytes / sizeof(T)) prefer_large_pages(memory, count * sizeof(T));
+    return memory;
+  }
   template <class U, class... Arguments>
   void construct(U* place, Arguments&&... arguments) {
     if constexpr (sizeof...(Arguments) == 0) {
@@ -58,7 +71,7 @@ class Matrix {
   double* data() { return cells_.data(); }
   const double* data() const { return cells_.data(); }
 
-  bool is_complete() const { return !has_missing(data(), cells_.size()); }
+  bool is_complete() const;
   Matrix take(const Positions& rows) const;
   // The cells of one column that are not missing.
   std::vector<double> observed(size_t column) const;

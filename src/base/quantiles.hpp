@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <utility>
 #include <vector>
 
 namespace odx {
@@ -39,6 +40,9 @@ std::vector<ValueCount> value_counts(std::vector<double> values);
 
 // The median difference between neighbours among the distinct values [begin, end); 0 with none.
 double median_gap(const std::vector<ValueCount>& counts, size_t begin, size_t end);
+
+// Of at least one value, and no NaN.
+std::pair<double, double> least_and_greatest(const std::vector<double>& values);
 
 // The difference between the values, if there are no more than two distinct ones.
 std::optional<double> flag_step(const std::vector<double>& values);

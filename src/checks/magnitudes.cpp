@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/double_pair.hpp"
 #include "base/hash.hpp"
 #include "base/quantiles.hpp"
 #include "schema/schema.hpp"
@@ -59,11 +60,15 @@ double mean_size(const std::vector<double>& values, const std::vector<double>& l
   const double step = std::max(-low, high) / steps;
   if (!std::isnormal(step)) return 0;
   const double per_step = 1 / step;
-  int64_t sum = 0;
-  for (const double value : values) {
-    sum += static_cast<int64_t>(std::abs(std::min(std::max(value, low), high)) * per_step);
-  }
-  return static_cast<double>(sum) / static_cast<double>(values.size()) * step;
+  using Steps = int32_t __attribute__((vector_size(8)));
+  const auto whole_steps = [&](DoublePair pair) {
+    const DoublePair size = pair_abs(pair_min(pair_max(pair, pair_of(low)), pair_of(high)));
+    return __builtin_convertvector(__builtin_convertvector(size * per_step, Steps), DoublePair);
+  };
+  DoublePair sums{};
+  for_each_pair(values, low, [&](DoublePair pair) { sums += whole_steps(pair); });
+  const double filler = values.size() % 2 == 0 ? 0 : whole_steps(pair_of(low))[0];
+  return (sums[0] + sums[1] - filler) / static_cast<double>(values.size()) * step;
 }
 
 std::optional<TwoSizes> find_two_sizes(const std::vector<double>& values,

@@ -37,8 +37,9 @@ bool zero_could_be_apart(const Numbers& numbers, double high) {
   if (numbers.is_whole && numbers.greatest < 10) return false;
   const double tiny = (high > 0 ? high : numbers.greatest) / 16;
   const double near_zero = numbers.is_whole ? std::max(tiny, 2.0) : tiny;
+  // One test of both bounds, since which of them a value fails cannot be predicted.
   return !any_of(numbers.values,
-                 [near_zero](double value) { return value > 0 && value < near_zero; });
+                 [near_zero](double value) { return std::min(value, near_zero - value) > 0; });
 }
 
 size_t cells_in(const std::vector<ValueCount>& piles) {

@@ -1,8 +1,10 @@
 #include "schema/infer/infer_column.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 
+#include "base/double_pair.hpp"
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "base/limits.hpp"
@@ -16,10 +18,15 @@ namespace {
 
 // A value that over a quarter of the cells hold is one of the quartiles.
 double tied_share(const std::vector<double>& values, const std::vector<double>& landmarks) {
-  ptrdiff_t most = 0;
-  for (const double quartile : {landmarks[2], landmarks[3], landmarks[4]}) {
-    most = std::max(most, std::count(values.begin(), values.end(), quartile));
-  }
+  const std::array quartiles = {pair_of(landmarks[2]), pair_of(landmarks[3]),
+                                pair_of(landmarks[4])};
+  std::array<IntegerPair, 3> ties{};
+  for_each_pair(values, missing_real, [&](DoublePair pair) {
+#pragma GCC unroll 3
+    for (size_t i = 0; i < ties.size(); ++i) ties[i] -= pair == quartiles[i];
+  });
+  int64_t most = 0;
+  for (const IntegerPair& each : ties) most = std::max(most, each[0] + each[1]);
   return static_cast<double>(most) / static_cast<double>(values.size());
 }
 
@@ -369,7 +376,7 @@ void set_landmarks(std::vector<double>& values, Feature& feature) {
   feature.low = feature.landmarks.front();
   feature.typical = feature.landmarks[landmark_shares.size() / 2];
   feature.high = feature.landmarks.back();
-  feature.landmarks.push_back(*std::max_element(values.begin(), values.end()));
+  feature.landmarks.push_back(least_and_greatest(values).second);
   feature.mean_size = mean_size(values, feature.landmarks);
   feature.tied_share = tied_share(values, feature.landmarks);
 }

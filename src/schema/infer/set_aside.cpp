@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <tuple>
 
 #include "base/limits.hpp"
 #include "base/quantiles.hpp"
@@ -109,11 +110,7 @@ const char* reason_text(Reason reason) {
 
 Numbers::Numbers(std::vector<double> observed) : values(std::move(observed)) {
   if (values.empty()) return;
-  least = greatest = values.front();
-  for (const double value : values) {
-    least = std::min(least, value);
-    greatest = std::max(greatest, value);
-  }
+  std::tie(least, greatest) = least_and_greatest(values);
   is_whole = std::max(-least, greatest) < 9e18 && all_of(values, [](double value) {
                return static_cast<double>(static_cast<int64_t>(value)) == value;
              });

@@ -14,7 +14,7 @@ Matrix assemble_values(const Schema& schema, const std::vector<Cells>& cells, co
   const size_t width = cells.size();
   Matrix values(table.rows, width);
   // A block of rows stays in the cache while each column is written into it.
-  const size_t block = std::max<size_t>(32, 4096 / std::max<size_t>(width, 1));
+  const size_t block = std::max<size_t>(128, 4096 / std::max<size_t>(width, 1));
   std::atomic<bool> is_readable{true};
   const auto fill = [&](size_t begin, size_t end, size_t /*worker*/) {
     for (size_t first = begin; first < end; first += block) {
@@ -24,7 +24,7 @@ Matrix assemble_values(const Schema& schema, const std::vector<Cells>& cells, co
       }
     }
   };
-  parallel_for(context, "reading rows", table.rows, 64 * block, std::cref(fill));
+  parallel_for(context, "reading rows", table.rows, 16 * block, std::cref(fill));
   for (size_t j = 0; j < width && !is_readable; ++j) {
     cells[j].require_readable(schema.features[j].name, table, context);
   }

@@ -63,6 +63,7 @@ std::unique_ptr<Column> without_repeated_labels(const Column& column) {
 template <class Read>
 bool copy_cells(size_t begin, size_t end, double* out, size_t stride, const Read& read) {
   bool too_large = false;
+#pragma GCC unroll 4
   for (size_t row = begin; row < end; ++row, out += stride) {
     const double value = read(row);
     too_large |= std::abs(value) > limits::magnitude;
@@ -158,6 +159,10 @@ bool Cells::copy(size_t begin, size_t end, double* out, size_t stride) const {
                       }) &&
            gravest_ <= Remark::unseen;
   }
+  if (source.has_reals() && rules_ == nullptr) {
+    return copy_cells(begin, end, out, stride,
+                      [reals = source.reals.data()](size_t row) { return reals[row]; });
+  }
   if (source.has_reals()) {
     return copy_cells(begin, end, out, stride,
                       [&](size_t row) { return recoded(source.reals[row]); });
@@ -169,9 +174,15 @@ bool Cells::copy(size_t begin, size_t end, double* out, size_t stride) const {
 }
 
 std::vector<double> Cells::observed() const {
-  std::vector<double> values(column().size());
-  copy(0, values.size(), values.data(), 1);
-  return filtered(std::move(values), [](double value) { return !is_missing(value); });
+  std::vector<double> values;
+  if (!labelled_ && typed_->has_reals() && rules_ == nullptr) {
+    values.assign(typed_->reals.data(), typed_->reals.data() + typed_->reals.size());
+  } else {
+    values.resize(column().size());
+    copy(0, values.size(), values.data(), 1);
+  }
+  drop_missing(values);
+  return values;
 }
 
 Column Cells::watched_values(bool are_dates) const {

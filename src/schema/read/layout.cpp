@@ -192,8 +192,9 @@ Summary summary_in(const Column& column, size_t total_row) {
   double sum = 0;
   size_t cells = 0;
   size_t terms = 0;
-  for (size_t row = 0; row < column.size(); ++row) {
-    const double value = cell_number(column, row);
+  const double* reals = column.has_reals() ? column.reals.data() : nullptr;
+  for (size_t row = 0, rows = column.size(); row < rows; ++row) {
+    const double value = reals != nullptr ? reals[row] : cell_number(column, row);
     if (row == total_row || is_missing(value)) continue;
     sum += value;
     ++cells;
@@ -212,7 +213,9 @@ Summary summary_in(const Column& column, size_t total_row) {
 bool holds_totals(const Table& table, size_t row, bool is_in_doubt) {
   size_t sums = 0;
   size_t own = is_in_doubt ? 1 : 0;
+  size_t unread = table.columns.size();
   for (const Column& column : table.columns) {
+    if (sums + unread-- <= own) break;
     const Summary summary = summary_in(column, row);
     sums += summary == Summary::sum ? 1 : 0;
     own += summary == Summary::own ? 1 : 0;

@@ -45,11 +45,12 @@ class Letters {
  private:
   uint64_t ends(std::string_view words, size_t at) const {
     uint64_t found = 0;
-    while (!words.empty()) {
-      const std::string_view word = words.substr(0, words.find(' '));
-      if (word[0] == text_[at] && text_.compare(at, word.size(), word) == 0)
-        found |= uint64_t{1} << (at + word.size());
-      words.remove_prefix(std::min(words.size(), word.size() + 1));
+    const char first = text_[at];
+    for (size_t start = words.find(first); start != std::string_view::npos;
+         start = words.find(first, start + 1)) {
+      if (start > 0 && words[start - 1] != ' ') continue;
+      const std::string_view word = words.substr(start, words.find(' ', start) - start);
+      if (text_.compare(at, word.size(), word) == 0) found |= uint64_t{1} << (at + word.size());
     }
     return found;
   }
