@@ -18,12 +18,13 @@ constexpr double robust_mismatch = 2;
 double root_mean_square(const std::vector<double>& deviations, double clip, size_t divisor) {
   clip = std::max(clip, std::numeric_limits<double>::min());
   const double per_clip = 1 / clip;
-  DoublePair sums{};
+  double sum = 0;
   for_each_pair(deviations, 0, [&](DoublePair pair) {
     const DoublePair parts = pair_min(pair_abs(pair), pair_of(clip)) * per_clip;
-    sums += parts * parts;
+    const DoublePair squares = parts * parts;
+    sum = sum + squares[0] + squares[1];
   });
-  return clip * std::sqrt((sums[0] + sums[1]) / static_cast<double>(divisor));
+  return clip * std::sqrt(sum / static_cast<double>(divisor));
 }
 
 double standard_deviation(std::vector<double> values, double median) {
