@@ -1,59 +1,13 @@
 #include "dataset/sample.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "base/hash.hpp"
+#include "base/radix_sort.hpp"
 #include "dataset/lookup.hpp"
 
 namespace odx {
 namespace {
-
-// Packed, since sorting these is the peak of a narrow table's fit in memory.
-struct __attribute__((packed)) RankedCell {
-  uint64_t key;
-  uint32_t row;
-};
-
-// Unsigned keys in the order of the doubles.
-uint64_t ordered_bits(double value) {
-  const uint64_t bits = cell_bits(value);
-  return (bits >> 63U) != 0 ? ~bits : bits | (uint64_t{1} << 63U);
-}
-
-// A radix sort from the highest digit that differs. The result is in `cells`.
-void sort_cells(RankedCell* cells, RankedCell* spare, size_t count) {
-  constexpr size_t short_run = 40;
-  if (count <= short_run) {
-    for (size_t i = 1; i < count; ++i) {
-      const RankedCell cell = cells[i];
-      size_t place = i;
-      for (; place > 0 && cells[place - 1].key > cell.key; --place) cells[place] = cells[place - 1];
-      cells[place] = cell;
-    }
-    return;
-  }
-  uint64_t least = UINT64_MAX;
-  uint64_t most = 0;
-  for (size_t i = 0; i < count; ++i) {
-    const uint64_t key = cells[i].key;
-    least = std::min(least, key);
-    most = std::max(most, key);
-  }
-  if (least == most) return;
-  const int digit_bits = std::min(64 - __builtin_clzll(count), 13);
-  const int shift = std::max(64 - __builtin_clzll(most - least) - digit_bits, 0);
-  std::vector<uint32_t> ends(((most - least) >> shift) + 2, 0);
-  for (size_t i = 0; i < count; ++i) ++ends[((cells[i].key - least) >> shift) + 1];
-  std::partial_sum(ends.begin(), ends.end(), ends.begin());
-  for (size_t i = 0; i < count; ++i) spare[ends[(cells[i].key - least) >> shift]++] = cells[i];
-  std::copy_n(spare, count, cells);
-  uint32_t begin = 0;
-  for (const uint32_t end : ends) {
-    if (end - begin > 1) sort_cells(cells + begin, spare, end - begin);
-    begin = end;
-  }
-}
 
 void add_rank_hashes(const Matrix& values, size_t column, std::vector<uint64_t>& hashes) {
   Array<RankedCell> cells(values.rows());
