@@ -3,7 +3,7 @@ add_custom_command(
   OUTPUT ${assets}
   COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/embed.sh ${CMAKE_CURRENT_BINARY_DIR}
   DEPENDS embed.sh package-lock.json assets/page.html assets/page.css assets/charts.js
-          assets/figures.js assets/cards.js assets/lists.js
+          assets/history.js assets/figures.js assets/cards.js assets/lists.js
   COMMENT "Embedding the report's assets and plotly.js"
   VERBATIM)
 

@@ -66,7 +66,7 @@ define_in_pieces() {
 # The page's own scripts are joined in the folder $1.
 write_source() {
   plotly_hash=$(policy_hash "$plotly/$bundle")
-  (cd "$here/assets" && cat charts.js figures.js cards.js lists.js) >"$1/script.js"
+  (cd "$here/assets" && cat charts.js history.js figures.js cards.js lists.js) >"$1/script.js"
   script_hash=$(policy_hash "$1/script.js")
   echo '// Written by embed.sh. Do not edit.'
   echo '#include "report/assets.hpp"'

@@ -155,6 +155,23 @@ for (const kind of ["chrome", "firefox"]) {
         );
     });
 
+    test("the download has the table's own names and every digit", async () => {
+      const labels = { potassium: "K (mmol/L)", site: "Hospital" };
+      const { file } = viewer.write(
+        [...setup, "UPDATE visits SET potassium = 41.23456789012 WHERE rowid = 2004;"],
+        report({ rows: 2004, labels, context: "site" }),
+      );
+      await open(file);
+      const [line] = await linesOf(page);
+      assert.deepEqual([line.feature, line.value], [labels.potassium, "41.23457"]);
+      const [saved] = (await download()).rows;
+      assert.deepEqual(
+        [saved.feature, saved.value, saved.site],
+        ["potassium", "41.23456789012", line.site],
+      );
+      assert.ok(line.site);
+    });
+
     test("the shown lines, once downloaded, are left out of the next page", async () => {
       await open(cohort.file);
       await page.select("select[name=site]", "north");

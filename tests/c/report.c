@@ -94,7 +94,9 @@ static void columns_labels_and_title_choose_what_is_shown(void** state) {
   assert_contains(page, "<h1>A &amp; &lt;B&gt;</h1>");
   assert_contains(page, "K (mmol/l) is 40");
   assert_contains(page, "<small>MRN</small>");
-  assert_lacks(page, "potassium");
+  /* The column's own name is there only for the download. */
+  assert_contains(page, "[\"K (mmol/l)\",\"potassium\"]");
+  assert_int_equal(occurrences(page, "potassium"), 1);
   assert_lacks(page, "<th>sodium");
 }
 

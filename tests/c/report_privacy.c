@@ -124,6 +124,42 @@ static void stray_text_is_counted_and_not_quoted(void** state) {
   assert_lacks(page, "isolation");
 }
 
+static void stray_text_is_counted_in_every_column_of_a_row(void** state) {
+  (void)state;
+  odx_table* table = patients(numbered_ids(rows), measurements(rows, 14));
+  const char* names[] = {"a", "b", "c", "d", "e", "f", "g", "h", "last"};
+  for (size_t j = 0; j < 9; ++j) add_text(table, names[j], measurements(rows, 20));
+  odx_table* batch = table_of_text(
+      "hgb,a,b,c,d,e,f,g,h,last\n"
+      "14,20,20,20,20,20,20,20,20,clotted\n"
+      "hgb,a,b,c,d,e,f,g,h,last\n"
+      "14,clotted,clotted,clotted,clotted,clotted,clotted,clotted,clotted,clotted",
+      ',');
+  odx_model* model = knn_model(table, 5);
+  const char* page = must_report(model, batch, NULL);
+  assert_contains(page, "Not checked in a: 1 cell ");
+  assert_contains(page, "Not checked in last: 2 cells ");
+  page = must_report(model, batch, "{\"rows\": 2}");
+  assert_contains(page, "Not checked in last: 1 cell ");
+  assert_contains(page, "The row has more such cells.");
+  assert_lacks(page, "clotted");
+}
+
+static void a_card_tells_what_each_cell_is_whatever_it_holds(void** state) {
+  (void)state;
+  odx_table* table = patients(numbered_ids(rows), measurements(rows, 14));
+  const char** seen = same_labels(rows, "2018-03-09");
+  for (size_t row = 0; row < rows; row += 2) seen[row] = "2018-04-21";
+  add_text(table, "seen", seen);
+  add_text(table, "urea", measurements(rows, 20));
+  odx_model* model = must_fit(table, "{\"features\": [\"hgb\", \"seen\", \"urea\"]}");
+  odx_table* batch = table_of_text("hgb,seen,urea\nno; \"urea\" is \"high\",2018-03,20", ',');
+  const char* page = must_report(model, batch, "{\"rows\": 0}");
+  assert_contains(page, "counts as missing in &quot;hgb&quot;.");
+  assert_contains(page, "middle of its year or month in &quot;seen&quot;.");
+  assert_int_equal(occurrences(page, "Not checked in"), 1);
+}
+
 static void the_spread_of_scores_does_not_show_the_highest(void** state) {
   (void)state;
   const char* pages[2];
@@ -159,6 +195,8 @@ int main(void) {
       TEST(a_small_table_gives_no_range),
       TEST(a_category_of_few_patients_is_never_the_expected_one),
       TEST(stray_text_is_counted_and_not_quoted),
+      TEST(stray_text_is_counted_in_every_column_of_a_row),
+      TEST(a_card_tells_what_each_cell_is_whatever_it_holds),
       TEST(the_spread_of_scores_does_not_show_the_highest),
 
       TEST(other_subgroups_are_not_named),

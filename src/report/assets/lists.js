@@ -3,7 +3,8 @@
 
 /**
  * @typedef {{name: string, heading: string, use: "text" | "figure" | "choice" | "detail"}} Column
- * @typedef {{card: number | null, pile: number, cells: string[], text?: string}} Line
+ * @typedef {string | [shown: string, saved: string]} Cell
+ * @typedef {{card: number | null, pile: number, cells: string[], saved: string[], text?: string}} Line
  */
 
 const linesAtOnce = 25;
@@ -71,12 +72,17 @@ function folded(lines) {
 class List {
   /** @param {Element} section whose id is the plural of what it lists */
   constructor(section) {
-    /** @type {{columns: Column[], lines: [number | null, number, ...string[]][]}} */
+    /** @type {{columns: Column[], lines: [number | null, number, ...Cell[]][]}} */
     const data = dataOf(section);
     this.noun = section.id.slice(0, -1);
     this.columns = data.columns;
     /** @type {Line[]} */
-    this.lines = data.lines.map(([card, pile, ...cells]) => ({ card, pile, cells }));
+    this.lines = data.lines.map(([card, pile, ...cells]) => ({
+      card,
+      pile,
+      cells: cells.map((cell) => (typeof cell === "string" ? cell : cell[0])),
+      saved: cells.map((cell) => (typeof cell === "string" ? cell : cell[1])),
+    }));
     this.matching = this.lines;
     this.inTable = [...this.columns.keys()].filter(
       (j) => this.columns[j].use !== "detail" && this.lines.some((line) => line.cells[j] !== ""),
@@ -272,8 +278,8 @@ class List {
     const order = [...this.columns.keys()].sort((a, b) => isKey[b] - isKey[a]);
     const lines = [
       order.map((j) => csvCell(this.columns[j].name, false)),
-      ...this.matching.map(({ cells }) =>
-        order.map((j) => csvCell(cells[j], this.columns[j].use === "figure")),
+      ...this.matching.map(({ saved }) =>
+        order.map((j) => csvCell(saved[j], this.columns[j].use === "figure")),
       ),
     ];
     // The byte-order mark makes Excel read UTF-8.

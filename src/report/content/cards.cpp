@@ -1,15 +1,17 @@
 // From the explanations of some rows to their cards.
 #include "base/error.hpp"
 #include "report/content/report.hpp"
+#include "schema/read/row_notes.hpp"
 
 namespace odx {
 namespace {
 
-const char* remark_on(const Source& source) {
-  if (source.constant) return "All the earlier rows had one value, and this row has another, in ";
-  if (source.role == Role::numeric) return "Text in place of a number counts as missing in ";
-  return "No earlier row had this row’s category in ";
-}
+// By CellNote.
+constexpr std::array remark_openings = {
+    "Text in place of a number counts as missing in ",
+    "A partial date counts as the middle of its year or month in ",
+    "No earlier row had this row’s category in ",
+    "All the earlier rows had one value, and this row has another, in "};
 
 class CardMaker {
  public:
@@ -115,16 +117,15 @@ class CardMaker {
   // A row's note quotes stray text, which can be about anybody. So only its columns are passed on.
   std::vector<std::string> notes(size_t row) const {
     if (!rows_.notes || rows_.notes->is_null(row)) return {};
-    const std::string note = rows_.notes->text(row);
-    std::map<std::string, std::vector<std::string>> columns;
-    for (const Source& source : schema_.sources) {
-      if (note.find(in_quotes(source.name) + " is ") == std::string::npos) continue;
-      columns[remark_on(source)].push_back(request_.label(source.name));
-    }
+    const NotedColumns noted = NotedColumns::of(rows_.notes->text(row), schema_);
     std::vector<std::string> notes;
-    notes.reserve(columns.size());
-    for (const auto& [remark, names] : columns)
-      notes.push_back(concat(remark, quoted_list(names), "."));
+    for (const auto& [kind, columns] : noted.by_kind) {
+      const auto labels =
+          mapped(columns, [&](const std::string& column) { return request_.label(column); });
+      notes.push_back(
+          concat(remark_openings.at(static_cast<size_t>(kind)), quoted_list(labels), "."));
+    }
+    if (noted.are_more) notes.emplace_back("The row has more such cells.");
     return notes;
   }
 

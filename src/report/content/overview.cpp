@@ -5,6 +5,9 @@
 #include "base/error.hpp"
 #include "batch/comparison.hpp"
 #include "report/content/report.hpp"
+#include "schema/read/headings.hpp"
+#include "schema/read/layout.hpp"
+#include "schema/read/pairs.hpp"
 
 namespace odx {
 namespace {
@@ -87,18 +90,26 @@ std::vector<page::Fact> columns_set_aside(const ReportRequest& request) {
 
 }  // namespace
 
-std::vector<page::Share> count_stray_text(const ReportRequest& request, const Rows& rows) {
+// From the cells, since a row's note names only its first few.
+std::vector<page::Share> count_stray_text(const ReportRequest& request, const Batch& batch) {
+  const Schema& schema = request.model.schema;
+  const std::optional<Column>& notes = batch.rows.notes;
+  const Positions noted = positions_where(batch.size(), [&](uint32_t row) {
+    return notes && !notes->is_null(row) && notes->text(row) != header_row_note;
+  });
   std::vector<page::Share> columns;
-  if (!rows.notes) return columns;
-  for (const Source& source : request.model.schema.sources) {
-    if (source.role != Role::numeric || source.constant) continue;
-    const std::string opening = in_quotes(source.name) + " is ";
+  if (noted.empty()) return columns;
+  const Positions rows = mapped(noted, [&](uint32_t row) { return batch.positions[row]; });
+  ColumnFinder finder(*request.table);
+  for (const Feature& feature : schema.features) {
+    if (feature.categorical || feature.is_watched) continue;
+    const Source& source = schema.sources[feature.source];
+    Column column = finder.find(source)->take(rows, source.name);
+    if (source.rules.part != Part::whole) column = part_of_pairs(column, source.rules.part);
+    const Cells cells = Cells::of_numbers(column, source.rules);
     double count = 0;
-    for (size_t row = 0; row < rows.size(); ++row) {
-      if (rows.notes->is_null(row)) continue;
-      const std::string note = rows.notes->text(row);
-      if (note.find(opening + '"') != std::string::npos) ++count;
-    }
+    for (size_t row = 0; row < rows.size(); ++row)
+      count += cells.remark(row) == Remark::stray ? 1 : 0;
     if (count > 0) columns.push_back({request.label(source.name), count});
   }
   return columns;

@@ -94,7 +94,7 @@ page::Report start_report(const ReportRequest& request, const Rows& rows) {
   if (schema.time) report.time_name = request.label(*schema.time);
   if (schema.outcome) report.outcome_name = request.label(*schema.outcome);
   for (const ContextColumn& column : request.context_columns)
-    report.context_names.push_back(request.label(column.name));
+    report.context_names.push_back({request.label(column.name), column.name});
   report.is_long = schema.is_long();
   report.has_history = request.model.history.has_value();
   report.levels = request.explain.levels;
@@ -158,9 +158,10 @@ std::string report(const Model& model, const Table* table, Options& options, Con
   const std::vector<Verdict> verdicts = judge(model, batch, context);
   page::Report report = start_report(request, batch.rows);
   report.overview = report_overview(request, verdicts);
+  for (std::string& note : report.overview.notes) note = options.host().note(note);
   // A chosen row's flag is as doubtful as the batch that it came in.
   if (table != nullptr) report.overview.warnings = report_warnings(request, whole.rows, context);
-  if (table != nullptr) report.overview.stray_text = count_stray_text(request, batch.rows);
+  if (table != nullptr) report.overview.stray_text = count_stray_text(request, batch);
   if (report.scope == page::Scope::cases) {
     const Decisions decisions = propose(model, batch, read_decision(model), false, context);
     for (const Decision& row : decisions.rows) {

@@ -120,7 +120,8 @@ void report_histories(const ReportRequest& request, const Batch& whole,
                       const std::vector<Suspect>& suspects, const Context& context);
 
 page::Overview report_overview(const ReportRequest& request, const std::vector<Verdict>& verdicts);
-std::vector<page::Share> count_stray_text(const ReportRequest& request, const Rows& rows);
+// `batch` has been read from the request's table.
+std::vector<page::Share> count_stray_text(const ReportRequest& request, const Batch& batch);
 std::vector<std::string> report_warnings(const ReportRequest& request, const Rows& rows,
                                          Context& context);
 

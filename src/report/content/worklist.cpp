@@ -30,17 +30,28 @@ const char* why_unjudged(const Model& model, const Rows& rows, size_t row) {
   return "the model has too few such results of this test";
 }
 
+page::ListText list_value(double value) { return {rounded_text(value, 7), exact_text(value)}; }
+
+// The last digits of a computed number are noise.
+page::ListText list_suggestion(double value) {
+  return {rounded_text(value, 7), rounded_text(value, 15)};
+}
+
 class LineMaker {
  public:
   LineMaker(const ReportRequest& request, const Rows& rows)
-      : request_(request), schema_(request.model.schema), rows_(rows), crowds_(request.model) {}
+      : request_(request),
+        schema_(request.model.schema),
+        rows_(rows),
+        names_(cell_names(schema_)),
+        crowds_(request.model) {}
 
   page::Finding of_cell(const CellFinding& found) {
     const CellFinding finding = showable(request_, found, crowds_);
     const CalibratedDetector* detector = detector_of(request_.model, rows_, finding.row);
     page::Finding line;
     line.kind = finding_kinds.at(static_cast<size_t>(found.kind));
-    line.column = request_.wording.names[finding.feature];
+    line.column = {request_.wording.names[finding.feature], names_[finding.feature]};
     line.reason = cell_reason(schema_, rows_, finding, detector,
                               wording_for(request_, rows_, finding.row, found.feature, crowds_));
     if (schema_.is_long()) {
@@ -50,14 +61,19 @@ class LineMaker {
       } else if (!is_missing(finding.expected)) {
         line.expected = text_within(finding.expected, 4 * (finding.high - finding.low));
       }
-      if (!is_missing(finding.suggestion)) line.suggestion = rounded_text(finding.suggestion, 7);
+      if (!is_missing(finding.suggestion)) line.suggestion = list_suggestion(finding.suggestion);
       return line;
     }
-    line.value = value_text(schema_, rows_, finding.feature, finding.value);
+    const Feature& feature = schema_.features[finding.feature];
+    const auto cell = [&](double value, page::ListText (*of_number)(double)) {
+      const bool is_number = !feature.categorical && !feature.is_date && !is_missing(value);
+      return is_number ? of_number(value) : value_text(schema_, rows_, finding.feature, value);
+    };
+    line.value = cell(finding.value, list_value);
     if (!is_missing(finding.expected))
       line.expected = expected_text(schema_, rows_, finding.feature, finding.expected, detector);
     if (!is_missing(finding.suggestion))
-      line.suggestion = value_text(schema_, rows_, finding.feature, finding.suggestion);
+      line.suggestion = cell(finding.suggestion, list_suggestion);
     return line;
   }
 
@@ -72,7 +88,7 @@ class LineMaker {
       line.reason = "the finding is in a column that this page leaves out";
     }
     if (schema_.is_long() && rows_.tests[row] >= 0) {
-      line.column = request_.label(test_of(row).name);
+      line.column = {request_.label(test_of(row).name), test_of(row).name};
       // A word that could not be judged may be stray text, which can be about anybody.
       if (rows_.words[row] < 0) add_result(row, line);
     }
@@ -88,13 +104,14 @@ class LineMaker {
     if (rows_.words[row] >= 0) {
       line.value = label_of(schema_.long_form->words, rows_.unseen_words, rows_.words[row]).name;
     } else if (!is_missing(rows_.results[row])) {
-      line.value = rounded_text(rows_.results[row], 7);
+      line.value = list_value(rows_.results[row]);
     }
   }
 
   const ReportRequest& request_;
   const Schema& schema_;
   const Rows& rows_;
+  std::vector<std::string> names_;
   Crowds crowds_;
 };
 

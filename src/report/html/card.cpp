@@ -42,7 +42,7 @@ void add_card_heading(Html& html, const Report& report, const Card& card) {
   html.add("<ul class='names'>");
   if (!card.label.time.empty()) html.add("<li>", report.time_name, ": ", card.label.time, "</li> ");
   for (size_t i = 0; i < card.label.context.size(); ++i)
-    html.add("<li>", report.context_names[i], ": ", card.label.context[i], "</li> ");
+    html.add("<li>", report.context_names[i].shown, ": ", card.label.context[i], "</li> ");
   for (const Fact& fact : card.facts) html.add("<li>", fact.name, ": ", fact.value, "</li> ");
   html.add("</ul>\n");
 }

@@ -18,7 +18,8 @@ class List {
     if (!report.id_name.empty()) add_column("id", report.id_name, Use::text);
     add_column(by_place ? "place" : "row", by_place ? "Place at the fit" : "Row", Use::figure);
     if (!report.time_name.empty()) add_column("time", report.time_name, Use::figure);
-    for (const std::string& name : report.context_names) add_column(name, name, Use::choice);
+    for (const ListText& name : report.context_names)
+      add_column(name.saved, name.shown, Use::choice);
   }
 
   // `name` heads the column in the download.
@@ -31,15 +32,19 @@ class List {
 
   // Lines that share a `pile`, unless it is empty, are repeats of one another.
   void add_line(const Label& label, std::optional<size_t> card, const std::string& pile,
-                const std::vector<std::string>& cells) {
+                const std::vector<ListText>& cells) {
     const size_t number = pile.empty() ? 0 : piles_.emplace(pile, piles_.size() + 1).first->second;
     lines_ += concat(lines_.empty() ? "[" : ",\n[", card ? concat(*card) : "null", ",", number);
-    const auto add = [&](const std::string& cell) { lines_ += "," + json_string(cell); };
+    const auto add = [&](const ListText& cell) {
+      const std::string shown = json_string(cell.shown);
+      lines_ += cell.saved == cell.shown ? "," + shown
+                                         : concat(",[", shown, ",", json_string(cell.saved), "]");
+    };
     if (!report_.id_name.empty()) add(label.id);
     add(concat(label.row));
     if (!report_.time_name.empty()) add(label.time);
     for (const std::string& cell : label.context) add(cell);
-    for (const std::string& cell : cells) add(cell);
+    for (const ListText& cell : cells) add(cell);
     lines_ += "]";
   }
 
@@ -60,8 +65,8 @@ std::string pile_of(const Finding& finding) {
   if (finding.kind == "not_judged" || finding.kind == "row") return finding.reason;
   if (finding.kind == "duplicate") return finding.kind;
   const bool is_any_value = finding.kind == "unit" || finding.kind == "carried_forward";
-  return concat(finding.kind, "\n", finding.column, "\n", finding.unit, "\n",
-                is_any_value ? "" : finding.value);
+  return concat(finding.kind, "\n", finding.column.shown, "\n", finding.unit, "\n",
+                is_any_value ? "" : finding.value.shown);
 }
 
 void add_kinds(Html& html, const std::vector<Finding>& findings) {
@@ -102,8 +107,8 @@ void add_worklist(Html& html, const Report& report) {
   list.add_column("reason", "Reason", Use::detail);
   list.add_column("key", "Key", Use::detail);
   for (const Finding& finding : report.findings) {
-    std::vector<std::string> cells = {finding.column, finding.value};
-    if (report.is_long) cells.push_back(finding.unit);
+    std::vector<ListText> cells = {finding.column, finding.value};
+    if (report.is_long) cells.emplace_back(finding.unit);
     cells.insert(cells.end(),
                  {finding.expected, finding.kind, finding.suggestion, finding.reason, finding.key});
     list.add_line(finding.label, finding.card, pile_of(finding), cells);
@@ -135,7 +140,7 @@ void add_case_list(Html& html, const Report& report) {
     if (note.empty() && proposal.is_declined()) note = refusal_text(proposal.status);
     if (card.verdict.outlier) note += note.empty() ? "flagged" : "; flagged";
     list.add_line(card.label, i, "",
-                  {standing_word(proposal), outcome,
+                  {std::string(standing_word(proposal)), outcome,
                    has_confidence ? percent_text(proposal.confidence) : "", note});
   }
   html.add("<section class='list' id='cases'><h2>The cases, those that need a look first</h2>");

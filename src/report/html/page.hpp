@@ -81,16 +81,28 @@ struct Label {
   std::vector<std::string> context{};
 };
 
+// A cell or a heading of a list. The download has `saved`, which can be matched with the table: a
+// column's own name for its label, and all the digits of a number.
+struct ListText {
+  std::string shown;
+  std::string saved;
+
+  ListText() = default;
+  ListText(const std::string& text) : shown(text), saved(text) {}
+  ListText(std::string on_page, std::string in_download)
+      : shown(std::move(on_page)), saved(std::move(in_download)) {}
+};
+
 // A line of the worklist. What does not apply, or is withheld, is empty.
 struct Finding {
   Label label;
   std::optional<size_t> card;
   std::string kind;  // as odx_cells has it, or "row" or "not_judged"
-  std::string column;
-  std::string value;
+  ListText column;
+  ListText value;
   std::string unit;
   std::string expected;
-  std::string suggestion;
+  ListText suggestion;
   std::string reason;
   std::string key;
 };
@@ -171,7 +183,7 @@ struct Report {
   std::string id_name;
   std::string time_name;
   std::string outcome_name;
-  std::vector<std::string> context_names;
+  std::vector<ListText> context_names;
   bool is_long = false;
   Levels levels = default_levels;
   bool discreet = true;

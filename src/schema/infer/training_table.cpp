@@ -13,6 +13,7 @@
 #include "schema/read/layout.hpp"
 #include "schema/read/lines.hpp"
 #include "schema/read/pairs.hpp"
+#include "schema/read/row_notes.hpp"
 #include "schema/records/records.hpp"
 
 namespace odx {

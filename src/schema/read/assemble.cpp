@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <unordered_map>
 
 #include "base/error.hpp"
 #include "table/text.hpp"
@@ -66,48 +65,6 @@ std::vector<int32_t> find_groups(const Schema& schema, const std::vector<Array<i
     }
   }
   return groups;
-}
-
-void RowNotes::add(size_t row, const std::string& note) {
-  constexpr size_t longest = 400;
-  constexpr std::string_view more = "; and more";
-  std::string& text = notes_[row];
-  if (text.size() < longest) {
-    text.append(text.empty() ? "" : "; ").append(note);
-  } else if (!ends_with(text, more)) {
-    text += more;
-  }
-}
-
-void RowNotes::replace(size_t row, const std::string& note) { notes_[row] = note; }
-
-size_t RowNotes::add_surprises(const std::string& name, const Cells& cells) {
-  size_t count = 0;
-  for (size_t row = 0; row < rows_ && cells.has_surprises(); ++row) {
-    const Remark remark = cells.remark(row);
-    if (remark == Remark::partial_date) {
-      add(row, concat(in_quotes(name), " is ", cells.quoted(row),
-                      ", a partial date, which counts as the middle of its year or month"));
-    }
-    if (remark != Remark::stray && remark != Remark::unseen) continue;
-    add(row, concat(in_quotes(name), " is ", cells.quoted(row),
-                    remark == Remark::stray ? ", which is not a number and counts as missing"
-                                            : ", a category that the model has not seen"));
-    ++count;
-  }
-  return count;
-}
-
-std::optional<Column> RowNotes::column() const {
-  if (notes_.empty()) return std::nullopt;
-  Column column = Column::of_codes("note", Array<int32_t>(rows_, missing_code), {});
-  std::unordered_map<std::string_view, int32_t> codes;
-  for (const auto& [row, note] : notes_) {
-    const auto [place, is_new] = codes.try_emplace(note, 0);
-    if (is_new) place->second = column.labels.add(note);
-    column.codes[row] = place->second;
-  }
-  return column;
 }
 
 }  // namespace odx

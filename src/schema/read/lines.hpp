@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "schema/read/assemble.hpp"
+#include "schema/read/row_notes.hpp"
 
 namespace odx {
 

@@ -11,6 +11,7 @@
 #include "schema/read/layout.hpp"
 #include "schema/read/lines.hpp"
 #include "schema/read/pairs.hpp"
+#include "schema/read/row_notes.hpp"
 #include "table/text.hpp"
 
 namespace odx {
@@ -170,8 +171,7 @@ class NewTableReader {
     for (size_t row = 0; row < table_.rows; ++row) {
       const int32_t code = labelled.column().codes[row];
       if (code < 0 || !departs[code]) continue;
-      notes_.add(row, concat(in_quotes(source.name), " is ", quoted_cell(labelled.label(code)),
-                             ", unlike the constant value that it had in training"));
+      notes_.add(row, source.name, quoted_cell(labelled.label(code)), CellNote::unlike_constant);
     }
   }
 

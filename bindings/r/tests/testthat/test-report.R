@@ -16,6 +16,11 @@ test_that("a report shows the flagged rows, or those asked for", {
   expect_true(holds(page_of(fit, labs(seed = 2L)), "P2-0042"))
 })
 
+test_that("a report gives its advice in R", {
+  page <- page_of(fit_quietly(data.frame(chol = c(rep(0, 20), 151:230 + 0.5), pain = 1:100 %% 7)))
+  expect_true(holds(page, "missing = list(chol = 0)."))
+})
+
 test_that("a result of influence has a report", {
   influence <- odx_influence(hgb ~ potassium, labs(), id = "patient")
   expect_true(holds(page_of(influence), "P1-0042"))
