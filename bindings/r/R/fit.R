@@ -1,6 +1,6 @@
 #' Fit a model of what is usual in a table
 #'
-#' Takes a table as it is: it sets aside identifiers, dates and free text, reads numbers stored as
+#' Takes a table as it is. It sets aside identifiers, dates and free text, reads numbers stored as
 #' text, and drops no row for a missing cell. Each decision comes as a message, and [odx_columns()]
 #' shows them all. With an `outcome`, the model is also a case base for [odx_cbr_classify()].
 #'
@@ -23,20 +23,21 @@
 #'   unknown option is an error that lists the valid ones, and so is one that the chosen method
 #'   would ignore.
 #' @param limits By column name, the lowest and highest possible value or date:
-#'   `list(pH = c(6.3, 8), age = c(0, Inf))`. A value outside is always flagged, and teaches the
-#'   model nothing.
-#' @param id The patient, carried into every result. Rows that share an id are each other's history,
-#'   and never each other's neighbours. It is inferred if it is not given, and so are `time` and
-#'   `names_from`; `FALSE` turns each off.
+#'   `list(pH = c(6.3, 8), age = c(0, Inf))`. A value outside is always flagged, and the model
+#'   learns nothing from it.
+#' @param id The column that identifies the patient. It is copied into every result. Rows that
+#'   share an id are each other's history, and never each other's neighbours. It is inferred if it is
+#'   not given, and so are `time` and `names_from`; `FALSE` turns each off.
 #' @param time A column of dates, times or numbers such as study day, which orders a patient's rows.
-#' @param history Which of a patient's other rows a value is held against: `"all"` (the default),
+#' @param history Which of a patient's other rows a value is compared with: `"all"` (the default),
 #'   `"past"` or `"none"`.
 #' @param names_from,values_from,units_from For a table with one line for each result: the column or
 #'   columns that name the test, the column of results, and the column of units.
 #' @param features The columns to use. Naming one overrides any reason to set it aside.
 #' @param by A column of subgroups, each of which is judged apart. By default, the groups of
 #'   a table from `dplyr::group_by()`.
-#' @param outcome A column of labels, which makes the model a case base.
+#' @param outcome The column to propose for new cases, which makes the model a case base. It may
+#'   hold classes or a measurement.
 #' @param effect A column that says what came of each case, shown with each precedent.
 #' @param method The detector: `"auto"` (the default), `"knn"`, `"lof"`, `"db"` or `"gmm"`.
 #' @param classifier `"distance"` (the default), `"bayes"` or `"regression"`.
@@ -44,7 +45,8 @@
 #' @param aggregate How `"knn"` turns k distances into a score: `"mean"` (the default), `"largest"`
 #'   or `"median"`.
 #' @param metric `"euclidean"` or `"manhattan"`.
-#' @param radius The distance of `"db"`, and within which one case solves another.
+#' @param radius For `"db"`, the distance within which a row needs more than `k` others. For a case
+#'   base, the distance within which one case can solve another.
 #' @param scale `"robust"` (the default), `"standard"`, `"minmax"` or `"none"`.
 #' @param types By column name, `"numeric"` or `"categorical"`: `c(ward = "categorical")`.
 #' @param weights By column name, a multiplier of the scaled differences: `c(age = 0.5)`.
@@ -87,8 +89,8 @@ odx_fit <- function(data, formula = NULL, ..., id = NULL, features = NULL, by = 
 }
 
 #' What became of each column
-#'
 #' @inheritParams odx_score
+#' @param ... Not used.
 #' @return A data frame with one row for each column of the training table: `name`, `role`, `note`
 #'   (the reason for the role), `missing`, the `low`, `typical` and `high` values, `weight`, and
 #'   `typical_category`.

@@ -1,8 +1,11 @@
 #' How unusual each row is
 #'
+#' Gives each row a score and a p-value, and a reason for each row that it flags.
+#'
 #' A training row is never its own neighbour, so scoring the training table again gives the
-#' training scores. Each row's score is the same whatever rows come with it, so a table can be
-#' scored in parts, on a cluster too, where another machine may round the last digits otherwise.
+#' training scores. A row's score does not depend on the other patients' rows, so a table can be
+#' scored in parts, as long as each patient's rows stay together. Another machine may differ in the
+#' last digits.
 #' Scoring also runs [odx_check()] on the batch; to give each part the whole table's answer, pass
 #' `changed = odx_check(model, whole)$name`.
 #'

@@ -6,10 +6,14 @@
 #'
 #' @inheritParams odx_score
 #' @param model A model from [odx_fit()], or a result of [odx_influence()].
-#' @param ... Further options: `context`, columns to show beside each finding; `reviewed`, the keys
-#'   of findings to leave out; `top`, the most rows to show; `title`; `labels`, display names by
-#'   column name; `columns` and `cutoffs` as in [odx_explain()]; `precedents`. An unknown option is
-#'   an error that lists the valid ones.
+#' @param ... Further options:
+#'   * `context`: columns to show beside each finding, such as the site.
+#'   * `reviewed`: the keys of findings to leave out.
+#'   * `top`: the most rows to show.
+#'   * `labels`: by column name, the name to show for it.
+#'   * `title`, `table_name`, `model_name`, `date`: the text at the top of the page.
+#'   * `columns`, `cutoffs`: as in [odx_explain()].
+#'   * `precedents = TRUE`: also show the most similar rows, which are other patients' data.
 #' @param file Where to write the page. By default it goes to a temporary file, which an
 #'   interactive session opens in the viewer.
 #' @param rows,id The rows to show, by position or by id. By default the flagged ones.

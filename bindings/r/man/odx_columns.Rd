@@ -9,8 +9,7 @@ odx_columns(model, ...)
 \arguments{
 \item{model}{A model from \code{\link[=odx_fit]{odx_fit()}}.}
 
-\item{...}{Further options, such as \code{threads}. An unknown option is an error that lists the
-valid ones.}
+\item{...}{Not used.}
 }
 \value{
 A data frame with one row for each column of the training table: \code{name}, \code{role}, \code{note}

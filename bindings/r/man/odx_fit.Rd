@@ -45,16 +45,17 @@ classifier, \code{drop_outliers}, and \code{decimal} (\code{"."} or \code{","}) 
 unknown option is an error that lists the valid ones, and so is one that the chosen method
 would ignore.}
 
-\item{id}{The patient, carried into every result. Rows that share an id are each other's history,
-and never each other's neighbours. It is inferred if it is not given, and so are \code{time} and
-\code{names_from}; \code{FALSE} turns each off.}
+\item{id}{The column that identifies the patient. It is copied into every result. Rows that
+share an id are each other's history, and never each other's neighbours. It is inferred if it is
+not given, and so are \code{time} and \code{names_from}; \code{FALSE} turns each off.}
 
 \item{features}{The columns to use. Naming one overrides any reason to set it aside.}
 
 \item{by}{A column of subgroups, each of which is judged apart. By default, the groups of
 a table from \code{dplyr::group_by()}.}
 
-\item{outcome}{A column of labels, which makes the model a case base.}
+\item{outcome}{The column to propose for new cases, which makes the model a case base. It may
+hold classes or a measurement.}
 
 \item{effect}{A column that says what came of each case, shown with each precedent.}
 
@@ -69,7 +70,8 @@ or \code{"median"}.}
 
 \item{metric}{\code{"euclidean"} or \code{"manhattan"}.}
 
-\item{radius}{The distance of \code{"db"}, and within which one case solves another.}
+\item{radius}{For \code{"db"}, the distance within which a row needs more than \code{k} others. For a case
+base, the distance within which one case can solve another.}
 
 \item{scale}{\code{"robust"} (the default), \code{"standard"}, \code{"minmax"} or \code{"none"}.}
 
@@ -88,23 +90,22 @@ lines of a table with one line for each result.}
 container's CPU quota. It changes no result.}
 
 \item{limits}{By column name, the lowest and highest possible value or date:
-\code{list(pH = c(6.3, 8), age = c(0, Inf))}. A value outside is always flagged, and teaches the
-model nothing.}
+\code{list(pH = c(6.3, 8), age = c(0, Inf))}. A value outside is always flagged, and the model
+learns nothing from it.}
 
 \item{time}{A column of dates, times or numbers such as study day, which orders a patient's rows.}
 
-\item{history}{Which of a patient's other rows a value is held against: \code{"all"} (the default),
+\item{history}{Which of a patient's other rows a value is compared with: \code{"all"} (the default),
 \code{"past"} or \code{"none"}.}
 
 \item{names_from, values_from, units_from}{For a table with one line for each result: the column or
-columns that name the test, the column of results, and the column of units. The other columns of such a
-table inform the visit and are not checked; to check them, fit them with one row a visit.}
+columns that name the test, the column of results, and the column of units.}
 }
 \value{
 A model of class \code{odx_model}.
 }
 \description{
-Takes a table as it is: it sets aside identifiers, dates and free text, reads numbers stored as
+Takes a table as it is. It sets aside identifiers, dates and free text, reads numbers stored as
 text, and drops no row for a missing cell. Each decision comes as a message, and \code{\link[=odx_columns]{odx_columns()}}
 shows them all. With an \code{outcome}, the model is also a case base for \code{\link[=odx_cbr_classify]{odx_cbr_classify()}}.
 }

@@ -12,10 +12,16 @@ odx_report(model, newdata = NULL, ..., file = NULL, rows = NULL, id = NULL)
 \item{newdata}{New rows: a data frame, a matrix or a named list. Columns are matched by name and
 categories by label, and extra columns are ignored. \code{NULL} means the training rows.}
 
-\item{...}{Further options: \code{context}, columns to show beside each finding; \code{reviewed}, the keys
-of findings to leave out; \code{top}, the most rows to show; \code{title}; \code{labels}, display names by
-column name; \code{columns} and \code{cutoffs} as in \code{\link[=odx_explain]{odx_explain()}}; \code{precedents}. An unknown option is
-an error that lists the valid ones.}
+\item{...}{Further options:
+\itemize{
+\item \code{context}: columns to show beside each finding, such as the site.
+\item \code{reviewed}: the keys of findings to leave out.
+\item \code{top}: the most rows to show.
+\item \code{labels}: by column name, the name to show for it.
+\item \code{title}, \code{table_name}, \code{model_name}, \code{date}: the text at the top of the page.
+\item \code{columns}, \code{cutoffs}: as in \code{\link[=odx_explain]{odx_explain()}}.
+\item \code{precedents = TRUE}: also show the most similar rows, which are other patients' data.
+}}
 
 \item{file}{Where to write the page. By default it goes to a temporary file, which an
 interactive session opens in the viewer.}
