@@ -26,8 +26,8 @@
 #'   `list(pH = c(6.3, 8), age = c(0, Inf))`. A value outside is always flagged, and the model
 #'   learns nothing from it.
 #' @param id The column that identifies the patient. It is copied into every result. Rows that
-#'   share an id are each other's history, and never each other's neighbours. It is inferred if it is
-#'   not given, and so are `time` and `names_from`; `FALSE` turns each off.
+#'   share an id are each other's history, and never each other's neighbours. It is inferred if it
+#'   is not given, and so are `time` and `names_from`; `FALSE` turns each off.
 #' @param time A column of dates, times or numbers such as study day, which orders a patient's rows.
 #' @param history Which of a patient's other rows a value is compared with: `"all"` (the default),
 #'   `"past"` or `"none"`.

@@ -46,8 +46,8 @@ unknown option is an error that lists the valid ones, and so is one that the cho
 would ignore.}
 
 \item{id}{The column that identifies the patient. It is copied into every result. Rows that
-share an id are each other's history, and never each other's neighbours. It is inferred if it is
-not given, and so are \code{time} and \code{names_from}; \code{FALSE} turns each off.}
+share an id are each other's history, and never each other's neighbours. It is inferred if it
+is not given, and so are \code{time} and \code{names_from}; \code{FALSE} turns each off.}
 
 \item{features}{The columns to use. Naming one overrides any reason to set it aside.}
 

@@ -94,7 +94,7 @@ page::Report start_report(const ReportRequest& request, const Rows& rows) {
   if (schema.time) report.time_name = request.label(*schema.time);
   if (schema.outcome) report.outcome_name = request.label(*schema.outcome);
   for (const ContextColumn& column : request.context_columns)
-    report.context_names.push_back({request.label(column.name), column.name});
+    report.context_names.emplace_back(request.label(column.name), column.name);
   report.is_long = schema.is_long();
   report.has_history = request.model.history.has_value();
   report.levels = request.explain.levels;
