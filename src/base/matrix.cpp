@@ -2,10 +2,6 @@
 
 #include <algorithm>
 
-#ifdef __linux__
-#include <sys/mman.h>
-#endif
-
 #include "base/double_pair.hpp"
 
 namespace odx {
@@ -33,14 +29,6 @@ void drop_missing(std::vector<double>& values) {
     count += is_missing(value) ? 0 : 1;
   }
   values.resize(count);
-}
-
-void prefer_large_pages([[maybe_unused]] void* memory, [[maybe_unused]] size_t bytes) {
-#ifdef MADV_HUGEPAGE
-  constexpr size_t page = size_t{2} << 20U;
-  if (std::align(page, page, memory, bytes) == nullptr) return;
-  madvise(memory, bytes / page * page, MADV_HUGEPAGE);  // a hint, which may be refused
-#endif
 }
 
 bool Matrix::is_complete() const { return are_all_observed(data(), cells_.size()); }

@@ -25,10 +25,6 @@ inline bool has_missing(const double* cells, size_t count) {
 // Leaves the values that are not missing, in their order.
 void drop_missing(std::vector<double>& values);
 
-// Asks the system to back new memory with large pages, as NumPy does for its arrays. That saves
-// most of the time that the first write takes, and speeds up scattered reads.
-void prefer_large_pages(void* memory, size_t bytes);
-
 // Lets a vector grow without writing zeros that are about to be overwritten.
 template <class T>
 struct UnsetAllocator : std::allocator<T> {
@@ -36,12 +32,6 @@ struct UnsetAllocator : std::allocator<T> {
   struct rebind {
     using other = UnsetAllocator<U>;
   };
-  T* allocate(size_t count) {
-    constexpr size_t large_bytes = size_t{4} << 20U;
-    T* memory = std::allocator<T>::allocate(count);
-    if (count >= large_bytes / sizeof(T)) prefer_large_pages(memory, count * sizeof(T));
-    return memory;
-  }
   template <class U, class... Arguments>
   void construct(U* place, Arguments&&... arguments) {
     if constexpr (sizeof...(Arguments) == 0) {
