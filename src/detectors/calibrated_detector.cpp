@@ -255,6 +255,13 @@ Matrix CalibratedDetector::assess_deviations(const Context& context) const {
 
 const Cutoffs& CalibratedDetector::default_cutoffs(const Context& context) const {
   return cutoffs_.get([&] {
+    if (deviations_.rows() == 0) {
+      const std::vector<bool> thin_rows = find_thin_rows();
+      deviations_ = detector_->take_deviations(context);
+      for (size_t row = 0; row < deviations_.rows(); ++row) {
+        if (thin_rows[row]) std::fill_n(deviations_[row], deviations_.columns(), missing_real);
+      }
+    }
     if (deviations_.rows() == 0) deviations_ = assess_deviations(context);
     Cutoffs cutoffs = column_quantiles(deviations_, default_levels, context);
     deviations_ = Matrix();

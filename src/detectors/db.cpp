@@ -44,7 +44,7 @@ Fitter configure_db(Options& options, bool /*classifier_takes_k*/) {
     }
     auto detector = std::make_unique<DistanceBased>(
         reference, metric, k.value_or(std::min(usual_k, rows - 2)), radius, context);
-    detector->assess_training(context, receive);
+    detector->assess_training(Aggregate::largest, context, receive);
     return detector;
   };
 }

@@ -21,7 +21,7 @@ struct Finding {
   double least_score = 0;
   const double* contribution = nullptr;  // adds up to the score
   // Missing where the cell is. A fit to which these are extra work leaves them null for every row;
-  // the first explanation, or saving, then assesses the training rows for the cutoffs.
+  // the first explanation, or saving, then works them out for the cutoffs.
   const double* deviation = nullptr;
   // Only with Detail::expectations: the value in the user's units or the category's code, and the
   // number of other patients that it rests on.
@@ -45,6 +45,10 @@ class Detector {
   virtual void save(Writer& writer) const = 0;
   // From the training rows' scores. The default suits a score that is already a surprise.
   virtual Calibration calibrate(std::vector<double>&& /*scores*/) const { return {}; }
+
+  // The deviations that the fit left out, one row a training row, if it kept something from which
+  // they follow sooner than by `assess`. They are handed over once, and to one caller at a time.
+  virtual Matrix take_deviations(const Context& /*context*/) const { return {}; }
 
   // How many neighbours odx_neighbours lists by default, and by which metric.
   virtual size_t listed_neighbours() const { return 5; }

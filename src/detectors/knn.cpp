@@ -34,7 +34,7 @@ Fitter configure_knn(Options& options, bool /*classifier_takes_k*/) {
   return [=](const ReferenceRows& reference, const Context& context, const Receive& receive) {
     auto knn = std::make_unique<Knn>(reference, metric, settle_k(k, usual_k, reference.size()),
                                      aggregate, context);
-    knn->assess_training(context, receive);
+    knn->assess_training(aggregate, context, receive);
     return knn;
   };
 }

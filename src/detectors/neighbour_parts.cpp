@@ -53,21 +53,35 @@ double commonest_code(const std::vector<std::pair<double, double>>& votes,
 NeighbourParts::NeighbourParts(const ReferenceRows& reference, const Index& index)
     : reference_(reference), index_(index), figures_(4 * reference.width()) {}
 
-const Finding& NeighbourParts::find(const Neighbourhood& found, size_t k, Aggregate aggregate) {
-  const size_t width = reference_.width();
+const Finding& NeighbourParts::sum_up(const Neighbourhood& found, const double* shares,
+                                      const double* weights) {
   double* contribution = figures_.data();
-  double* deviation = contribution + width;
+  double* deviation = contribution + reference_.width();
   finding_ = {missing_real, missing_real, contribution, deviation, nullptr, nullptr};
   query_ = found.query;
   if (found.size == 0) return finding_;
+  index_.attribute(found, shares, weights, deviation, contribution);
+  double score = 0;
+  for (size_t i = 0; i < found.size; ++i) score += weights[i] * found[i].distance;
+  finding_.score = score;
+  finding_.least_score = score / index_.space().stretch(found.query);
+  return finding_;
+}
 
+const Finding& NeighbourParts::find(const Neighbourhood& found, size_t k, Aggregate aggregate) {
   tie_weights(found, k, Aggregate::mean, shares_);
   if (aggregate != Aggregate::mean) tie_weights(found, k, aggregate, weights_);
-  const std::vector<double>& weights = aggregate == Aggregate::mean ? shares_ : weights_;
-  index_.attribute(found, shares_.data(), weights.data(), deviation, contribution);
-  finding_.score = 0;
-  for (size_t i = 0; i < found.size; ++i) finding_.score += weights[i] * found[i].distance;
-  finding_.least_score = finding_.score / index_.space().stretch(found.query);
+  return sum_up(found, shares_.data(), (aggregate == Aggregate::mean ? shares_ : weights_).data());
+}
+
+const Finding& NeighbourParts::find_contributions(const Neighbourhood& found, size_t k,
+                                                  Aggregate aggregate) {
+  tie_weights(found, k, aggregate, weights_);
+  size_t first = 0;
+  while (first + 1 < found.size && weights_[first] == 0) ++first;
+  const double* weights = weights_.data() + first;
+  sum_up({found.query, found.first + first, found.size - first}, weights, weights);
+  finding_.deviation = nullptr;
   return finding_;
 }
 
@@ -158,11 +172,28 @@ void NeighbourDetector::assess(const Queries& queries, Detail detail, const Cont
   index_.search(points, queries.exclusions, reach(), context, visit);
 }
 
-void NeighbourDetector::assess_training(const Context& context, const Receive& receive) const {
+void NeighbourDetector::assess_training(Aggregate aggregate, const Context& context,
+                                        const Receive& receive) {
+  const size_t k = reach().k;
   auto workers = parts_for_workers(reference_, index_, reference_.size(), context);
+  for (size_t i = 0; i < workers.size(); ++i)
+    kept_.emplace_back(reference_.width(), k, reference_.size() / workers.size());
   index_.search_self(reach(), context, [&](size_t row, const Neighbourhood& found, size_t worker) {
-    receive(row, find(found, workers[worker]));
+    if (kept_[worker].keep_neighbours(row, found))
+      return receive(row, workers[worker].find_contributions(found, k, aggregate));
+    Finding finding = workers[worker].find(found, k, aggregate);
+    kept_[worker].keep_deviations(row, found.size == 0 ? nullptr : finding.deviation);
+    finding.deviation = nullptr;
+    receive(row, finding);
   });
+}
+
+Matrix NeighbourDetector::take_deviations(const Context& context) const {
+  if (kept_.empty()) return {};
+  Matrix deviations(reference_.size(), reference_.width());
+  for (const KeptDeviations& some : kept_) some.write(index_, context, deviations);
+  kept_.clear();
+  return deviations;
 }
 
 double least_gap(const Space& space) {

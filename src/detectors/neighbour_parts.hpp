@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "detectors/detector.hpp"
+#include "detectors/kept_deviations.hpp"
 #include "detectors/tie_weights.hpp"
 
 namespace odx {
@@ -15,12 +16,15 @@ class alignas(64) NeighbourParts {
 
   // The score is the aggregate of the k nearest distances.
   const Finding& find(const Neighbourhood& found, size_t k, Aggregate aggregate);
+  // The same with no deviations, which spares the neighbours that have no weight.
+  const Finding& find_contributions(const Neighbourhood& found, size_t k, Aggregate aggregate);
   // Adds to the finding what those k rows hold: their mean, or their commonest category.
   const Finding& expect(const Neighbourhood& found, const Exclusion& exclusion);
   // Gives the finding another score, split in the same proportions.
   const Finding& rescore(double score);
 
  private:
+  const Finding& sum_up(const Neighbourhood& found, const double* shares, const double* weights);
   // `patients` counts those behind the neighbours, whether or not they have the feature.
   void expect_feature(const Neighbourhood& found, size_t feature, double patients);
 
@@ -57,8 +61,10 @@ class NeighbourDetector : public Detector {
 
   void assess(const Queries& queries, Detail detail, const Context& context,
               const Receive& receive) const override;
-  // Of each training row, which leaves out itself and its patient's rows.
-  void assess_training(const Context& context, const Receive& receive) const;
+  // Of each training row, which leaves out itself and its patient's rows. The score is the
+  // aggregate of reach().k distances, and the deviations are left for take_deviations.
+  void assess_training(Aggregate aggregate, const Context& context, const Receive& receive);
+  Matrix take_deviations(const Context& context) const override;
 
  protected:
   virtual Reach reach() const = 0;
@@ -66,6 +72,9 @@ class NeighbourDetector : public Detector {
 
   const ReferenceRows& reference_;
   Index index_;
+
+ private:
+  mutable std::vector<KeptDeviations> kept_;  // by worker
 };
 
 // Reads a stored metric.

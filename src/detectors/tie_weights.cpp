@@ -19,6 +19,17 @@ size_t end_of_tie(const Neighbourhood& found, size_t begin) {
 void tie_weights(const Neighbourhood& found, size_t k, Aggregate aggregate,
                  std::vector<double>& weights) {
   weights.resize(found.size);
+  // The usual cases, in which no tie has a say.
+  if (k > 1 && aggregate != Aggregate::median && has_one_row_a_place(found, k)) {
+    if (aggregate == Aggregate::mean) {
+      std::fill(weights.begin(), weights.end(), 1 / static_cast<double>(k));
+      return;
+    }
+    if (!are_tied(found[k - 2].distance, found[k - 1].distance)) {
+      for (size_t i = 0; i < k; ++i) weights[i] = i + 1 == k ? 1 : 0;
+      return;
+    }
+  }
   size_t rows = 0;
   for (const Neighbour& neighbour : found) rows += neighbour.count;
   k = std::min(k, rows);

@@ -10,6 +10,14 @@ namespace odx {
 
 enum class Aggregate : uint8_t { mean, largest, median };
 
+// Whether there are k neighbours of one row each, as in a table with no ties.
+inline bool has_one_row_a_place(const Neighbourhood& found, size_t k) {
+  if (found.size != k) return false;
+  uint32_t counts = 1;
+  for (const Neighbour& neighbour : found) counts |= neighbour.count;
+  return counts == 1;
+}
+
 // Writes each neighbour's weight in the aggregate of the k nearest distances, for all the rows that
 // it stands for. The weights add up to 1. With fewer than k rows found, k shrinks to them.
 void tie_weights(const Neighbourhood& found, size_t k, Aggregate aggregate,
