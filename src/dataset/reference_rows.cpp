@@ -53,6 +53,10 @@ Space ReferenceRows::space(Metric metric) const {
 }
 
 Index ReferenceRows::index(Metric metric, const Context& context) const {
+  const auto changes_nothing = [](const FeatureScale& scale) {
+    return scale.categorical || (scale.centre == 0 && scale.unit == 1 && scale.weight == 1);
+  };
+  if (all_of(scaling.features, changes_nothing)) return {space(metric), values, patients};
   return {space(metric), scaling.apply(*values, context), patients};
 }
 

@@ -1,6 +1,7 @@
 #include "search/batch.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "search/tile_search.hpp"
 
@@ -12,17 +13,43 @@ struct alignas(128) TileWorker {
   TileWorker(const Job& job, const TileTree& tree)
       : search(tree, job.kernels, job.reach), ranker(job.ranker()) {}
 
-  void aim(const Job& job, size_t lane, const double* query, size_t wanted, int32_t patient) {
+  void aim(const Job& job, size_t lane, const double* query, const Exclusion& exclusion,
+           size_t wanted) {
+    queries[lane] = query;
+    exclusions[lane] = exclusion;
     if (job.reach.kind != Reach::Kind::radius)
-      return search.aim(lane, std::max<size_t>(wanted, 1), patient);
-    search.aim_within(lane, job.reach.radius / job.point_set.space->stretch(query), patient);
+      return search.aim(lane, std::max<size_t>(wanted, 1), exclusion.patient);
+    search.aim_within(lane, job.reach.radius / job.point_set.space->stretch(query),
+                      exclusion.patient);
   }
 
-  Neighbourhood rank(const Job& job, size_t lane, const double* query, const Exclusion& exclusion) {
-    if (const auto next = search.candidates(lane + 1)) ranker.prefetch(*next);
-    return ranker.rank(query, exclusion, search.candidates(lane).value_or(job.all_points()));
+  // Calls use(lane, its neighbourhood) for each of the lanes, in any order.
+  template <class Use>
+  void rank(const Job& job, Lanes lanes, const Use& use) {
+    Lanes waiting = 0;
+    Lanes crowded = 0;
+    const auto settle = [&] {
+      const Neighbourhood* found = ranker.rank_queue().data();
+      each_lane(std::exchange(waiting, 0), [&](size_t lane) { use(lane, *found++); });
+    };
+    each_lane(lanes, [&](size_t lane) {
+      const std::optional<Candidates> candidates = search.candidates(lane);
+      if (!candidates || !ranker.are_few(*candidates)) {
+        crowded |= lane_bit(lane);
+        return;
+      }
+      waiting |= lane_bit(lane);
+      if (!ranker.enqueue(queries[lane], exclusions[lane], *candidates)) settle();
+    });
+    settle();
+    each_lane(crowded, [&](size_t lane) {
+      const Candidates candidates = search.candidates(lane).value_or(job.all_points());
+      use(lane, ranker.rank(queries[lane], exclusions[lane], candidates));
+    });
   }
 
+  std::array<const double*, tile_width> queries{};
+  std::array<Exclusion, tile_width> exclusions;
   TileSearch search;
   Ranker ranker;
 };
@@ -84,24 +111,28 @@ void search_leaf(const Job& job, const TileTree& tree, size_t number, TileWorker
                  size_t worker) {
   const Matrix& rows = *job.point_set.rows;
   const Leaf& leaf = tree.leaf(number);
+  each_lane(leaf.used, [&](size_t lane) {
+    const double* row = rows[leaf.points[lane]];
+    __builtin_prefetch(row);
+    __builtin_prefetch(row + rows.columns() - 1);
+    job.copies.prefetch(leaf.points[lane]);
+  });
   state.search.load_leaf(number);
   Lanes unshared = 0;
   each_lane(leaf.used, [&](size_t lane) {
     const uint32_t point = leaf.points[lane];
-    __builtin_prefetch(rows[point]);
     if (!job.copies.has_one_patient(point)) return;
-    const int32_t patient = job.copies.patient(point);
+    const Exclusion own = job.copies.exclusion_of(point);
     unshared |= lane_bit(lane);
-    state.aim(job, lane, rows[point], points_wanted(job, point, patient), patient);
+    state.aim(job, lane, rows[point], own, points_wanted(job, point, own.patient));
   });
   state.search.run();
-  each_lane(unshared, [&](size_t lane) {
+  state.rank(job, unshared, [&](size_t lane, const Neighbourhood& found) {
     const uint32_t point = leaf.points[lane];
-    Neighbourhood found = state.rank(job, lane, rows[point], job.copies.exclusion_of(point));
-    for (uint32_t i = 0; i < job.copies.size(point); ++i) {
+    job.visit(point, found, worker);
+    for (uint32_t i = 1; i < job.copies.size(point); ++i) {
       const uint32_t row = job.copies.row(point, i);
-      found.query = rows[row];
-      job.visit(row, found, worker);
+      job.visit(row, {rows[row], found.first, found.size}, worker);
     }
   });
 }
@@ -115,18 +146,16 @@ void search_tiles(const Job& job, const TileTree& tree, const Matrix& queries,
   for_each_tile(job, tree, tiles, [&](size_t tile, TileWorker& state, size_t worker) {
     const uint32_t* members = &ordered[tile * tile_width];
     const size_t count = std::min(tile_width, ordered.size() - tile * tile_width);
-    std::array<Exclusion, tile_width> exclusions;
     state.search.load_rows(queries, members, count);
     for (size_t lane = 0; lane < count; ++lane) {
-      exclusions[lane] = exclusion_of(members[lane]);
-      const size_t wanted = capped_k(job) + (exclusions[lane].row >= 0 ? 1 : 0);
-      state.aim(job, lane, queries[members[lane]], wanted, exclusions[lane].patient);
+      const Exclusion exclusion = exclusion_of(members[lane]);
+      const size_t wanted = capped_k(job) + (exclusion.row >= 0 ? 1 : 0);
+      state.aim(job, lane, queries[members[lane]], exclusion, wanted);
     }
     state.search.run();
-    for (size_t lane = 0; lane < count; ++lane) {
-      job.visit(members[lane], state.rank(job, lane, queries[members[lane]], exclusions[lane]),
-                worker);
-    }
+    state.rank(job, first_lanes(count), [&](size_t lane, const Neighbourhood& found) {
+      job.visit(members[lane], found, worker);
+    });
   });
 }
 

@@ -16,6 +16,9 @@ Copies::Copies(const Matrix& rows, const std::vector<int32_t>& patients, const C
     return;
   }
   rows_of_ = PositionLists::by_key(rows_, point_of_);
+  short_sizes_.resize(rows_);
+  for (const uint32_t point : points_)
+    short_sizes_[point] = static_cast<uint8_t>(std::min<size_t>(rows_of_[point].size(), UINT8_MAX));
   if (!has_patients()) return;
   grouped_patients_ = take(patients, rows_of_.all());
   for (const uint32_t point : points_) {
@@ -37,7 +40,7 @@ size_t Copies::admit(const uint32_t* points, size_t count, const Exclusion& excl
   const auto row = static_cast<uint32_t>(exclusion.row);
   uint32_t lessened = UINT32_MAX;  // the point that loses the excluded row
   if (row < rows_ && !(by_patient && patients_[row] == exclusion.patient)) {
-    lessened = point_of_.empty() ? row : point_of_[row];
+    lessened = point_of_.empty() || short_sizes_[row] > 0 ? row : point_of_[row];
   }
   size_t kept = 0;
   const auto admit_each = [&](const auto& rows_of) {
@@ -55,7 +58,7 @@ size_t Copies::admit(const uint32_t* points, size_t count, const Exclusion& excl
   } else if (point_of_.empty()) {
     admit_each([](uint32_t) { return 1U; });
   } else {
-    admit_each([&](uint32_t point) { return static_cast<uint32_t>(rows_of_[point].size()); });
+    admit_each([&](uint32_t point) { return size(point); });
   }
   return kept;
 }

@@ -16,7 +16,13 @@ class Copies {
   Copies(const Matrix& rows, const std::vector<int32_t>& patients, const Context& context);
 
   const Positions& points() const { return points_; }  // ascending
-  uint32_t size(uint32_t point) const { return point_of_.empty() ? 1 : rows_of_[point].size(); }
+  uint32_t size(uint32_t point) const {
+    if (short_sizes_.empty()) return 1;
+    return short_sizes_[point] < UINT8_MAX ? short_sizes_[point] : rows_of_[point].size();
+  }
+  void prefetch(uint32_t point) const {
+    if (!short_sizes_.empty()) __builtin_prefetch(&short_sizes_[point]);
+  }
   // The i-th earliest row of a point.
   uint32_t row(uint32_t point, uint32_t i) const {
     return i == 0 ? point : rows_of_[point].first[i];
@@ -44,7 +50,9 @@ class Copies {
   size_t rows_;
   Positions points_;
   // These are empty if all the rows differ.
-  Positions point_of_;                     // by row
+  Positions point_of_;  // by row
+  // By row: the size of its point, up to 255, or 0 for a later copy. Bytes stay in the cache.
+  std::vector<uint8_t> short_sizes_;
   PositionLists rows_of_;                  // by point
   std::vector<int32_t> grouped_patients_;  // as in rows_of_.all(), but sorted within each point
 };

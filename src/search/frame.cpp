@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/double_pair.hpp"
 #include "base/quantiles.hpp"
 
 namespace odx::search {
@@ -173,11 +174,21 @@ bool Frame::takes(const double* query) const {
 void Frame::embed(const Matrix& rows, const uint32_t* chosen, size_t count, float* embedded) const {
   const size_t size = axes();
   const size_t numeric = layout_.numeric;
+  const double scale = scale_;
+  using FloatPair = float __attribute__((vector_size(8)));
   for (size_t i = 0; i < count; ++i) {
     const double* row = rows[chosen[i]];
     float* cells = embedded + i * size;
-    for (size_t j = 0; j < numeric; ++j) cells[j] = to_filter(row[sources_[j]] - centres_[j]);
-    for (size_t j = numeric; j < size; ++j) cells[j] = static_cast<float>(row[sources_[j]]);
+    size_t j = 0;
+    for (; j + 2 <= numeric; j += 2) {  // to_filter, two at a time
+      const DoublePair own = {row[sources_[j]], row[sources_[j + 1]]};
+      const DoublePair scaled = (own - load_pair(&centres_[j])) * scale;
+      const FloatPair pair = __builtin_convertvector(
+          pair_min(pair_of(ceiling), pair_max(pair_of(-ceiling), scaled)), FloatPair);
+      std::memcpy(cells + j, &pair, sizeof pair);
+    }
+    for (; j < numeric; ++j) cells[j] = to_filter(row[sources_[j]] - centres_[j]);
+    for (; j < size; ++j) cells[j] = static_cast<float>(row[sources_[j]]);
   }
   rotation_.apply(embedded, count, size);
 }

@@ -14,9 +14,10 @@ using search::KdTree;
 using search::TileTree;
 
 struct Index::State {
-  State(Space given_space, Matrix given_points, std::vector<int32_t> given_patients)
+  State(Space given_space, std::shared_ptr<const Matrix> given_points,
+        std::vector<int32_t> given_patients)
       : space(std::move(given_space)),
-        points(std::move(given_points)),
+        shared_points(std::move(given_points)),
         patients(std::move(given_patients)) {}
 
   const Copies& copies(const Context& context) const {
@@ -39,7 +40,8 @@ struct Index::State {
   void answer(const Job& job, const Matrix& queries, const search::ExclusionOf& exclusion_of) const;
 
   Space space;
-  Matrix points;
+  std::shared_ptr<const Matrix> shared_points;
+  const Matrix& points = *shared_points;
   std::vector<int32_t> patients;
   const search::Kernels& kernels = search::choose_kernels();
   search::PointSet point_set{space, points, kernels};
@@ -97,6 +99,9 @@ void Index::State::answer(const Job& job, const Matrix& queries,
 }
 
 Index::Index(Space space, Matrix points, std::vector<int32_t> patients)
+    : Index(std::move(space), std::make_shared<const Matrix>(std::move(points)),
+            std::move(patients)) {}
+Index::Index(Space space, std::shared_ptr<const Matrix> points, std::vector<int32_t> patients)
     : state_(std::make_unique<State>(std::move(space), std::move(points), std::move(patients))) {}
 Index::Index(Index&&) noexcept = default;
 Index& Index::operator=(Index&&) noexcept = default;

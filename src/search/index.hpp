@@ -64,6 +64,7 @@ class Index {
  public:
   // `patients` is empty, or has for each row a number that its rows share, or -1.
   Index(Space space, Matrix points, std::vector<int32_t> patients);
+  Index(Space space, std::shared_ptr<const Matrix> points, std::vector<int32_t> patients);
   Index(Index&&) noexcept;
   Index& operator=(Index&&) noexcept;
   ~Index();

@@ -28,6 +28,7 @@ PointSet::PointSet(const Space& of, const Matrix& stored, const Kernels& kernels
         irregular[j] = stored[row][j] * 0;
     }
   }
+  is_all_regular = !any_of(irregular, is_missing);
 }
 
 const Kernels& choose_kernels() {

@@ -34,6 +34,7 @@ struct PointSet {
   std::vector<double> fills;
   std::vector<double> gaps;       // or mismatches
   std::vector<double> irregular;  // NaN, or 0 for a regular axis
+  bool is_all_regular = true;
 };
 
 struct Kernels {
@@ -43,7 +44,7 @@ struct Kernels {
 
   bool (*has_gap)(const double* cells, size_t count);
   // Writes the exact distance to each of the stored `rows`, and up to a vector past them.
-  // `rows` is padded with rows that exist.
+  // `rows` is padded to whole vectors with rows that exist.
   void (*measure)(const PointSet& point_set, const double* query, const uint32_t* rows,
                   size_t count, double* distances);
   void (*attribute)(const PointSet& point_set, const Neighbourhood& found, const double* shares,

@@ -33,48 +33,83 @@ void finish_sorting(Neighbour* list, size_t count) {
 
 }  // namespace
 
-void Ranker::prefetch(Candidates candidates) const {
-  constexpr size_t cells_a_line = 8;
-  constexpr size_t cells_that_stay_cached = 1U << 20U;
-  const Matrix& rows = *point_set_.rows;
-  const size_t axes = rows.columns();
-  if (rows.rows() * axes < cells_that_stay_cached) return;
-  const size_t fetched = std::min(axes, 4 * cells_a_line);
-  for (size_t i = 0; i < std::min(candidates.count, tile_width); ++i) {
-    const double* row = rows[candidates.points[i]];
-    for (size_t j = 0; j < fetched; j += cells_a_line) __builtin_prefetch(row + j);
-    __builtin_prefetch(row + fetched - 1);
-  }
-}
-
 Neighbourhood Ranker::rank(const double* query, const Exclusion& exclusion, Candidates candidates) {
-  size_t count = 0;
-  if (candidates.count / 4 <= reach_.k + 16) {
-    count = measure(query, exclusion, candidates);
-    sort_measured(count);
-  } else {
-    count = sift(query, exclusion, candidates);
-    std::sort(found_.data(), found_.data() + count, comes_before);
+  if (are_few(candidates)) {
+    enqueue(query, exclusion, candidates);
+    return rank_queue().front();
   }
-  return {query, found_.data(), count_within_reach(count)};
+  const size_t count = sift(query, exclusion, candidates);
+  std::sort(found_.data(), found_.data() + count, comes_before);
+  return {query, found_.data(), count_within_reach(found_.data(), count)};
 }
 
-// Fills points_, counts_ and distances_ with the candidates that the query may meet.
-size_t Ranker::measure(const double* query, const Exclusion& exclusion, Candidates candidates) {
-  const size_t room = candidates.count + widest_vector;
-  grow_to(points_, room);
-  grow_to(counts_, room);
-  grow_to(distances_, room);
-  const size_t count =
-      copies_.admit(candidates.points, candidates.count, exclusion, points_.data(), counts_.data());
-  std::fill_n(&points_[count], widest_vector, 0);
-  kernels_.measure(point_set_, query, points_.data(), count, distances_.data());
+bool Ranker::enqueue(const double* query, const Exclusion& exclusion, Candidates candidates) {
+  const size_t count = admit(exclusion, candidates, queued_);
+  Waiting& waiting = queue_.emplace_back();
+  waiting.query = query;
+  waiting.first = queued_;
+  waiting.count = count;
+  queued_ += (count / widest_vector + 1) * widest_vector;
+  // The candidates' rows should still be in the cache when the neighbourhoods are used.
+  constexpr size_t most_cells = 8192;
+  return queued_ * (point_set_.rows->columns() + exact_lanes) < most_cells;
+}
+
+const std::vector<Neighbourhood>& Ranker::rank_queue() {
+  grow_to(places_, queued_);
+  grow_to(found_, queued_);
+  for (const Waiting& each : queue_) {
+    kernels_.measure(point_set_, each.query, &points_[each.first], each.count,
+                     &distances_[each.first]);
+  }
+  for (Waiting& each : queue_) each.is_ordered = order(each);
+  ranked_.resize(queue_.size());
+  for (const Waiting& each : queue_) {
+    Neighbour* found = &found_[each.first];
+    const double* distances = &distances_[each.first];
+    const uint32_t* points = &points_[each.first];
+    const uint32_t* counts = &counts_[each.first];
+    const int32_t* places = &places_[each.first];
+    for (size_t i = 0, count = each.count; i < count; ++i)
+      found[places[i] - 1] = {distances[i], points[i], counts[i]};
+  }
+  for (size_t i = 0; i < queue_.size(); ++i) {
+    const Waiting& each = queue_[i];
+    Neighbour* found = &found_[each.first];
+    if (!each.is_ordered) finish_sorting(found, each.count);
+    ranked_[i] = {each.query, found, count_within_reach(found, each.count)};
+  }
+  queue_.clear();
+  queued_ = 0;
+  return ranked_;
+}
+
+// Fills points_ and counts_, from `first` on, with the candidates that the query may meet.
+size_t Ranker::admit(const Exclusion& exclusion, Candidates candidates, size_t first) {
+  const size_t room = first + candidates.count + widest_vector;
+  if (distances_.size() < room) {
+    points_.resize(2 * room);
+    counts_.resize(2 * room);
+    distances_.resize(2 * room);
+  }
+  const size_t count = copies_.admit(candidates.points, candidates.count, exclusion,
+                                     &points_[first], &counts_[first]);
+  std::fill_n(&points_[first + count], widest_vector, 0);
   return count;
 }
 
-// Fills places_ in a rough order, in linear time.
-void Ranker::order_by_buckets(size_t count) {
-  const double* distances = distances_.data();
+// Fills places_, and returns whether the order is exact.
+bool Ranker::order(const Waiting& waiting) {
+  const double* distances = &distances_[waiting.first];
+  int32_t* places = &places_[waiting.first];
+  if (waiting.count <= kernels_.most_ordered)
+    return kernels_.order(distances, &points_[waiting.first], waiting.count, places);
+  order_by_buckets(distances, waiting.count, places);
+  return false;
+}
+
+// A rough order, in linear time.
+void Ranker::order_by_buckets(const double* distances, size_t count, int32_t* places) {
   double farthest = 0;
   for (size_t i = 0; i < count; ++i) farthest = std::max(farthest, distances[i]);
   // Most distances are close to the farthest, so the buckets are finer there.
@@ -83,26 +118,11 @@ void Ranker::order_by_buckets(size_t count) {
   buckets_.assign(2 * count + 2, 0);
   for (size_t i = 0; i < count; ++i) {
     const double share = distances[i] * per_farthest;
-    places_[i] = static_cast<int32_t>(std::min(top, share * share * top));
-    ++buckets_[places_[i] + 1];
+    places[i] = static_cast<int32_t>(std::min(top, share * share * top));
+    ++buckets_[places[i] + 1];
   }
   std::partial_sum(buckets_.begin(), buckets_.end(), buckets_.begin());
-  for (size_t i = 0; i < count; ++i) places_[i] = ++buckets_[places_[i]];
-}
-
-void Ranker::sort_measured(size_t count) {
-  grow_to(places_, count + widest_vector);
-  grow_to(found_, count);
-  bool exact = false;
-  if (count <= kernels_.most_ordered) {
-    exact = kernels_.order(distances_.data(), points_.data(), count, places_.data());
-  } else {
-    order_by_buckets(count);
-  }
-  Neighbour* found = found_.data();
-  for (size_t i = 0; i < count; ++i)
-    found[places_[i] - 1] = {distances_[i], points_[i], counts_[i]};
-  if (!exact) finish_sorting(found, count);
+  for (size_t i = 0; i < count; ++i) places[i] = ++buckets_[places[i]];
 }
 
 // Leaves in found_, unsorted, the few of many candidates that may be within reach.
@@ -113,8 +133,9 @@ size_t Ranker::sift(const double* query, const Exclusion& exclusion, Candidates 
   size_t kept = 0;
   size_t due = 0;
   for (size_t first = 0; first < candidates.count; first += block) {
-    const size_t count = measure(
-        query, exclusion, {candidates.points + first, std::min(block, candidates.count - first)});
+    const size_t count =
+        admit(exclusion, {candidates.points + first, std::min(block, candidates.count - first)}, 0);
+    kernels_.measure(point_set_, query, points_.data(), count, distances_.data());
     grow_to(found_, kept + count);
     Neighbour* found = found_.data();
     for (size_t i = 0; i < count; ++i) {
@@ -136,8 +157,7 @@ size_t Ranker::sift(const double* query, const Exclusion& exclusion, Candidates 
   return kept;
 }
 
-size_t Ranker::count_within_reach(size_t count) const {
-  const Neighbour* found = found_.data();
+size_t Ranker::count_within_reach(const Neighbour* found, size_t count) const {
   size_t size = 0;
   double last = reach_.radius;
   if (reach_.kind != Reach::Kind::radius) {

@@ -22,22 +22,38 @@ class Ranker {
          const Reach& reach)
       : point_set_(point_set), kernels_(kernels), copies_(copies), reach_(reach) {}
 
-  // Starts to load the candidates of a query that will soon be ranked.
-  void prefetch(Candidates candidates) const;
-  // Valid until the next call.
+  // Valid until the next call of any method. No query may be waiting.
   Neighbourhood rank(const double* query, const Exclusion& exclusion, Candidates candidates);
 
+  // Queries are quicker when they take each step together: the cache misses of one then overlap
+  // with those of the next, and nothing is read back just after it was written.
+  bool are_few(Candidates candidates) const { return candidates.count / 4 <= reach_.k + 16; }
+  // Of a query with few candidates. Returns whether there is room for more.
+  bool enqueue(const double* query, const Exclusion& exclusion, Candidates candidates);
+  // Ranks those that wait, and gives their neighbourhoods in their order.
+  const std::vector<Neighbourhood>& rank_queue();
+
  private:
-  size_t measure(const double* query, const Exclusion& exclusion, Candidates candidates);
-  void order_by_buckets(size_t count);
-  void sort_measured(size_t count);
+  struct Waiting {
+    const double* query;
+    size_t first;  // of its candidates in the arrays
+    size_t count;
+    bool is_ordered;
+  };
+
+  size_t admit(const Exclusion& exclusion, Candidates candidates, size_t first);
+  bool order(const Waiting& waiting);
+  void order_by_buckets(const double* distances, size_t count, int32_t* places);
   size_t sift(const double* query, const Exclusion& exclusion, Candidates candidates);
-  size_t count_within_reach(size_t count) const;
+  size_t count_within_reach(const Neighbour* found, size_t count) const;
 
   const PointSet& point_set_;
   const Kernels& kernels_;
   const Copies& copies_;
   Reach reach_;
+  std::vector<Waiting> queue_;
+  size_t queued_ = 0;  // candidates, with the room after each query's
+  std::vector<Neighbourhood> ranked_;
   Array<uint32_t> points_;
   Array<uint32_t> counts_;
   Array<double> distances_;

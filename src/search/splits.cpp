@@ -34,8 +34,31 @@ float value_of(Entry entry) {
   return value;
 }
 
-Entry* partition_below(Entry* first, Entry* last, Entry bar) {
-  return std::partition(first, last, [bar](Entry entry) { return entry < bar; });
+// Has no branch on the entries, which a processor could not predict.
+Entry* partition_below(Entry* first, const Entry* last, Entry bar) {
+  Entry* split = first;
+#pragma GCC unroll 4
+  for (Entry* next = first; next != last; ++next) {
+    const Entry entry = *next;
+    *next = *split;
+    *split = entry;
+    split += entry < bar ? 1 : 0;
+  }
+  return split;
+}
+
+// Leaves the lesser entries before `target`.
+void partition_at(Entry* first, Entry* target, Entry* last) {
+  for (int patience = 64; first < target && target < last; --patience) {
+    const ptrdiff_t size = last - first;
+    if (size < 3 || patience == 0) return std::nth_element(first, target, last);
+    const Entry a = first[0];
+    const Entry b = first[size / 2];
+    const Entry c = last[-1];
+    Entry* split =
+        partition_below(first, last, std::max(std::min(a, b), std::min(std::max(a, b), c)));
+    (split <= target ? first : last) = split;
+  }
 }
 
 class Splitter {
@@ -126,9 +149,13 @@ class Splitter {
     const size_t tiles =
         std::clamp<size_t>((wish + tile_width / 2) / tile_width, 1, (node.size() - 1) / tile_width);
     Entry* target = first + tiles * tile_width;
-    std::nth_element(target < middle ? first : middle, target, target < middle ? middle : last);
-    const Entry least_above = *std::min_element(target, last);
-    const Entry most_below = *std::max_element(first, target);
+    partition_at(target < middle ? first : middle, target, target < middle ? middle : last);
+    Entry least_above = UINT64_MAX;
+    for (const Entry* entry = target; entry < last; ++entry)
+      least_above = std::min(least_above, *entry);
+    Entry most_below = 0;
+    for (const Entry* entry = first; entry < target; ++entry)
+      most_below = std::max(most_below, *entry);
     node.cut = value_of(least_above);
     if (value_of(most_below) < node.cut) return target;
 

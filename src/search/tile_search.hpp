@@ -28,7 +28,7 @@ class TileSearch {
 
   // Nothing if the filter could not narrow the points down.
   std::optional<Candidates> candidates(size_t lane) const {
-    if (lane >= tile_width || (aimed_ & ~abandoned_ & lane_bit(lane)) == 0) return std::nullopt;
+    if ((aimed_ & ~abandoned_ & lane_bit(lane)) == 0) return std::nullopt;
     return Candidates{tile_->lists[lane].points.data(), tile_->lists[lane].size};
   }
 

@@ -1,16 +1,22 @@
 #include "search/tile_tree.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 namespace odx::search {
 
 void fill_columns(size_t axes, const float* const* rows, size_t count, Column* columns) {
-  for (size_t j = 0; j < axes; ++j) {
-    float* column = columns[j].data();
-    columns[j].fill(rows[0][j]);
-#pragma GCC unroll 4
-    for (size_t lane = 1; lane < count; ++lane) column[lane] = rows[lane][j];
+  using Quad = float __attribute__((vector_size(16)));
+  for (size_t lane = 0; lane < count; lane += 4) {
+    const auto row = [&](size_t i) { return rows[lane + i < count ? lane + i : 0]; };
+    const std::array<const float*, 4> four = {row(0), row(1), row(2), row(3)};
+    for (size_t j = 0; j < axes; ++j) {
+      const Quad cells = {four[0][j], four[1][j], four[2][j], four[3][j]};
+      std::memcpy(&columns[j][lane], &cells, sizeof cells);
+    }
   }
+  for (size_t j = 0; j < axes && count < tile_width; ++j)
+    std::fill(columns[j].begin() + count, columns[j].end(), rows[0][j]);
 }
 
 TileTree::TileTree(const PointSet& point_set, const Kernels& kernels, const Copies& copies,

@@ -1,6 +1,6 @@
 // Distances and their parts in double precision, with the same bits on every instruction set.
 
-bool has_gap(const double* cells, size_t count) {
+inline bool has_gap(const double* cells, size_t count) {
   bool any = false;
   size_t first = 0;
   for (; first + double_lanes <= count; first += double_lanes)
@@ -50,6 +50,11 @@ class QuerySlice {
 constexpr size_t measured_together = 32;
 constexpr size_t vectors_of_lanes = exact_lanes / double_lanes;
 using LaneSums = std::array<std::array<Doubles, measured_together>, vectors_of_lanes>;
+
+template <bool squared>
+ODX_INLINE Doubles part_of(Doubles apart) {
+  return squared ? rounded_product(apart, apart) : magnitude(apart);
+}
 
 template <bool squared, bool plain>
 ODX_INLINE void add_slice(const QuerySlice& slice, const double* const* rows, size_t count,
@@ -107,8 +112,71 @@ void measure_some(const PointSet& point_set, const double* query, const uint32_t
   }
 }
 
+// The distances to `together` rows, when subtraction gives every difference. The sums stay in
+// registers.
+template <bool squared, size_t together>
+ODX_INLINE Doubles plain_distances(const double* query, const double* cells, size_t axes,
+                                   const uint32_t* rows) {
+  std::array<const double*, together> stored;
+  ODX_UNROLL
+  for (size_t i = 0; i < together; ++i) stored[i] = cells + rows[i] * axes;
+  std::array<Doubles, exact_lanes> sums;  // row i has those at i, i + double_lanes, and so on
+  ODX_UNROLL
+  for (size_t i = 0; i < exact_lanes; ++i) sums[i] = Doubles{};
+  size_t first = 0;
+  for (; first + exact_lanes <= axes; first += exact_lanes) {
+    ODX_UNROLL
+    for (size_t v = 0; v < vectors_of_lanes; ++v) {
+      const size_t j = first + v * double_lanes;
+      const auto own = load<Doubles>(query + j);
+      ODX_UNROLL
+      for (size_t i = 0; i < together; ++i)
+        sums[v * double_lanes + i] += part_of<squared>(own - load<Doubles>(stored[i] + j));
+    }
+  }
+  ODX_UNROLL
+  for (size_t v = 0; v < vectors_of_lanes; ++v) {
+    const size_t j = first + v * double_lanes;
+    if (j >= axes) break;
+    const size_t left = std::min(double_lanes, axes - j);
+    const Doubles own = load_first(query + j, left);
+    ODX_UNROLL
+    for (size_t i = 0; i < together; ++i)
+      sums[v * double_lanes + i] += part_of<squared>(own - load_first(stored[i] + j, left));
+  }
+  ODX_UNROLL
+  for (size_t half = exact_lanes / 2; half >= double_lanes; half /= 2) {
+    ODX_UNROLL
+    for (size_t i = 0; i < half; ++i) sums[i] += sums[i + half];
+  }
+  const Doubles totals = fold_each(sums.data());
+  return squared ? root(totals) : totals;
+}
+
+template <bool squared>
+void measure_plain(const Matrix& stored, const double* query, const uint32_t* rows, size_t count,
+                   double* distances) {
+  const double* cells = stored.data();
+  const size_t axes = stored.columns();
+  // Long rows take more time than a mispredicted branch.
+  const size_t spare = double_lanes > rows_a_turn && axes > 3 * exact_lanes ? rows_a_turn : 0;
+  size_t i = 0;
+  for (; i + spare < count; i += double_lanes)
+    store(distances + i, plain_distances<squared, double_lanes>(query, cells, axes, rows + i));
+  if constexpr (double_lanes > rows_a_turn) {
+    if (i < count)
+      store(distances + i, plain_distances<squared, rows_a_turn>(query, cells, axes, rows + i));
+  }
+}
+
 void measure(const PointSet& point_set, const double* query, const uint32_t* rows, size_t count,
              double* distances) {
+  const Matrix& stored = *point_set.rows;
+  if (point_set.is_all_regular && !has_gap(query, stored.columns())) {
+    if (point_set.space->metric == Metric::euclidean)
+      return measure_plain<true>(stored, query, rows, count, distances);
+    return measure_plain<false>(stored, query, rows, count, distances);
+  }
   const auto some =
       point_set.space->metric == Metric::euclidean ? measure_some<true> : measure_some<false>;
   for (size_t first = 0; first < count; first += measured_together) {
