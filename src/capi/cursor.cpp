@@ -29,27 +29,37 @@ struct odx_cursor {
   odx_scan_fn scan;  // null for the training rows
   void* user;
 
+  std::string_view verb_name = name_of(verb);
   std::optional<std::vector<std::string>> changed{};
   std::optional<std::vector<size_t>> cuts{};  // the row counts after which no patient is unfinished
   size_t done = 0;                            // rows so far
   size_t part_rows = first_size();
   bool at_end = false;
 
+  // Its address would not tell: on Windows a program may have that of a stub of its own. A call
+  // with no model is refused at once, and leaves the name.
+  static std::string_view name_of(odx_verb_fn verb) {
+    odx_context context;
+    odx_table* none = nullptr;
+    verb(&context, nullptr, nullptr, nullptr, &none);
+    return context.verb;
+  }
+
   // Findings are ranked over the whole table.
-  size_t first_size() const { return verb == odx_cells ? INT32_MAX : first_part_rows; }
+  size_t first_size() const { return verb_name == "odx_cells" ? INT32_MAX : first_part_rows; }
 
   // Null at the end. A failure ends it too, so that no part is ever skipped.
   Result next(odx_context& context) {
     if (std::exchange(at_end, true)) return nullptr;
     if (scan == nullptr && selection.is_given()) return run(context, nullptr, nullptr);
-    if (scan != nullptr && verb == odx_check) return check_sample(context);
+    if (scan != nullptr && verb_name == "odx_check") return check_sample(context);
     if (selection.rows) fail(Fault::option, R"(give chosen "rows" to odx_cursor_answer)");
     if (selection.ids && model->value.schema.id) return answer(context, chosen_patients().get());
     return next_part(context);
   }
 
   Result next_part(odx_context& context) {
-    if (verb != odx_cells && model->value.needs_whole_patients())
+    if (verb_name != "odx_cells" && model->value.needs_whole_patients())
       part_rows = with_whole_patients(part_rows);
     const Result part =
         scan != nullptr ? read({part_rows, done == 0, 0, nullptr, nullptr}) : nullptr;

@@ -16,6 +16,7 @@ struct odx_context {
   void* progress_user = nullptr;
   std::string error;
   const char* error_text = "";  // `error`, or a literal when there was no memory to write it
+  std::string_view verb;        // the name of the last one that was called
 };
 
 struct odx_table {

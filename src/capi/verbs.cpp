@@ -55,6 +55,7 @@ auto run(odx_context& context, const char* json, Handles... handles) {
 
 template <const auto& verb, class Handle, class... Handles>
 odx_status call(odx_context* context, const char* json, Handle** result, Handles... handles) {
+  if (context != nullptr) context->verb = verb.name;
   return produce(context, result, [&] { return run<verb>(*context, json, handles...); });
 }
 

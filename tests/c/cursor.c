@@ -135,10 +135,17 @@ static void the_option_id_gathers_only_those_patients(void** state) {
   assert_int_equal(host.largest_part, 2 * batch_rows / patients);
 }
 
+/* As the stub through which a Windows program calls a DLL. */
+static odx_status check_by_way_of_a_stub(odx_context* own, const odx_model* model,
+                                         const odx_table* rows, const char* options,
+                                         odx_table** result) {
+  return odx_check(own, model, rows, options, result);
+}
+
 static void a_long_table_is_checked_on_a_sample(void** state) {
   (void)state;
   Host host = {.rows = 1100000, .unit = 100};
-  odx_cursor* cursor = cursor_on(fit(), odx_check, NULL, &host);
+  odx_cursor* cursor = cursor_on(fit(), check_by_way_of_a_stub, NULL, &host);
   assert_string_equal(text_at(next(cursor), "name", 0), "x");
   assert_true(has_note("a random 1048576 of the 1100000 rows"));
   odx_cursor_free(cursor);
