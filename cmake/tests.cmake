@@ -1,9 +1,17 @@
 # One program for each file. tests/c sees only the public API, tests/core also the internals, and
-# tests/trust injects faults.
+# tests/trust injects faults. A file named *_linux or *_windows is for that system alone.
 enable_testing()
 find_library(ODX_CMOCKA cmocka)
-if(NOT ODX_CMOCKA)
+find_path(ODX_CMOCKA_HEADERS cmocka.h)
+if(NOT ODX_CMOCKA OR NOT ODX_CMOCKA_HEADERS)
   message(FATAL_ERROR "The tests need cmocka. On Debian or Ubuntu:\n  apt-get install libcmocka-dev")
+endif()
+add_library(odx_cmocka INTERFACE)
+target_include_directories(odx_cmocka SYSTEM INTERFACE ${ODX_CMOCKA_HEADERS})
+target_link_libraries(odx_cmocka INTERFACE ${ODX_CMOCKA})
+if(WIN32)
+  # GCC holds each format to Microsoft's old printf, though MinGW brings one that knows %zu.
+  target_compile_options(odx_cmocka INTERFACE -Wno-format)
 endif()
 
 # The ABI check reads the types of the public functions from their debug information.
@@ -12,12 +20,27 @@ if(CMAKE_BUILD_TYPE STREQUAL Release)
   set_source_files_properties(${api_sources} PROPERTIES COMPILE_OPTIONS -g)
 endif()
 
+# These meter the heap by the linker's --wrap. Not the thread test: TSan's operator new cannot be
+# replaced.
+set(metered_tests allocation cancel limits)
+if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
+  list(JOIN metered_tests "|" names)
+  set(tests_for_other_systems "_linux\\.c(pp)?$|/trust/(${names})\\.cpp$")
+  set(metered_tests "")
+endif()
+if(NOT WIN32)
+  list(APPEND tests_for_other_systems "_windows\\.c(pp)?$")
+endif()
+
 function(odx_add_tests folder prefix)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c ${folder}/*.cpp)
+  foreach(pattern ${tests_for_other_systems})
+    list(FILTER sources EXCLUDE REGEX ${pattern})
+  endforeach()
   foreach(source ${sources})
     get_filename_component(name ${source} NAME_WE)
     add_executable(test_${prefix}${name} ${source})
-    target_link_libraries(test_${prefix}${name} PRIVATE ${ARGN} ${ODX_CMOCKA} m Threads::Threads)
+    target_link_libraries(test_${prefix}${name} PRIVATE ${ARGN} odx_cmocka m Threads::Threads)
     # Only the C++ driver links all of UBSan's runtime, which the core needs.
     set_target_properties(test_${prefix}${name} PROPERTIES LINKER_LANGUAGE CXX)
     add_test(NAME ${prefix}${name} COMMAND test_${prefix}${name})
@@ -27,6 +50,7 @@ endfunction()
 file(GLOB support_sources CONFIGURE_DEPENDS tests/c/support/*.c)
 add_library(odx_test_support OBJECT ${support_sources})
 target_include_directories(odx_test_support PUBLIC include)
+target_link_libraries(odx_test_support PRIVATE odx_cmocka)
 
 odx_add_tests(tests/c "" odx odx_test_support)
 odx_add_tests(tests/core core_ odx_core)
@@ -37,13 +61,12 @@ target_link_libraries(odx_trust_support PUBLIC odx_core)
 target_compile_definitions(
   odx_trust_support PRIVATE ODX_STORED_MODELS="${PROJECT_SOURCE_DIR}/tests/conformance/stored")
 
-add_library(odx_metered_heap OBJECT tests/trust/heap/heap.cpp)
+add_library(odx_metered_heap OBJECT EXCLUDE_FROM_ALL tests/trust/heap/heap.cpp)
 foreach(function malloc calloc realloc aligned_alloc free)
   target_link_options(odx_metered_heap INTERFACE LINKER:--wrap=${function})
 endforeach()
 odx_add_tests(tests/trust trust_ odx_core odx_trust_support)
-# Not the thread test: TSan's operator new cannot be replaced.
-foreach(name allocation cancel limits)
+foreach(name ${metered_tests})
   target_link_libraries(test_trust_${name} PRIVATE odx_metered_heap)
 endforeach()
 

@@ -15,7 +15,7 @@ fi
 status=0
 tidy() { clang-tidy --quiet "$1" -- "-std=$2" "${flags[@]}" || status=1; }
 
-for source in "$folder"/*.c; do tidy "$source" gnu99; done
+for source in "$folder"/*.c; do [[ $source == *_windows.c ]] || tidy "$source" gnu99; done
 sources=("$folder"/*.cpp)
 if [[ $folder =~ ^tests/[^/]+$ ]]; then
   # Each file here is a program of its own.

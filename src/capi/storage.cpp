@@ -72,10 +72,11 @@ odx_status odx_save_file(odx_context* context, const odx_model* model, const cha
   return guarded(context, [&] {
     const Model& saved = model_of(model);
     refuse_database(&required(path, "path"));
-    ReplacedFile file(path);
+    const auto draft = os::draft_of(path);
     save(
-        saved, [&file](const char* data, size_t size) { file.write(data, size); }, context->call);
-    file.commit();
+        saved, [&draft](const char* data, size_t size) { draft->write(data, size); },
+        context->call);
+    draft->commit();
   });
 }
 

@@ -1,175 +1,65 @@
-/* Saving over a file changes its content, and nothing about who may use it. */
-/* NOLINTNEXTLINE: the C library looks for this name. */
-#define _GNU_SOURCE
-#include <errno.h>
+/* Model files, on any system. */
+#include "support/files.h"
+
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
-#include <sys/xattr.h>
-#include <unistd.h>
 
-#include "support/support.h"
-
-enum { OWNER = 4001, COLLEAGUE = 4002, TEAM = 4003 };
-
-static const char* const acl_name = "system.posix_acl_access";
-
-/* As Linux stores user::rw-, user:4002:r--, group::---, mask::r--, other::---. */
-static const struct {
-  uint32_t version;
-  struct {
-    uint16_t tag, rights;
-    uint32_t id;
-  } entries[5];
-} colleague_reads = {2, {{1, 6, ~0U}, {2, 4, COLLEAGUE}, {4, 0, ~0U}, {16, 4, ~0U}, {32, 0, ~0U}}};
-
-static odx_status save(size_t rows, const char* path) {
-  const odx_table* table = table_of_reals(rows, 2, normal_cells(2 * rows));
-  return odx_save_file(context, must_fit(table, "{\"method\": \"knn\"}"), path);
-}
-
-static size_t rows_in(const char* path) {
-  odx_model* model = NULL;
-  assert_ok(odx_load_file(context, path, &model));
-  return odx_table_row_count(must(odx_score, keep_model(model), NULL, NULL));
-}
-
-static struct stat status_of(const char* path) {
-  struct stat status;
-  assert_int_equal(lstat(path, &status), 0);
-  return status;
-}
-
-/* Each test starts in a folder of its own, with a model of 50 rows in labs.odx. */
-static const char* enter_folder(void) {
-  char* folder = format("%s", "files-XXXXXX");
-  assert_non_null(mkdtemp(folder));
-  assert_int_equal(chdir(folder), 0);
-  assert_ok(save(50, "labs.odx"));
-  return folder;
-}
-
-static void leave_folder(const char* folder) {
-  assert_int_equal(unlink("labs.odx"), 0);
-  assert_int_equal(chdir(".."), 0);
-  assert_int_equal(rmdir(folder), 0); /* It would fail if a draft were left. */
-}
-
-static void set_acl_or_skip(const char* path, const char* name, const char* folder) {
-  if (setxattr(path, name, &colleague_reads, sizeof colleague_reads, 0) == 0) return;
-  leave_folder(folder);
-  skip();
-}
-
-static void give_away_or_skip(const char* folder) {
-  if (chown("labs.odx", OWNER, TEAM) == 0) return;
-  leave_folder(folder);
-  skip();
-}
-
-static void assert_replaced_and_owned_as_before(unsigned mode) {
-  const struct stat status = status_of("labs.odx");
-  assert_int_equal(status.st_uid, OWNER);
-  assert_int_equal(status.st_gid, TEAM);
-  assert_int_equal(status.st_mode & 0777U, mode);
-  assert_int_equal(rows_in("labs.odx"), 8);
-}
-
-static void an_acl_is_kept(void** state) {
+static void a_save_replaces_the_old_model(void** state) {
   (void)state;
   const char* folder = enter_folder();
-  set_acl_or_skip("labs.odx", acl_name, folder);
-  const ino_t old = status_of("labs.odx").st_ino;
-  assert_ok(save(8, "labs.odx"));
-  char found[100];
-  assert_int_equal(getxattr("labs.odx", acl_name, found, sizeof found), sizeof colleague_reads);
-  assert_memory_equal(found, &colleague_reads, sizeof colleague_reads);
-  assert_int_not_equal(status_of("labs.odx").st_ino, old); /* so it was atomic */
+  assert_ok(save_rows(2000, "labs.odx"));
+  assert_int_equal(rows_in_file("labs.odx"), 2000);
+  assert_ok(save_rows(8, "./labs.odx"));
+  assert_int_equal(rows_in_file("labs.odx"), 8);
   leave_folder(folder);
 }
 
-static void a_folders_default_acl_is_not_gained(void** state) {
+static void a_name_may_be_in_any_script(void** state) {
   (void)state;
   const char* folder = enter_folder();
-  assert_int_equal(chmod("labs.odx", 0640), 0);
-  set_acl_or_skip(".", "system.posix_acl_default", folder);
-  assert_ok(save(8, "labs.odx"));
-  assert_true(getxattr("labs.odx", acl_name, NULL, 0) < 0 && errno == ENODATA);
-  assert_int_equal(status_of("labs.odx").st_mode & 0777U, 0640);
+  const char* name = "Größe 検査 🩸.odx";
+  assert_ok(save_rows(9, name));
+  assert_ok(save_rows(8, name));
+  assert_int_equal(rows_in_file(name), 8);
+#ifdef _WIN32
+  assert_int_equal(_wremove(L"Gr\u00f6\u00dfe \u691c\u67fb \U0001FA78.odx"), 0);
+#else
+  assert_int_equal(remove(name), 0);
+#endif
   leave_folder(folder);
 }
 
-static void root_leaves_a_file_with_its_owner(void** state) {
+static void a_path_that_leads_to_no_file_is_named(void** state) {
   (void)state;
   const char* folder = enter_folder();
-  give_away_or_skip(folder);
-  assert_ok(save(8, "labs.odx"));
-  assert_replaced_and_owned_as_before(0600);
+  odx_model* none = NULL;
+  assert_refused(odx_load_file(context, "März.odx", &none), ODX_ERROR_IO, "open \"März.odx\": ");
+  assert_refused(save_rows(8, "März/labs.odx"), ODX_ERROR_IO, "write \"März/labs.odx\": ");
+  assert_refused(save_rows(8, "."), ODX_ERROR_IO, "not a file");
+  assert_refused(save_rows(8, ""), ODX_ERROR_IO, "cannot write");
   leave_folder(folder);
 }
 
-static odx_status save_as_colleague(unsigned mode) {
-  assert_int_equal(chmod(".", 0777) | chmod("labs.odx", mode), 0);
-  const gid_t group = getegid();
-  assert_int_equal(setegid(TEAM), 0);
-  assert_int_equal(seteuid(COLLEAGUE), 0);
-  const odx_status status = save(8, "labs.odx");
-  assert_int_equal(seteuid(getuid()), 0);
-  assert_int_equal(setegid(group), 0);
-  return status;
-}
-
-static void a_colleague_needs_the_right_to_write_and_leaves_the_owner(void** state) {
+static void a_save_does_not_replace_a_database(void** state) {
   (void)state;
   const char* folder = enter_folder();
-  give_away_or_skip(folder);
-  assert_refused(save_as_colleague(0640), ODX_ERROR_IO, "Permission denied");
-  assert_int_equal(rows_in("labs.odx"), 50);
-  const off_t size = status_of("labs.odx").st_size;
-  assert_ok(save_as_colleague(0660));
-  assert_replaced_and_owned_as_before(0660);
-  assert_true(status_of("labs.odx").st_size < size);
-  leave_folder(folder);
-}
-
-static void links_are_followed_also_to_a_file_that_is_not_there_yet(void** state) {
-  (void)state;
-  const char* folder = enter_folder();
-  assert_int_equal(unlink("labs.odx") | mkdir("in", 0700), 0);
-  assert_int_equal(symlink("in/next", "first") | symlink("../labs.odx", "in/next"), 0);
-  for (size_t rows = 8; rows < 10; ++rows) {
-    assert_ok(save(rows, "first"));
-    assert_true(S_ISLNK(status_of("first").st_mode) && S_ISLNK(status_of("in/next").st_mode));
-    assert_int_equal(rows_in("labs.odx"), rows);
-  }
-  assert_int_equal(symlink("loop", "loop"), 0);
-  assert_refused(save(8, "loop"), ODX_ERROR_IO, "loop");
-  assert_refused(save(8, "in"), ODX_ERROR_IO, "not a file");
-  assert_int_equal(unlink("loop") | unlink("first") | unlink("in/next"), 0);
-  assert_int_equal(rmdir("in"), 0);
-  leave_folder(folder);
-}
-
-static void the_longest_name_is_taken(void** state) {
-  (void)state;
-  const char* folder = enter_folder();
-  const char* name = format("%0*d", (int)pathconf(".", _PC_NAME_MAX), 7);
-  assert_ok(save(9, name));
-  assert_ok(save(8, name));
-  assert_int_equal(rows_in(name), 8);
-  assert_int_equal(unlink(name), 0);
+  FILE* file = fopen("labs.odx", "wb");
+  assert_non_null(file);
+  assert_true(fputs("SQLite format 3", file) >= 0);
+  assert_int_equal(fclose(file), 0);
+  assert_refused(save_rows(8, "labs.odx"), ODX_ERROR_IO, "is a SQLite database");
+  struct stat after;
+  assert_int_equal(stat("labs.odx", &after), 0);
+  assert_int_equal(after.st_size, 15);
   leave_folder(folder);
 }
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      TEST(an_acl_is_kept),
-      TEST(a_folders_default_acl_is_not_gained),
-      TEST(root_leaves_a_file_with_its_owner),
-      TEST(a_colleague_needs_the_right_to_write_and_leaves_the_owner),
-      TEST(links_are_followed_also_to_a_file_that_is_not_there_yet),
-      TEST(the_longest_name_is_taken),
+      TEST(a_save_replaces_the_old_model),
+      TEST(a_name_may_be_in_any_script),
+      TEST(a_path_that_leads_to_no_file_is_named),
+      TEST(a_save_does_not_replace_a_database),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

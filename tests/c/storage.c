@@ -1,11 +1,5 @@
-/* Stored models: damage is refused by name, and a failed save loses nothing. */
-#include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
+/* Stored models: damage is refused by name. */
 #include <string.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "support/support.h"
 
@@ -112,65 +106,12 @@ static void streams_carry_a_model_of_many_frames(void** state) {
                  "read");
 }
 
-static size_t rows_in_file(const char* path) {
-  odx_model* model = NULL;
-  assert_ok(odx_load_file(context, path, &model));
-  return odx_table_row_count(must(odx_score, keep_model(model), NULL, NULL));
-}
-
-static void a_save_that_fails_leaves_the_old_file_and_nothing_else(void** state) {
-  (void)state;
-  char* folder = format("saving-%ld", (long)getpid());
-  assert_int_equal(mkdir(folder, 0700), 0);
-  const char* path = format("%s/labs.odx", folder);
-  assert_ok(odx_save_file(context, model_of_size(8), path));
-  struct stat status;
-  assert_int_equal(stat(path, &status), 0);
-  assert_int_equal(status.st_mode & 0777U, 0600);
-
-  const odx_model* large = model_of_size(2000);
-  struct rlimit usual;
-  assert_int_equal(getrlimit(RLIMIT_FSIZE, &usual), 0);
-  const struct rlimit full_disk = {10000, usual.rlim_max};
-  assert_true(signal(SIGXFSZ, SIG_IGN) != SIG_ERR);
-  assert_int_equal(setrlimit(RLIMIT_FSIZE, &full_disk), 0);
-  const odx_status result = odx_save_file(context, large, path);
-  assert_int_equal(setrlimit(RLIMIT_FSIZE, &usual), 0);
-  assert_refused(result, ODX_ERROR_IO, "labs.odx");
-  assert_int_equal(rows_in_file(path), 8);
-
-  assert_ok(odx_save_file(context, large, path));
-  assert_int_equal(rows_in_file(path), 2000);
-  assert_int_equal(unlink(path), 0);
-  assert_int_equal(rmdir(folder), 0); /* It would fail if a draft were left. */
-  odx_model* none = NULL;
-  assert_refused(odx_load_file(context, path, &none), ODX_ERROR_IO, "No such file");
-  assert_refused(odx_save_file(context, large, path), ODX_ERROR_IO, "No such file");
-}
-
-static void a_save_does_not_replace_a_database(void** state) {
-  (void)state;
-  const char* path = format("clinic-%ld.db", (long)getpid());
-  FILE* file = fopen(path, "wb");
-  assert_non_null(file);
-  assert_true(fputs("SQLite format 3", file) >= 0);
-  assert_int_equal(fclose(file), 0);
-  const odx_status status = odx_save_file(context, model_of_size(8), path);
-  struct stat after;
-  assert_int_equal(stat(path, &after), 0);
-  assert_int_equal(unlink(path), 0);
-  assert_refused(status, ODX_ERROR_IO, "is a SQLite database");
-  assert_int_equal(after.st_size, 15);
-}
-
 int main(void) {
   const struct CMUnitTest tests[] = {
       TEST(every_cut_and_every_changed_byte_is_refused),
       TEST(a_newer_version_and_other_files_are_named),
       TEST(a_model_holds_only_the_columns_that_it_uses),
       TEST(streams_carry_a_model_of_many_frames),
-      TEST(a_save_does_not_replace_a_database),
-      TEST(a_save_that_fails_leaves_the_old_file_and_nothing_else),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -12,6 +12,7 @@
 #include "search/kernels.hpp"
 
 #include "../trust/support/cmocka.hpp"
+#include "environment.hpp"
 
 namespace {
 

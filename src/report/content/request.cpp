@@ -3,6 +3,7 @@
 #include <ctime>
 
 #include "base/error.hpp"
+#include "base/os/os.hpp"
 #include "report/content/report.hpp"
 #include "table/dates.hpp"
 
@@ -12,11 +13,10 @@ namespace {
 constexpr size_t most_top = 100'000;
 
 std::string today() {
-  const std::time_t now = std::time(nullptr);
-  std::tm local{};
+  const std::optional<std::tm> local = os::local_time(std::time(nullptr));
+  if (!local) return "";
   std::array<char, 32> text{};
-  if (localtime_r(&now, &local) == nullptr) return "";
-  return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%d", &local)};
+  return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%d", &*local)};
 }
 
 // In a long table, those of its tests.
