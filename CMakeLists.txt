@@ -7,7 +7,7 @@ project(odx VERSION ${version} LANGUAGES C CXX
   DESCRIPTION "Explainable outlier detection and case-based reasoning for tables")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/odx/odx.h)
 
-option(ODX_BUILD_SQLITE "Build the SQLite extension, odx.so" ON)
+option(ODX_BUILD_SQLITE "Build the SQLite extension" ON)
 option(ODX_BUILD_TESTS "Build the cmocka tests" OFF)
 option(ODX_BUILD_FUZZERS "Build the libFuzzer targets (needs clang)" OFF)
 
@@ -23,8 +23,8 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 # R compiles at -O2, so that is the level at which the core must be fast.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
-# Fused multiply-adds would make results differ between instruction sets.
-add_compile_options(-Wall -Wextra -ffp-contract=off)
+include(cmake/toolchain.cmake)
+include(cmake/exports.cmake)
 
 find_package(Threads REQUIRED)
 include(cmake/headers.cmake)
@@ -33,12 +33,6 @@ odx_find_headers(odx_json_headers nlohmann/json.hpp nlohmann-json3-dev)
 odx_find_headers(odx_nanoflann_headers nanoflann.hpp libnanoflann-dev)
 odx_find_headers(odx_fast_float_headers fast_float/fast_float.h libfast-float-dev)
 include(cmake/utf8proc.cmake)
-
-# Hides every symbol of `target` that the linker script `map` does not name.
-function(odx_export_only target map)
-  target_link_options(${target} PRIVATE "LINKER:--version-script=${map}")
-  set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${map})
-endfunction()
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.cpp)
 add_library(odx_core OBJECT ${core_sources})
@@ -60,7 +54,7 @@ add_library(odx::odx ALIAS odx)
 target_link_libraries(odx PRIVATE odx_core)
 target_include_directories(odx PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 set_target_properties(odx PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
-odx_export_only(odx ${PROJECT_SOURCE_DIR}/cmake/libodx.map)
+odx_export_only(odx ${PROJECT_SOURCE_DIR}/cmake/libodx.map ${odx_functions})
 
 add_subdirectory(src/report)
 if(ODX_BUILD_SQLITE)

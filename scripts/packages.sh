@@ -6,6 +6,7 @@ declare -A package_sets=(
   [library]="g++=g++ cmake=cmake ninja-build=ninja @third-party"
   [third-party]="libeigen3-dev libnanoflann-dev nlohmann-json3-dev libsqlite3-dev npm=npm
     libutf8proc-dev libfast-float-dev"
+  [release]="@library git=git dpkg-dev=dpkg-source"
   [tests]="@library libcmocka-dev"
   [sanitizers]="clang=clang libclang-rt-dev llvm=llvm-symbolizer"
   [r]="@third-party r-base-core=Rscript r-base-dev r-cran-rcpp r-cran-generics"

@@ -1,4 +1,4 @@
-// The entry point, which SQLite finds by the file's name: odx.so.
+// The entry point, which SQLite finds by the file's name: odx.
 #include "registration.hpp"
 
 SQLITE_EXTENSION_INIT1
@@ -28,8 +28,14 @@ int register_everything(sqlite3* db) {
 }  // namespace
 }  // namespace odx_sql
 
-extern "C" __attribute__((visibility("default"))) int sqlite3_odx_init(
-    sqlite3* db, char** error, const sqlite3_api_routines* api) {
+#ifdef _WIN32
+#define ODX_EXPORTED __declspec(dllexport)
+#else
+#define ODX_EXPORTED __attribute__((visibility("default")))
+#endif
+
+extern "C" ODX_EXPORTED int sqlite3_odx_init(sqlite3* db, char** error,
+                                             const sqlite3_api_routines* api) {
   const auto refuse = [&](const char* message) {
     if (error != nullptr) *error = api->mprintf("%s", message);
     return SQLITE_ERROR;

@@ -16,7 +16,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#if defined(__GNUC__) && !defined(ODX_STATIC)
+#if defined(__GNUC__) && !defined(_WIN32) && !defined(ODX_STATIC)
 #define ODX_API __attribute__((visibility("default")))
 #else
 #define ODX_API

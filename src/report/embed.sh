@@ -2,9 +2,10 @@
 # Turns the page's template, style and script, and the plotly.js bundle, into one C++ source.
 #
 #   embed.sh DIR            writes DIR/report_assets.cpp
-#   embed.sh --vendor DIR   copies the bundle and its licence into DIR, for a release tarball
+#   embed.sh --vendor DIR   puts the bundle, its licence and that source in DIR, for a release tarball
 #
-# The bundle comes from vendor/ beside this script if it is there, and otherwise from npm.
+# The bundle comes from vendor/ beside this script if it is there, and otherwise from npm. A build
+# that finds vendor/report_assets.inc takes that, and does not run this script.
 set -eu
 
 here=$(cd "$(dirname "$0")" && pwd)
@@ -32,7 +33,7 @@ find_bundle() {
 
 # The SHA-256 of a file as a Content-Security-Policy names it: in base 64, not in hexadecimal.
 policy_hash() {
-  sum=$(sha256sum <"$1")
+  if command -v sha256sum >/dev/null; then sum=$(sha256sum <"$1"); else sum=$(shasum -a 256 <"$1"); fi
   echo "$sum" | awk '{
     digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
     hex = $1 "00"
@@ -87,6 +88,7 @@ if [ $# -eq 2 ] && [ "$1" = --vendor ]; then
   find_bundle "$scratch"
   mkdir -p "$2"
   cp "$plotly/$bundle" "$plotly/LICENSE" "$2"
+  write_source "$scratch" >"$2/report_assets.inc"
 elif [ $# -eq 1 ]; then
   mkdir -p "$1"
   find_bundle "$1/plotly"

@@ -29,7 +29,7 @@ odx_save <- function(model, to, name = NULL, ...) {
   } else if (length(options) > 0L) {
     abort("option", quoted(names(options)), " applies to a database, not to a file")
   } else {
-    relay(.Call(c_save_file, model, native_path(to)))
+    relay(.Call(c_save_file, model, system_path(to)))
   }
   invisible(model)
 }
@@ -40,7 +40,7 @@ odx_load <- function(from, name = NULL) {
   model <- new_model(if (is_database(from, name)) {
     query(from, "SELECT odx_export(?)", list(as_utf8(name)), "model")[[1L]][[1L]]
   } else {
-    path <- native_path(from)
+    path <- system_path(from)
     relay(.Call(c_load_file, path, max(0, file.size(path), na.rm = TRUE)))
   })
   describe(model)
@@ -59,7 +59,10 @@ is_database <- function(place, name) {
   FALSE
 }
 
-native_path <- function(path) path.expand(as_native(path))
+# The core and SQLite take a file's name in UTF-8 on Windows, and elsewhere as the locale spells it.
+system_path <- function(path) {
+  if (.Platform$OS.type == "windows") as_utf8(path.expand(path)) else path.expand(as_native(path))
+}
 
 # `kind` is the class of a failure, since RSQLite passes on only its text.
 query <- function(connection, sql, parameters, kind) {
@@ -88,7 +91,8 @@ query <- function(connection, sql, parameters, kind) {
 #' DBI::dbDisconnect(connection)
 #' @export
 odx_sqlite <- function(connection = NULL) {
-  path <- file.path(dirname(getLoadedDLLs()[["odx"]][["path"]]), "sqlite", "odx.so")
+  package <- getLoadedDLLs()[["odx"]][["path"]]
+  path <- file.path(dirname(package), "sqlite", basename(package))
   if (is.null(connection)) {
     return(path)
   }
@@ -96,7 +100,7 @@ odx_sqlite <- function(connection = NULL) {
     abort("argument", "odx needs a connection to SQLite, not ", class(connection)[[1L]])
   }
   # Marked so that RSQLite passes the bytes of the file's name on as they are.
-  bytes <- `Encoding<-`(path, "UTF-8")
+  bytes <- `Encoding<-`(system_path(path), "UTF-8")
   tryCatch(
     DBI::dbGetQuery(connection, "SELECT load_extension(?)", params = list(bytes)),
     error = function(error) {
