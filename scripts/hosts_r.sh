@@ -14,7 +14,7 @@ on_r_host() {
 
 create_r_host() {
   conda_environment r r-base r-rsqlite r-rcpp r-generics r-testthat r-withr r-bit64 r-class \
-    r-data.table r-dbscan r-dplyr r-e1071 r-future r-mass r-survival r-tibble \
+    r-data.table r-dbplyr r-dbscan r-dplyr r-e1071 r-future r-mass r-survival r-tibble \
     pkg-config eigen nanoflann nlohmann_json libsqlite libutf8proc fast_float
 }
 

@@ -12,7 +12,7 @@ declare -A package_sets=(
   [r]="@third-party r-base-core=Rscript r-base-dev r-cran-rcpp r-cran-generics"
   [r-suggests]="r-cran-testthat r-cran-withr r-cran-dbi r-cran-rsqlite r-cran-bit64 r-cran-tibble
     r-cran-data.table r-cran-future r-cran-dbscan r-cran-e1071 r-recommended r-cran-jsonlite
-    r-cran-dplyr locales"
+    r-cran-dplyr r-cran-dbplyr locales"
   [r-vignette]="r-cran-knitr r-cran-rmarkdown pandoc=pandoc r-recommended"
 )
 # A release tarball carries its third-party code.

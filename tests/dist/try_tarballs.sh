@@ -41,8 +41,8 @@ stands_alone prefix/lib/libodx.so '^(odx|ODX)_'
 stands_alone prefix/lib/odx/odx.so '^sqlite3_odx_init$'
 
 echo "== The R tarball"
-# The manual needs LaTeX; the other two checks need the network.
-_R_CHECK_CRAN_INCOMING_REMOTE_=false _R_CHECK_SYSTEM_CLOCK_=false \
+# The manual needs LaTeX; two checks need the network; and Debian has no sparklyr or arrow.
+_R_CHECK_CRAN_INCOMING_REMOTE_=false _R_CHECK_SYSTEM_CLOCK_=false _R_CHECK_FORCE_SUGGESTS_=false \
   R CMD check --as-cran --no-manual odx_*.tar.gz
 if grep -E '^Status:.*(ERROR|WARNING)' odx.Rcheck/00check.log; then exit 1; fi
 stands_alone odx.Rcheck/odx/libs/odx.so '^R_init_odx$'

@@ -40,6 +40,7 @@ odx_plot_calibration <- function(model, newdata, class = NULL, bins = 10L, ...) 
 }
 
 calibration_pairs <- function(model, newdata, class) {
+  refuse_lazy(newdata, "newdata")
   result <- odx_cbr_classify(model, newdata, votes = !is.null(class))
   # The core reads the outcomes, so that "Yes" and "yes " are one here as they are in the fit.
   truth <- suppressMessages(ask(c_identify, model, newdata, list(outcome = TRUE)))$outcome

@@ -16,6 +16,16 @@ relay <- function(reply) {
   reply[[1L]]
 }
 
+# The value of `code`, and the texts of its notes, which are not shown.
+holding_notes <- function(code) {
+  notes <- character()
+  value <- withCallingHandlers(code, odx_note = function(condition) {
+    notes <<- union(notes, sub("\n$", "", conditionMessage(condition)))
+    invokeRestart("muffleMessage")
+  })
+  list(value = value, notes = notes)
+}
+
 need_package <- function(package, purpose) {
   if (!requireNamespace(package, quietly = TRUE)) {
     abort("argument", purpose, " needs the package ", package, ": install it and try again")

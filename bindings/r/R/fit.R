@@ -71,15 +71,26 @@ odx_fit <- function(data, formula = NULL, ..., id = NULL, features = NULL, by = 
                     weights = NULL, missing = NULL, alpha = NULL, contamination = NULL,
                     threads = NULL, limits = NULL, time = NULL, history = NULL, names_from = NULL,
                     values_from = NULL, units_from = NULL) {
-  given <- formula_and_columns(data, formula)
-  given$options <- column_options(given$columns, list(
+  options <- list(
     ...,
     id = id, features = features, by = by, outcome = outcome, effect = effect, method = method,
     classifier = classifier, k = k, aggregate = aggregate, metric = metric, radius = radius,
     scale = scale, types = types, weights = weights, missing = missing, alpha = alpha,
     contamination = contamination, threads = threads, limits = limits, time = time,
     history = history, names_from = names_from, values_from = values_from, units_from = units_from
-  ))
+  )
+  if (is_remote(data)) {
+    fit_remote(data, formula, options)
+  } else if (inherits(data, "formula") && is_remote(formula)) {
+    fit_remote(formula, data, options)
+  } else {
+    fit_table(data, formula, options)
+  }
+}
+
+fit_table <- function(data, formula, options) {
+  given <- formula_and_columns(data, formula)
+  given$options <- column_options(given$columns, options)
   given$options <- with_groups(given$options, given$groups, given$formula)
   if (!is.null(given$formula)) {
     given <- apply_fit_formula(given$formula, given$columns, given$options)

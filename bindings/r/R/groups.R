@@ -1,6 +1,9 @@
-# The groups of a table from dplyr::group_by(), which are read without that package.
+# The groups of a table from dplyr::group_by(). A data frame's are read without that package.
 
 group_names <- function(data) {
+  if (is_remote(data)) {
+    return(as_utf8(dplyr::group_vars(data)))
+  }
   if (inherits(data, "grouped_df")) as_utf8(setdiff(names(attr(data, "groups")), ".rows"))
 }
 

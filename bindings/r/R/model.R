@@ -27,6 +27,7 @@ request <- function(model, about, newdata, options) {
     if (is.character(options[["context"]])) wanted <- c(wanted, as_utf8(options[["context"]]))
     note_unused_groups(newdata, about)
     columns <- new_columns(newdata, wanted, model[["types"]])
+    attr(columns, "row_keys") <- attr(newdata, "odx_rows", exact = TRUE)
   }
   if (is.logical(options[["rows"]])) {
     row_count <- if (is.null(columns)) about$rows else max(0L, lengths(columns))
@@ -45,11 +46,46 @@ ask <- function(verb, model, newdata, options, about = describe(model)) {
 # The same, for a verb whose result holds ids or outcomes.
 ask_typed <- function(verb, model, newdata, options) {
   about <- describe(model)
-  result <- ask(verb, model, newdata, options, about)
-  if (is.null(about$id) && is.null(about$outcome) && is.null(about$effect)) {
-    return(result)
+  if (is_remote(newdata)) {
+    return(ask_remote(verb, model, newdata, options))
   }
-  with_own_types(result, about, model[["types"]], id_column(newdata, about$id))
+  if (is.null(newdata)) note_sampled(model, about)
+  keep <- options[["keep"]]
+  if (!is.null(keep)) options[["keep"]] <- NULL
+  result <- ask(verb, model, newdata, options, about)
+  if (!is.null(about$id) || !is.null(about$outcome) || !is.null(about$effect)) {
+    result <- with_own_types(result, about, model[["types"]], id_column(newdata, about$id))
+  }
+  if (is.null(keep)) result else with_kept(result, newdata, keep, about)
+}
+
+# Adds the columns `keep` of the new rows to a result.
+with_kept <- function(result, newdata, keep, about) {
+  if (is.null(newdata)) abort("option", "`keep` names columns of `newdata`: give the table too")
+  columns <- table_columns(newdata, "newdata")
+  for (name in kept_names(keep, names(columns), names(result), about)) {
+    result[[name]] <- columns[[name]][result$row]
+  }
+  result
+}
+
+kept_names <- function(keep, available, taken, about) {
+  if (!is.character(keep) || anyNA(keep)) abort("option", "`keep` must be names of columns")
+  keep <- unique(as_utf8(keep))
+  absent <- setdiff(keep, available)
+  if (length(absent) > 0L) {
+    abort("option", "`keep` names ", quoted(absent), ", which the table does not have")
+  }
+  keep <- setdiff(keep, c(intersect(about$id, "id"), intersect(about$time, "time")))
+  # Databases do not tell names apart by their case.
+  clashes <- keep[tolower(keep) %in% tolower(taken)]
+  if (length(clashes) > 0L) {
+    abort(
+      "option", "the result has a column ", quoted(clashes), " of its own: to keep the table's, ",
+      "copy it under another name first"
+    )
+  }
+  keep
 }
 
 id_column <- function(data, name) {

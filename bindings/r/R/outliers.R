@@ -136,5 +136,8 @@ odx_neighbours <- function(model, newdata = NULL, ..., rows = NULL, id = NULL) {
 #' odx_check(fit, transform(iris, Petal.Length = Petal.Length * 10))
 #' @export
 odx_check <- function(model, newdata, ...) {
+  if (is_remote(newdata)) {
+    return(check_remote(model, newdata, list(...)))
+  }
   ask(c_check, model, newdata, list(...))
 }

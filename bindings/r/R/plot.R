@@ -32,6 +32,7 @@ band_colours <- c(normal = "#4c88c4", warning = "#f2a127", extreme = "#c1272d")
 #' @export
 plot.odx_model <- function(x, y = NULL, ..., newdata = y, rows = NULL, id = NULL, columns = NULL,
                            cutoffs = NULL, top = 12L, history = NULL) {
+  refuse_lazy(newdata, "newdata")
   scores <- odx_score(x, newdata, rows = rows, id = id)
   if (nrow(scores) == 0L) abort("data", "there are no rows to plot")
   if (is.null(rows) && is.null(id) && nrow(scores) > 1L) {

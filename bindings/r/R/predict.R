@@ -15,6 +15,7 @@ predict.odx_model <- function(object, newdata = NULL, type = NULL, ...) {
   for (name in intersect(c("new_data", "data", "newx"), ...names())) {
     abort("argument", "give the new rows as `newdata`, not `", name, "`")
   }
+  refuse_lazy(newdata, "newdata", "Or use odx_score() or odx_cbr_classify(), which take it.")
   verbs <- list(
     score = odx_score, p_value = odx_score, outlier = odx_score,
     class = odx_cbr_classify, best = odx_cbr_classify, confidence = odx_cbr_classify,

@@ -1,5 +1,6 @@
 count_of <- function(count, noun) {
-  paste0(format(count, big.mark = ",", decimal.mark = "."), " ", noun, if (count != 1) "s")
+  digits <- format(count, big.mark = ",", decimal.mark = ".", scientific = FALSE)
+  paste0(digits, " ", noun, if (count != 1) "s")
 }
 
 say <- function(label, ...) {
@@ -51,6 +52,7 @@ print_description <- function(about) {
 #' @export
 print.odx_model <- function(x, ...) {
   print_description(describe(x))
+  if (!is.null(x[["sampled_from"]])) say("Sample of:", count_of(x[["sampled_from"]], "row"))
   invisible(x)
 }
 

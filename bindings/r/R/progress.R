@@ -13,4 +13,14 @@ draw_progress <- function(stage, done, seconds) {
   TRUE
 }
 
+# Calls `work` with a function of the stage and the share that is done.
+with_progress <- function(work) {
+  started <- proc.time()[["elapsed"]]
+  is_drawn <- FALSE
+  on.exit(if (is_drawn) clear_progress())
+  work(function(stage, done) {
+    is_drawn <<- draw_progress(stage, min(done, 1), proc.time()[["elapsed"]] - started) || is_drawn
+  })
+}
+
 clear_progress <- function() progress_line("")

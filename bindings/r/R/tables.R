@@ -2,6 +2,7 @@
 # data frame of ordinary columns.
 
 table_columns <- function(data, argument) {
+  refuse_lazy(data, argument)
   if (inherits(data, "lm")) {
     abort(
       "argument", "`", argument, "` is a fitted model, not a table: give its formula and its ",

@@ -53,6 +53,7 @@ augment.odx_model <- function(x, data = NULL, newdata = NULL, ..., new_data = NU
     abort("argument", "give `newdata` or `new_data`, not both")
   }
   newdata <- newdata %||% new_data
+  refuse_lazy(newdata, "newdata", "For scores beside its columns, use odx_score(keep = ).")
   if (any(c("rows", "id") %in% ...names())) {
     abort("option", "augment() answers for every row: subset the table, or use odx_score()")
   }

@@ -15,11 +15,16 @@ const char* utf8_of(SEXP string);
 SEXP marked_as_utf8(SEXP strings);
 
 // `columns` is a named list of equally long vectors: double, integer, logical, character, factor,
-// Date or integer64. NULL gives no table.
+// Date or integer64. NULL gives no table. Its attribute `row_keys`, of doubles, has the numbers by
+// which messages name the rows.
 Table to_table(Call& call, SEXP columns);
 SEXP to_data_frame(const odx_table* table);
 // A text or category column. Call it inside safely().
 SEXP to_character(const odx_table* table, size_t column);
+
+// For each id (text, double or integer64), its patient's place from 0 to 1, or NA for no patient.
+// It is for R to call.
+SEXP patient_places(SEXP ids);
 
 // A named list is an object, and a vector of one element a single value. Doubles stay exact.
 std::string to_json(SEXP options);

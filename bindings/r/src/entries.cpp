@@ -91,6 +91,7 @@ void register_entries(DllInfo* library) {
       entry("influence_report", verb<odx_influence_report, Buffer>),
       entry("json", json),
       entry("as_utf8", marked_as_utf8),
+      entry("patient_places", patient_places),
       entry("save_file", save_file),
       entry("load_file", load_file),
       R_CallMethodDef{nullptr, nullptr, 0},

@@ -137,6 +137,11 @@ Table to_table(Call& call, SEXP columns) {
     }
     add_column(call, table.get(), name, column);
   }
+  SEXP keys = safely([&] { return Rf_getAttrib(columns, Rf_install("row_keys")); });
+  if (TYPEOF(keys) == REALSXP && XLENGTH(keys) == rows) {
+    const std::vector<int64_t> numbers(elements<double>(keys), elements<double>(keys) + rows);
+    if (rows > 0) call.run(odx_table_set_keys, table.get(), numbers.data());
+  }
   return table;
 }
 

@@ -1,0 +1,1 @@
+testthat::source_test_helpers("../../bindings/r/tests/testthat", env = environment())
