@@ -48,6 +48,7 @@ for part in "${chosen[@]}"; do
       quietly npm ci --ignore-scripts --no-audit --no-fund
       node "${scripts[$part]}" || status=1
       ;;
+    */remote.R) bash scripts/remote_host.sh Rscript "${scripts[$part]}" || status=1 ;;
     *.R) Rscript "${scripts[$part]}" "$data" || status=1 ;;
   esac
 done

@@ -33,6 +33,7 @@ for script in scripts/hosts_*.sh; do
   # shellcheck disable=SC1090 # Each is checked by itself.
   source "scripts/$script.sh"
 done
+source scripts/remote_parts.sh
 
 # conda_environment NAME PACKAGE...: installs them afresh in build/hosts/NAME, so that a package
 # with no version is the newest.

@@ -2,7 +2,8 @@
 
 The blocks of one language on one page run in order as one session, in a scratch folder that holds
 patients.csv, demo/ and build/. With --compare, each line of a text block that directly follows an
-example must also be in the session's output, unless it has an ellipsis.
+example must also be in the session's output, unless it has an ellipsis. A block whose fence has a
+second word, as in "r spark", joins its session only with --also spark.
 """
 
 import argparse
@@ -16,7 +17,7 @@ import textwrap
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-BLOCK = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(r"^( *)```([\w ]*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
 COMMANDS = {
     "r": "Rscript --vanilla example.r",
     "sql": "sqlite3 -bail -batch -init /dev/null < example.sql",
@@ -25,18 +26,19 @@ COMMANDS = {
 }
 
 
-def sessions(page):
+def sessions(page, also):
     """For each language on the page: its code, and the output that the page shows for it."""
     text = page.read_text(encoding="utf-8")
     found = {}
     language, end = None, 0
     for block in BLOCK.finditer(text):
         body = textwrap.dedent(block[3])
-        if block[2] in COMMANDS:
-            found.setdefault(block[2], {"code": "", "shown": ""})["code"] += body
-        elif block[2] == "text" and language in COMMANDS and not text[end : block.start()].strip():
+        kind = block[2].removesuffix(f" {also}")
+        if kind in COMMANDS:
+            found.setdefault(kind, {"code": "", "shown": ""})["code"] += body
+        elif kind == "text" and language in COMMANDS and not text[end : block.start()].strip():
             found[language]["shown"] += body
-        language, end = block[2], block.end()
+        language, end = kind, block.end()
     return found
 
 
@@ -84,11 +86,12 @@ def fault_of(language, session, compare):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--compare", action="store_true")
+    parser.add_argument("--also", default="")
     parser.add_argument("pages", nargs="*", type=Path)
     arguments = parser.parse_args()
     faults = []
     for page in arguments.pages or [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/**/*.md"))]:
-        for language, session in sessions(page).items():
+        for language, session in sessions(page, arguments.also).items():
             faults.append(fault_of(language, session, arguments.compare))
             print("not ok" if faults[-1] else "ok", len(faults), f"- {page.name}, {language}")
             if faults[-1]:

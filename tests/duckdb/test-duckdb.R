@@ -1,14 +1,8 @@
-local_duckdb <- function(scope = parent.frame(), ...) {
-  connection <- DBI::dbConnect(duckdb::duckdb(...), bigint = "integer64")
-  withr::defer(DBI::dbDisconnect(connection, shutdown = TRUE), scope)
-  connection
-}
-
-test_any_database(local_duckdb)
+source("../../bindings/r/tests/testthat/test-databases.R", local = TRUE)
 
 test_that("DuckDB's own types give the collected table's results", {
   local_small_parts(500)
-  connection <- local_duckdb()
+  connection <- local_database()
   DBI::dbWriteTable(connection, "plain", shuffled(cbind(visits(60L), sex = factor(c("f", "m")))))
   table <- dplyr::tbl(connection, dplyr::sql("
     SELECT (1::BIGINT << 60) + patient[4:]::INT AS patient, date + INTERVAL 90 MINUTE AS date, sex,
@@ -29,13 +23,13 @@ test_that("a read-only connection, and one in a transaction, can be read", {
   file <- withr::local_tempfile()
   model <- fit_quietly(labs())
   local({
-    connection <- local_duckdb(dbdir = file)
+    connection <- local_database(dbdir = file)
     DBI::dbBegin(connection)
     DBI::dbWriteTable(connection, "labs", labs())
     expect_as_collected(odx_score, model, dplyr::tbl(connection, "labs"))
     DBI::dbCommit(connection)
   })
-  table <- dplyr::tbl(local_duckdb(dbdir = file, read_only = TRUE), "labs")
+  table <- dplyr::tbl(local_database(dbdir = file, read_only = TRUE), "labs")
   expect_as_collected(odx_score, model, table)
   expect_error(odx_score(model, table, into = "scores"), class = "odx_error_io")
 })

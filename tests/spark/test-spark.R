@@ -11,26 +11,27 @@ on_spark <- function(frame) copy_to_spark(spark, frame)
 
 # Parts of a third of the table.
 local_three_parts <- function(frame, scope = parent.frame()) {
-  local_small_parts(prod(dim(frame)) / (2.5 * odx:::parts_a_partition), scope)
+  cells <- prod(dim(frame)) / (2.5 * odx:::parts_a_partition)
+  withr::local_options(odx.part_cells = cells, .local_envir = scope)
 }
 
 collected <- function(table) as.data.frame(odx:::collect_frame(sparklyr::spark_dataframe(table)))
 
 expect_as_one_process <- function(verb, model, frame, ..., is_ranked = FALSE) {
-  expected_notes <- notes_of(expected <- verb(model, frame, ...))
-  notes <- notes_of(result <- verb(model, on_spark(frame), ...))
-  expect_s3_class(result, "tbl_spark")
+  expected_notes <- testthat::capture_messages(expected <- verb(model, frame, ...))
+  notes <- testthat::capture_messages(result <- verb(model, on_spark(frame), ...))
+  testthat::expect_s3_class(result, "tbl_spark")
   rows <- collected(result)
   if (!is_ranked) rows <- `rownames<-`(rows[order(rows$row), ], NULL)
   plain <- function(column) {
-    if (inherits(column, "POSIXct")) as.double(column) else if (is.factor(column)) {
-      as.character(column)
-    } else {
+    switch(class(column)[[1L]],
+      POSIXct = as.double(column),
+      factor = as.character(column),
       column
-    }
+    )
   }
-  expect_identical(lapply(rows, plain), lapply(expected, plain))
-  expect_setequal(notes, expected_notes)
+  testthat::expect_identical(lapply(rows, plain), lapply(expected, plain))
+  testthat::expect_setequal(notes, expected_notes)
   invisible(result)
 }
 
@@ -41,6 +42,11 @@ test_that("partitions of whole patients give one process's scores and findings",
   model <- fit_visits(visits(), limits = list(hgb = c(1, 30)))
   scores <- expect_as_one_process(odx_score, model, frame, keep = "line")
   expect_identical(sparklyr::sdf_num_partitions(scores), 3L)
+  plan <- sparklyr::invoke(
+    sparklyr::spark_dataframe(scores), "%>%",
+    list("queryExecution"), list("optimizedPlan"), list("toString")
+  )
+  expect_match(plan, "InMemoryRelation")
   expect_as_one_process(odx_cells, model, frame, changed = character(), is_ranked = TRUE)
   expect_as_one_process(
     odx_cells, model, frame,

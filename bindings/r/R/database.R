@@ -65,8 +65,8 @@ database_reader <- function(table) {
   list(rows = as.double(count[[1L]]), read = read, close = function() NULL)
 }
 
-# SQLite may hold "<0.5" among numbers, which RSQLite would read as 0. It does the same to any text in
-# a column that is declared numeric, after a piece that had no value. As text, the core reads all.
+# SQLite may hold "<0.5" among numbers, which RSQLite would read as 0. It does so to any text in a
+# column that is declared numeric, after a piece that had no value. As text, the core reads it all.
 with_text_as_text <- function(connection, query, columns) {
   select <- function(columns) paste0("SELECT ", toString(columns), " FROM (", query, "\n)")
   has_text <- DBI::dbGetQuery(connection, select(sprintf("max(typeof(%s) = 'text')", columns)))

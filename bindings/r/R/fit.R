@@ -15,7 +15,8 @@
 #' holds no call and no environment. It does contain the training rows, so guard it as you guard
 #' the table.
 #'
-#' @param data A data frame, tibble, data.table or matrix.
+#' @param data A data frame, tibble, data.table or matrix, or a
+#'   [table in a database or on Spark][odx_databases].
 #' @param formula Optional: `outcome ~ .`, `outcome ~ a + b`, or `~ . - a` for no outcome. It may
 #'   come before `data`. Its terms must be columns. A dot lets odx choose among the columns.
 #' @param ... Further options, such as `rule`, `priors`, `thresholds` and `floor` for the `"bayes"`

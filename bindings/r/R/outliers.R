@@ -10,8 +10,9 @@
 #' `changed = odx_check(model, whole)$name`.
 #'
 #' @param model A model from [odx_fit()].
-#' @param newdata New rows: a data frame, a matrix or a named list. Columns are matched by name and
-#'   categories by label, and extra columns are ignored. `NULL` means the training rows.
+#' @param newdata New rows: a data frame, a matrix, a named list or, for most functions, a
+#'   [table in a database or on Spark][odx_databases]. Columns are matched by name and categories by
+#'   label, and extra columns are ignored. `NULL` means the training rows.
 #' @param ... Further options, such as `threads`. An unknown option is an error that lists the
 #'   valid ones.
 #' @param rows Only these rows: positions from 1, or one logical value for each row.

@@ -65,7 +65,8 @@ infer_patient <- function(source, rows, taken) {
     sample <- source$sample(rows / source$rows, id)
     sample <- sample[!names(sample) %in% taken]
     # The pilot needs a feature, whichever columns are left.
-    sample[[make.unique(c(names(sample), "x"))[[length(sample) + 1L]]]] <- sin(seq_len(nrow(sample)))
+    filler <- utils::tail(make.unique(c(names(sample), "x")), 1L)
+    sample[[filler]] <- sin(seq_len(nrow(sample)))
     model <- tryCatch(
       suppressMessages(fit_table(sample, NULL, list(names_from = FALSE, time = FALSE))),
       odx_error_data = function(error) NULL # The fit itself will say what is wrong.

@@ -5,7 +5,7 @@
 #                             NULL, as a data frame in the table's order
 #   check(model, options)     odx_check on a sample of check_share() of the rows
 #   answer(job)               the result of a verb
-#   close()
+#   close                     a function that releases what the source holds
 
 is_remote <- function(table) inherits(table, c("tbl_sql", "tbl_spark"))
 
@@ -144,7 +144,7 @@ require_exact_ids <- function(ids, name) {
   if (is.double(ids) && !is.object(ids) && any(abs(ids) >= 2^53, na.rm = TRUE)) {
     abort(
       "data", "the ids in ", quoted(name), " have too many digits for R's numbers, so patients ",
-      "would be confused: connect with bigint = \"integer64\", or make the column text with mutate()"
+      "would be confused: connect with bigint = \"integer64\", or mutate() the column to text"
     )
   }
 }

@@ -40,6 +40,8 @@ odx_report <- function(model, newdata = NULL, ..., file = NULL, rows = NULL, id 
     influence_page(model, newdata, options)
   } else {
     options$model_name <- options[["model_name"]] %||% variable_name(model_given)
+    about <- describe(model)
+    if (is.null(newdata)) note_sampled(model, about)
     ask(c_report, model, newdata, options)
   }
   path <- as_native(file %||% tempfile("odx-report-", fileext = ".html"))

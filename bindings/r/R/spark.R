@@ -157,9 +157,8 @@ spark_answer <- function(spark, job) {
     threads <- job$options[names(job$options) == "threads"]
     job <- with_changes(job, suppressMessages(spark_check(spark, job$model, threads)))
   }
-  parted <- sparklyr::invoke(
-    spark$frame, "repartition", as.integer(count), list(spark_column(spark, place_sql(spark, job$id)))
-  )
+  place <- spark_column(spark, place_sql(spark, job$id))
+  parted <- sparklyr::invoke(spark$frame, "repartition", as.integer(count), list(place))
   names <- union(names(job$empty), job$keep)
   aliases <- paste0("r", seq_along(names))
   is_carried <- names %in% names(job$carried)
@@ -196,28 +195,28 @@ spark_surest_first <- function(spark, frame, job) {
   alias <- function(names) paste0("r", match(names, names(job$empty)))
   kind <- alias("kind")
   sureness <- sprintf(
-    "CASE WHEN %s = 'limit' THEN double('inf') WHEN %s IS NOT NULL THEN %s END DESC NULLS LAST",
+    "CASE WHEN %s = 'limit' THEN double('inf') WHEN %s IS NOT NULL THEN %s END",
     kind, kind, alias("evidence")
   )
-  ranking <- c(sureness, alias("row"), "place")
+  ties <- c(alias("row"), "place")
   # Ordinary cells are in no pile, and would make huge ones.
   pile <- toString(c(
     alias(pile_columns(job$empty, job$model)), sprintf("if(%s IS NULL, %s, 0)", kind, alias("row"))
   ))
   follows <- sprintf(
     "row_number() OVER (PARTITION BY %s ORDER BY %s) > 1 AND count(*) OVER (PARTITION BY %s) >= %d",
-    pile, toString(ranking), pile, least_pile
+    pile, toString(c(paste(sureness, "DESC NULLS LAST"), ties)), pile, least_pile
   )
   frame <- select_sql(frame, c("*", sprintf(
     "if(%s IS NULL, 4, 2 * int(%s = 'extreme') + int(%s)) AS tier", kind, kind, follows
   )))
-  descending <- sparklyr::invoke(spark_column(spark, sub(" DESC.*", "", sureness)), "desc_nulls_last")
-  columns <- lapply(c("tier", ranking[-1L]), spark_column, spark = spark)
+  descending <- sparklyr::invoke(spark_column(spark, sureness), "desc_nulls_last")
+  columns <- lapply(c("tier", ties), spark_column, spark = spark)
   sparklyr::invoke(frame, "sort", append(columns, list(descending), 1L))
 }
 
 # Runs the job now, on each partition of `frame`, and signals its notes and errors here. Gives the
-# results as `frame`, with the columns r1, r2, ... and `place`, and the frame that Spark has `cached`.
+# results as `frame`, with the columns r1, r2, ... and `place`, and all that Spark has `cached`.
 on_executors <- function(spark, frame, job) {
   job$types <- spark$types
   job$schema <- vapply(job$empty, function(column) {
@@ -240,8 +239,8 @@ on_executors <- function(spark, frame, job) {
   ), "persist")
   is_done <- FALSE
   on.exit(if (!is_done) sparklyr::invoke(cached, "unpersist"), add = TRUE)
-  signals <- select_sql(sparklyr::invoke(cached, "where", "signal IS NOT NULL"), c("signal", "text"))
-  signals <- collect_frame(sparklyr::invoke(signals, "distinct"))
+  signals <- sparklyr::invoke(cached, "where", "signal IS NOT NULL")
+  signals <- collect_frame(sparklyr::invoke(select_sql(signals, c("signal", "text")), "distinct"))
   for (i in order(signals[["signal"]] != "note", as.character(signals[["text"]]))) {
     text <- signals$text[[i]]
     if (signals$signal[[i]] == "note") note(text) else abort(signals$signal[[i]], text)
@@ -250,7 +249,7 @@ on_executors <- function(spark, frame, job) {
   list(frame = sparklyr::invoke(cached, "where", "signal IS NULL"), cached = cached)
 }
 
-# This runs on an executor. A note or an error goes back as a row, since Spark would bury it in a log.
+# This runs on an executor. A note or an error goes back as a row, or Spark would bury it in a log.
 answer_partition <- function(rows, job) {
   answered <- tryCatch(holding_notes(partition_result(rows, job)), odx_error = identity)
   if (inherits(answered, "odx_error")) {

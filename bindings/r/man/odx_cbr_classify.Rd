@@ -9,8 +9,9 @@ odx_cbr_classify(model, newdata = NULL, ..., rows = NULL, id = NULL)
 \arguments{
 \item{model}{A model fitted with an \code{outcome}.}
 
-\item{newdata}{New rows: a data frame, a matrix or a named list. Columns are matched by name and
-categories by label, and extra columns are ignored. \code{NULL} means the training rows.}
+\item{newdata}{New rows: a data frame, a matrix, a named list or, for most functions, a
+\link[=odx_databases]{table in a database or on Spark}. Columns are matched by name and categories by
+label, and extra columns are ignored. \code{NULL} means the training rows.}
 
 \item{...}{Further options: \code{votes = TRUE} adds each class's chance; \code{costs} gives the cost of
 missing each class, as in \code{c(stroke = 20)}; \code{rule}, \code{priors},

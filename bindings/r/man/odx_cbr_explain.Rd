@@ -9,8 +9,9 @@ odx_cbr_explain(model, newdata = NULL, ..., rows = NULL, id = NULL)
 \arguments{
 \item{model}{A model fitted with an \code{outcome}.}
 
-\item{newdata}{New rows: a data frame, a matrix or a named list. Columns are matched by name and
-categories by label, and extra columns are ignored. \code{NULL} means the training rows.}
+\item{newdata}{New rows: a data frame, a matrix, a named list or, for most functions, a
+\link[=odx_databases]{table in a database or on Spark}. Columns are matched by name and categories by
+label, and extra columns are ignored. \code{NULL} means the training rows.}
 
 \item{...}{The options of \code{\link[=odx_cbr_classify]{odx_cbr_classify()}}, but for \code{votes}.}
 

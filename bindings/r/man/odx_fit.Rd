@@ -35,7 +35,8 @@ odx_fit(
 )
 }
 \arguments{
-\item{data}{A data frame, tibble, data.table or matrix.}
+\item{data}{A data frame, tibble, data.table or matrix, or a
+\link[=odx_databases]{table in a database or on Spark}.}
 
 \item{formula}{Optional: \code{outcome ~ .}, \code{outcome ~ a + b}, or \code{~ . - a} for no outcome. It may
 come before \code{data}. Its terms must be columns. A dot lets odx choose among the columns.}

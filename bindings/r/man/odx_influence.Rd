@@ -15,7 +15,8 @@ odx_influence(
 )
 }
 \arguments{
-\item{data}{A data frame, tibble, data.table or matrix.}
+\item{data}{A data frame, tibble, data.table or matrix, or a
+\link[=odx_databases]{table in a database or on Spark}.}
 
 \item{formula}{Instead of \code{response} and \code{features}, a formula such as \code{hgb ~ hct}. It may come
 before \code{data}, and may hold computed terms and interactions as in \code{\link[=lm]{lm()}}.}

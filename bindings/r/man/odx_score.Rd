@@ -9,8 +9,9 @@ odx_score(model, newdata = NULL, ..., rows = NULL, id = NULL)
 \arguments{
 \item{model}{A model from \code{\link[=odx_fit]{odx_fit()}}.}
 
-\item{newdata}{New rows: a data frame, a matrix or a named list. Columns are matched by name and
-categories by label, and extra columns are ignored. \code{NULL} means the training rows.}
+\item{newdata}{New rows: a data frame, a matrix, a named list or, for most functions, a
+\link[=odx_databases]{table in a database or on Spark}. Columns are matched by name and categories by
+label, and extra columns are ignored. \code{NULL} means the training rows.}
 
 \item{...}{Further options, such as \code{threads}. An unknown option is an error that lists the
 valid ones.}

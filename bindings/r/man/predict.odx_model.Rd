@@ -9,8 +9,9 @@
 \arguments{
 \item{object}{A model from \code{\link[=odx_fit]{odx_fit()}}.}
 
-\item{newdata}{New rows: a data frame, a matrix or a named list. Columns are matched by name and
-categories by label, and extra columns are ignored. \code{NULL} means the training rows.}
+\item{newdata}{New rows: a data frame, a matrix, a named list or, for most functions, a
+\link[=odx_databases]{table in a database or on Spark}. Columns are matched by name and categories by
+label, and extra columns are ignored. \code{NULL} means the training rows.}
 
 \item{type}{A column of \code{\link[=odx_score]{odx_score()}} (\code{"score"}, \code{"p_value"}, \code{"outlier"}) or of
 \code{\link[=odx_cbr_classify]{odx_cbr_classify()}} (\code{"class"}, \code{"best"}, \code{"confidence"}, \code{"estimate"}). By default \code{"class"}

@@ -32,11 +32,6 @@ normal_matrix <- function(rows, columns, seed = 1L) {
   matrix(stats::rnorm(rows * columns), rows, dimnames = list(NULL, paste0("x", seq_len(columns))))
 }
 
-local_database <- function(scope = parent.frame()) {
-  testthat::skip_if_not_installed("RSQLite")
-  withr::local_db_connection(DBI::dbConnect(RSQLite::SQLite(), ":memory:"), .local_envir = scope)
-}
-
 # The value of `code` in a new R process, where `input` is as it is here.
 in_new_session <- function(code, input = NULL) {
   files <- withr::local_tempfile(pattern = c("input", "output", "script"))

@@ -33,3 +33,24 @@ children <- function() {
   table$height <- round(78 + 6 * table$age + level + stats::rnorm(400L, 0, 0.4), 1L)
   table
 }
+
+shuffled <- function(table, seed = 1L) {
+  withr::local_seed(seed)
+  `rownames<-`(table[sample(nrow(table)), ], NULL)
+}
+
+# New patients in no order, with all that could go wrong if a patient were parted.
+messy_visits <- function() {
+  table <- visits(60L, seed = 2L)
+  table$patient <- as.character(rep(1:60, each = 8L))
+  table$weight[seq(4L, 480L, by = 40L)] <- 1.25 * table$weight[seq(4L, 480L, by = 40L)]
+  table$potassium[seq(7L, 480L, by = 60L)] <- 99
+  table$hgb[[100L]] <- 141
+  table <- rbind(table, table[c(10L, 200L, 333L), ])
+  spelling <- rep_len(c("%s", " %s", "%s.0", "%s\u00a0", "\t%s.00 "), nrow(table))
+  table$patient <- sprintf(spelling, table$patient)
+  table$patient[41:64] <- c(NA, "", "NA")
+  table$patient[65:72] <- "007"
+  table$line <- seq_len(nrow(table))
+  shuffled(table)
+}
