@@ -62,7 +62,7 @@ odx_status call(odx_context* context, const char* json, Handle** result, Handles
 Table declarations() {
   constexpr std::array type_names{"", "real", "integer", "boolean", "text", "category", "date"};
   constexpr std::array presences{"always", "if_given", "on_request"};
-  constexpr std::array headings{"verb", "part", "name", "default", "type", "presence"};
+  static constexpr std::array headings{"verb", "part", "name", "default", "type", "presence"};
   std::array<std::vector<std::string>, headings.size()> cells;
   const auto add = [&cells](const std::array<std::string_view, headings.size()>& line) {
     for (size_t i = 0; i < line.size(); ++i) cells[i].emplace_back(line[i]);
