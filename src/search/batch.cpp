@@ -124,16 +124,15 @@ void search_leaf(const Job& job, const TileTree& tree, size_t number, TileWorker
     if (!job.copies.has_one_patient(point)) return;
     const Exclusion own = job.copies.exclusion_of(point);
     unshared |= lane_bit(lane);
+    job.copies.prefetch_rows(point);
     state.aim(job, lane, rows[point], own, points_wanted(job, point, own.patient));
   });
   state.search.run();
   state.rank(job, unshared, [&](size_t lane, const Neighbourhood& found) {
     const uint32_t point = leaf.points[lane];
     job.visit(point, found, worker);
-    for (uint32_t i = 1; i < job.copies.size(point); ++i) {
-      const uint32_t row = job.copies.row(point, i);
-      job.visit(row, {rows[row], found.first, found.size}, worker);
-    }
+    for (uint32_t i = 1; i < job.copies.size(point); ++i)
+      job.visit(job.copies.row(point, i), found, worker);
   });
 }
 

@@ -23,6 +23,9 @@ class Copies {
   void prefetch(uint32_t point) const {
     if (!short_sizes_.empty()) __builtin_prefetch(&short_sizes_[point]);
   }
+  void prefetch_rows(uint32_t point) const {
+    if (size(point) > 1) __builtin_prefetch(rows_of_[point].first);
+  }
   // The i-th earliest row of a point.
   uint32_t row(uint32_t point, uint32_t i) const {
     return i == 0 ? point : rows_of_[point].first[i];

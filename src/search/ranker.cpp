@@ -31,6 +31,18 @@ void finish_sorting(Neighbour* list, size_t count) {
   }
 }
 
+// Both ends of each row, between which the processor looks ahead by itself.
+void prefetch(const Matrix& rows, Candidates candidates) {
+  constexpr size_t cells_that_stay_cached = size_t{1} << 16U;
+  const size_t axes = rows.columns();
+  if (rows.rows() * axes < cells_that_stay_cached) return;
+  for (size_t i = 0; i < candidates.count; ++i) {
+    const double* row = rows[candidates.points[i]];
+    __builtin_prefetch(row);
+    __builtin_prefetch(row + axes - 1);
+  }
+}
+
 }  // namespace
 
 Neighbourhood Ranker::rank(const double* query, const Exclusion& exclusion, Candidates candidates) {
@@ -45,6 +57,7 @@ Neighbourhood Ranker::rank(const double* query, const Exclusion& exclusion, Cand
 
 bool Ranker::enqueue(const double* query, const Exclusion& exclusion, Candidates candidates) {
   const size_t count = admit(exclusion, candidates, queued_);
+  prefetch(*point_set_.rows, candidates);
   Waiting& waiting = queue_.emplace_back();
   waiting.query = query;
   waiting.first = queued_;
