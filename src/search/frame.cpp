@@ -113,7 +113,7 @@ Frame::Frame(const PointSet& point_set, const Kernels& kernels, const Positions&
 
 // Nearly every row should fit 16 bits, but no wild one should make the steps coarse.
 void Frame::choose_step(const Kernels& kernels, const SampleSummary& summary) {
-  constexpr size_t fewest_narrowed = 8;
+  constexpr size_t fewest_narrowed = 6;
   if (!kernels.narrows || axes() < fewest_narrowed) layout_.pairs = 0;
   const double most = value_at_share(summary.lengths, 0.95);
   const double longest = *std::max_element(summary.lengths.begin(), summary.lengths.end());

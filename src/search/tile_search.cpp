@@ -96,7 +96,7 @@ void TileSearch::run() {
   Lanes loose = 0;  // Ranking a few candidates more costs less than tightening.
   each_lane(aimed_ & ~abandoned_, [&](size_t lane) {
     const size_t wanted = progress_[lane].wanted;
-    loose |= static_cast<Lanes>(tile_->lists[lane].size > wanted + wanted / 8 + 3) << lane;
+    loose |= static_cast<Lanes>(tile_->lists[lane].size > wanted + wanted / 8) << lane;
   });
   tighten(loose);
 }

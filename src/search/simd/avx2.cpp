@@ -81,10 +81,6 @@ ODX_INLINE Doubles load_first(const double* from, size_t count) {
   return _mm256_maskload_pd(from, first_doubles(count));
 }
 
-ODX_INLINE void store_first(double* to, Doubles values, size_t count) {
-  _mm256_maskstore_pd(to, first_doubles(count), values);
-}
-
 ODX_INLINE Doubles add_halves(Doubles a, Doubles b) {
   return _mm256_permute2f128_pd(a, b, 0x20) + _mm256_permute2f128_pd(a, b, 0x31);
 }

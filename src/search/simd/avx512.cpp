@@ -72,10 +72,6 @@ ODX_INLINE Doubles load_first(const double* from, size_t count) {
   return _mm512_maskz_loadu_pd(static_cast<__mmask8>((1U << count) - 1), from);
 }
 
-ODX_INLINE void store_first(double* to, Doubles values, size_t count) {
-  _mm512_mask_storeu_pd(to, static_cast<__mmask8>((1U << count) - 1), values);
-}
-
 ODX_INLINE Doubles add_picked(Doubles a, Doubles b, Longs first, int64_t apart) {
   return _mm512_permutex2var_pd(a, as<__m512i>(first), b) +
          _mm512_permutex2var_pd(a, as<__m512i>(first + apart), b);

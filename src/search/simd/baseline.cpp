@@ -56,13 +56,9 @@ ODX_INLINE Ints packed(Ints values, unsigned lanes) {
               values[__builtin_ctz(third | 8U)], values[3]};
 }
 
-// These touch only the first `count` cells, of which there is at least one. The other lanes are 0.
+// This touches only the first `count` cells, of which there is at least one. The other lanes are 0.
 ODX_INLINE Doubles load_first(const double* from, size_t count) {
   return count > 1 ? load<Doubles>(from) : Doubles{from[0], 0};
-}
-ODX_INLINE void store_first(double* to, Doubles values, size_t count) {
-  to[0] = values[0];
-  if (count > 1) to[1] = values[1];
 }
 
 // Lane i is the total of sums[i], found by adding its upper half to its lower until one is left.

@@ -205,6 +205,18 @@ ODX_INLINE void add_parts(const QuerySlice& slice, const Terms& terms, Doubles& 
   }
 }
 
+// With no mask, since what a masked store wrote cannot be read until all earlier stores are done.
+ODX_INLINE void store_some(double* to, Doubles values, size_t count) {
+  if (count == double_lanes) return store(to, values);
+  std::array<double, double_lanes> cells;
+  store(cells.data(), values);
+  ODX_UNROLL
+  for (size_t i = 0; i + 2 < double_lanes; i += 2) {
+    if (i + 2 <= count) std::memcpy(to + i, &cells[i], 2 * sizeof(double));
+  }
+  if (count % 2 != 0) to[count - 1] = cells[count - 1];
+}
+
 // Adds the parts of at most attributed_together neighbours, or writes them if `opens`.
 template <bool squared>
 void attribute_some(const PointSet& point_set, const Neighbourhood& found, const double* shares,
@@ -230,9 +242,9 @@ void attribute_some(const PointSet& point_set, const Neighbourhood& found, const
     }
     parts = rounded_product(squared ? parts * stretch : parts, splat(stretch));
     if (!opens) parts += load_first(contribution + first, slice.count());
-    store_first(deviation + first, slice.where_observed(deviations, splat(missing_real)),
-                slice.count());
-    store_first(contribution + first, parts, slice.count());
+    store_some(deviation + first, slice.where_observed(deviations, splat(missing_real)),
+               slice.count());
+    store_some(contribution + first, parts, slice.count());
   }
 }
 

@@ -47,22 +47,58 @@ ODX_INLINE void least_pivots(const float* keys, size_t count, Pivots& pivots) {
   ODX_UNROLL
   for (size_t first = 0; first < pivot_count; first += float_lanes) {
     auto least = load<Floats>(keys + first);
-    for (size_t i = first + pivot_count; i < count; i += pivot_count)
-      least = lesser(least, load<Floats>(keys + i));
+    for (size_t i = first + pivot_count; i < count; i += pivot_count) {
+      const Ints is_key = lane_numbers() < static_cast<int32_t>(count - i);
+      least = lesser(least, is_key ? load<Floats>(keys + i) : least);
+    }
     store(&pivots[first], least);
   }
 }
 
+// The `wanted`-th least of as many keys as `vectors` hold, each of which is tried as a pivot.
+template <size_t vectors>
+ODX_INLINE float select_key(float* keys, size_t count, size_t wanted) {
+  std::array<Ints, vectors> pivots;
+  std::array<Ints, 2 * vectors> above;
+  ODX_UNROLL
+  for (size_t v = 0; v < vectors; ++v) {
+    const Ints is_key = lane_numbers() < static_cast<int32_t>(count - v * float_lanes);
+    pivots[v] = is_key ? load<Ints>(keys + v * float_lanes) : Ints{};
+    above[2 * v] = above[2 * v + 1] = Ints{};
+  }
+  store(keys + count, Floats{});
+  size_t seen = 0;
+  do {
+    ODX_UNROLL
+    for (size_t i = 0; i < 2 * keys_a_turn; ++i) {
+      const Ints key = splat(load<int32_t>(keys + seen + i));
+      ODX_UNROLL
+      for (size_t v = 0; v < vectors; ++v)
+        above[2 * v + i % 2] = count_above(key, pivots[v], above[2 * v + i % 2]);
+    }
+  } while ((seen += 2 * keys_a_turn) < count);
+  Floats least = splat(infinity);
+  ODX_UNROLL
+  for (size_t v = 0; v < vectors; ++v) {
+    const Ints enough = above[2 * v] + above[2 * v + 1] <= static_cast<int32_t>(count - wanted);
+    least = lesser(least, enough ? as<Floats>(pivots[v]) : least);
+  }
+  return least_lane(least);
+}
+
 float bound_keys(Shortlist& list, size_t wanted) {
   if (list.size < wanted) return infinity;
+  if constexpr (float_lanes >= 2 * keys_a_turn) {
+    if (list.size <= 2 * float_lanes) return select_key<2>(list.keys.data(), list.size, wanted);
+  }
   float* keys = list.keys.data();
-  store(keys + list.size, splat(infinity));
   // To find a few of many keys, it is enough to look at 16 low ones.
   const bool few = wanted <= 12 && list.size >= 3 * pivot_count;
   Pivots pivots;
   if (few) {
     least_pivots(keys, list.size, pivots);
   } else {
+    store(keys + list.size, splat(infinity));
     sample_pivots(keys, list.size, pivots);
   }
   std::array<int32_t, pivot_count> counts;
@@ -81,12 +117,11 @@ void drop_keys_above(Shortlist& list, float limit) {
   float* keys = list.keys.data();
   uint32_t* points = list.points.data();
   const size_t size = list.size;
-  store(keys + size, splat(infinity));
-  store(points + size, Ints{});
   size_t kept = 0;
   for (size_t i = 0; i < size; i += float_lanes) {
     const auto some = load<Floats>(keys + i);
-    const unsigned lanes = lanes_at_most(some, splat(limit));
+    const unsigned listed = (1U << std::min(size - i, float_lanes)) - 1;
+    const unsigned lanes = lanes_at_most(some, splat(limit)) & listed;
     store(keys + kept, packed(as<Ints>(some), lanes));
     store(points + kept, packed(load<Ints>(points + i), lanes));
     kept += lane_count(lanes);
