@@ -37,6 +37,13 @@ struct Index::State {
     return queries_seen <= scans_before_tree && (queries_seen += queries) <= scans_before_tree;
   }
 
+  // A query that nanoflann takes saves the time of adding about four points to its tree.
+  bool should_use_kd_tree(const Job& job, const Matrix& queries) const {
+    constexpr size_t points_a_query = 4;
+    return KdTree::is_quicker(point_set, kernels, queries, job.reach) &&
+           ++queries_for_kd_tree * points_a_query >= job.copies.points().size();
+  }
+
   void answer(const Job& job, const Matrix& queries, const search::ExclusionOf& exclusion_of) const;
 
   Space space;
@@ -46,6 +53,7 @@ struct Index::State {
   const search::Kernels& kernels = search::choose_kernels();
   search::PointSet point_set{space, points, kernels};
   mutable std::atomic<size_t> queries_seen{0};
+  mutable std::atomic<size_t> queries_for_kd_tree{0};
   Lazy<Copies> lazy_copies;
   Lazy<TileTree> rotated_tree;
   Lazy<TileTree> straight_tree;  // for queries that lack a cell which the other tree rotates
@@ -80,8 +88,7 @@ void search_singly(const Job& job, const KdTree* kd_tree, const Matrix& queries,
 void Index::State::answer(const Job& job, const Matrix& queries,
                           const search::ExclusionOf& exclusion_of) const {
   if (should_scan(queries.rows())) return search_singly(job, nullptr, queries, exclusion_of);
-  if (queries.rows() == 1 && KdTree::suits(point_set) &&
-      !kernels.has_gap(queries[0], queries.columns())) {
+  if (should_use_kd_tree(job, queries)) {
     const KdTree& kd = kd_tree.get([&] { return KdTree(space.metric, points, job.copies); });
     return search_singly(job, &kd, queries, exclusion_of);
   }

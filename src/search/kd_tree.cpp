@@ -1,6 +1,7 @@
 #include "search/kd_tree.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstdio>
 #include <limits>
 #include <optional>
@@ -14,11 +15,10 @@ namespace odx::search {
 
 // The distinct points, as nanoflann reads them.
 struct PointSource {
-  const Matrix& rows;
-  const Copies& copies;
+  Matrix points;
 
-  size_t kdtree_get_point_count() const { return copies.points().size(); }
-  double kdtree_get_pt(size_t i, size_t axis) const { return rows[copies.points()[i]][axis]; }
+  size_t kdtree_get_point_count() const { return points.rows(); }
+  double kdtree_get_pt(size_t i, size_t axis) const { return points[i][axis]; }
   template <class Box>
   bool kdtree_get_bbox(Box& /*box*/) const {
     return false;
@@ -27,57 +27,78 @@ struct PointSource {
 
 namespace {
 
+// By the number of axes, as measured. The tile search has a dearer start, and gains as the work
+// grows.
+constexpr std::array<size_t, 4> largest_k = {24, 16, 10, 5};
+constexpr std::array<size_t, 4> largest_k_with_wide_vectors = {16, 10, 5, 1};
+
 // A nanoflann result set that keeps ties, and whatever rounding might have kept from being one.
 class TieKeeper {
  public:
   using DistanceType = double;
   using IndexType = uint32_t;
 
-  TieKeeper(const Copies& copies, const Exclusion& exclusion, const Reach& reach, bool squared,
-            Positions& points)
-      : copies_(copies), exclusion_(exclusion), reach_(reach), points_(points) {
-    if (reach.kind == Reach::Kind::radius)
-      set_limit(squared ? reach.radius * reach.radius : reach.radius);
+  TieKeeper(const Copies& copies, const Exclusion& exclusion, const Reach& reach)
+      : copies_(copies), exclusion_(exclusion), reach_(reach) {
+    constexpr size_t usual_count = 64;
+    met_.reserve(usual_count);
+    nearest_.fill(limit_);
   }
 
   double worstDist() const { return limit_; }
   bool addPoint(double key, uint32_t i) {
-    uint32_t point = 0;
-    uint32_t rows = 0;
-    if (key > limit_ || copies_.admit(&copies_.points()[i], 1, exclusion_, &point, &rows) == 0)
-      return true;
-    points_.push_back(point);
-    if (reach_.kind == Reach::Kind::rows ||
-        (reach_.kind == Reach::Kind::points && key > underflow)) {
-      take_place(key);
-    }
+    const uint32_t point = copies_.points()[i];
+    if (key > limit_ || is_excluded(point)) return true;
+    met_.push_back({key, point});
+    if (reach_.kind == Reach::Kind::rows || key > underflow) take_place(key);
     return true;
   }
   static bool full() { return true; }
-  size_t size() const { return points_.size(); }
+  size_t size() const { return met_.size(); }
   void sort() {}
 
+  // The points that are still within the limit.
+  void list(Positions& points) const {
+    points.resize(met_.size());
+    size_t count = 0;
+    for (const Met& each : met_) {
+      points[count] = each.point;
+      count += each.key <= limit_ ? 1 : 0;
+    }
+    points.resize(count);
+  }
+
  private:
+  struct Met {
+    double key;
+    uint32_t point;
+  };
   static constexpr double underflow = 1e-300;
 
-  void set_limit(double key) { limit_ = key * (1 + 10 * tie_tolerance) + underflow; }
+  bool is_excluded(uint32_t point) const {
+    if (exclusion_.row < 0 && exclusion_.patient < 0) return false;
+    uint32_t admitted = 0;
+    uint32_t rows = 0;
+    return copies_.admit(&point, 1, exclusion_, &admitted, &rows) == 0;
+  }
 
+  // Sorts the key in with no branch on it.
   void take_place(double key) {
-    nearest_.push_back(key);
-    std::push_heap(nearest_.begin(), nearest_.end());
-    if (nearest_.size() > std::max<size_t>(reach_.k, 1)) {
-      std::pop_heap(nearest_.begin(), nearest_.end());
-      nearest_.pop_back();
+    const size_t k = std::max<size_t>(reach_.k, 1);
+    for (size_t place = 0; place < k; ++place) {
+      const double held = nearest_[place];
+      nearest_[place] = std::min(held, key);
+      key = std::max(held, key);
     }
-    if (nearest_.size() >= reach_.k) set_limit(nearest_.front());
+    limit_ = nearest_[k - 1] * (1 + 10 * tie_tolerance) + underflow;
   }
 
   const Copies& copies_;
   const Exclusion& exclusion_;
   const Reach& reach_;
-  Positions& points_;
-  std::vector<double> nearest_;  // a heap
+  std::vector<Met> met_;
   double limit_ = std::numeric_limits<double>::infinity();
+  std::array<double, largest_k[0]> nearest_;  // ascending
 };
 
 template <class Norm>
@@ -86,16 +107,21 @@ using TreeUnder = nanoflann::KDTreeSingleIndexAdaptor<Norm, PointSource>;
 }  // namespace
 
 struct KdTree::Trees {
-  Trees(const Matrix& rows, const Copies& copies) : source{rows, copies} {}
+  Trees(const Matrix& rows, const Copies& distinct)
+      : source{rows.take(distinct.points())}, copies(distinct) {}
 
   PointSource source;
+  const Copies& copies;
   std::optional<TreeUnder<nanoflann::L2_Simple_Adaptor<double, PointSource>>> euclidean;
   std::optional<TreeUnder<nanoflann::L1_Adaptor<double, PointSource>>> manhattan;
 };
 
-bool KdTree::suits(const PointSet& point_set) {
-  constexpr size_t most_axes = 3;
-  return point_set.rows->columns() <= most_axes && !any_of(point_set.irregular, is_missing);
+bool KdTree::is_quicker(const PointSet& point_set, const Kernels& kernels, const Matrix& queries,
+                        const Reach& reach) {
+  const auto& largest = kernels.narrows ? largest_k_with_wide_vectors : largest_k;
+  const size_t axes = queries.columns();
+  return queries.rows() == 1 && axes <= largest.size() && reach.kind != Reach::Kind::radius &&
+         reach.k <= largest[axes - 1] && point_set.is_all_regular && !has_missing(queries[0], axes);
 }
 
 KdTree::KdTree(Metric metric, const Matrix& rows, const Copies& copies)
@@ -113,13 +139,13 @@ KdTree::~KdTree() = default;
 
 void KdTree::propose(const double* query, const Exclusion& exclusion, const Reach& reach,
                      Positions& points) const {
-  points.clear();
-  TieKeeper keeper(trees_->source.copies, exclusion, reach, trees_->euclidean.has_value(), points);
+  TieKeeper keeper(trees_->copies, exclusion, reach);
   if (trees_->euclidean) {
     trees_->euclidean->findNeighbors(keeper, query, {});
   } else {
     trees_->manhattan->findNeighbors(keeper, query, {});
   }
+  keeper.list(points);
 }
 
 }  // namespace odx::search

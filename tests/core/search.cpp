@@ -228,7 +228,7 @@ Answers search_self(const Index& index, const Trial& trial, size_t threads) {
   });
 }
 
-// A new index scans for the first queries, then turns to nanoflann or to tiles of one.
+// A new index scans for the first queries, then turns to tiles of one, and perhaps to nanoflann.
 Answers search_singly(const Index& index, const Trial& trial) {
   Answers answers;
   for (uint32_t query = 0; query < trial.queries.rows(); ++query) {
@@ -282,6 +282,21 @@ void every_back_end_matches_a_plain_loop(void** /*state*/) {
     Trial trial = Mess(seed).trial();
     choose_radius(trial);
     check_trial(trial, 11);
+  }
+}
+
+// Small tables of few complete columns, on which enough single rows come for nanoflann to take
+// over.
+void nanoflann_matches_a_plain_loop(void** /*state*/) {
+  size_t tried = 0;
+  for (uint64_t seed = 0; tried < trial_count() / 2; ++seed) {
+    Trial trial = Mess(seed).trial();
+    const bool has_codes = any_of(trial.space.axes, [](const Axis& a) { return a.categorical; });
+    if (trial.stored.columns() > 4 || trial.stored.rows() > 200 || has_codes ||
+        !trial.stored.is_complete() || trial.reach.kind == Reach::Kind::radius)
+      continue;
+    trial.reach.k = std::array<size_t, 5>{1, 2, 5, 10, 24}[tried++ % 5];
+    check_trial(trial, SIZE_MAX);
   }
 }
 
@@ -422,6 +437,7 @@ void the_environment_caps_the_instruction_set(void** /*state*/) {
 int main() {
   const CMUnitTest tests[] = {
       cmocka_unit_test(every_back_end_matches_a_plain_loop),
+      cmocka_unit_test(nanoflann_matches_a_plain_loop),
       cmocka_unit_test(wide_tables_match_a_plain_loop),
       cmocka_unit_test(a_wild_row_is_tied_with_every_other),
       cmocka_unit_test(parts_distances_and_members_match_their_definitions),
