@@ -3,7 +3,7 @@
 Every tool finds each row's distance to its k-th neighbour, on z-scored columns. A peer is tried
 at several settings on a few blocks of rows, and its best setting is then run on all of them,
 unless the trial shows it to be far behind the fastest peer or to need a long time. Its time is
-then extrapolated, and marked with a ~.
+then extrapolated, and marked with a ~. Settings other than k = 10 are tried on six of the sets.
 """
 
 import argparse
@@ -15,19 +15,19 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import geometric_mean
 
-from support.knn_sets import NAMES, UNTUNED, load_set
+from support.knn_sets import FEW, NAMES, UNTUNED, load_set
 from support.knn_timing import Bench, Setting, Timing, disagreement
 from support.knn_tools import PEERS, odx_from_c, odx_from_r, time_peers
 from support.markdown import print_head, print_row
 
-PARTS = {
-    "k10": ("k = 10", Setting()),
+MAIN = Setting()
+OTHERS = {
     "k50": ("k = 50", Setting(k=50)),
-    "manhattan": ("Manhattan distance, k = 10", Setting(metric="manhattan")),
-    "avx2": ("k = 10, with odx alone held to AVX2", Setting(isa="avx2")),
-    "threads": ("Two threads against one, k = 10", Setting()),
+    "manhattan": ("Manhattan", Setting(metric="manhattan")),
+    "avx2": ("odx alone held to AVX2", Setting(isa="avx2")),
 }
-ROWS_FOR_THREADS = 95_000
+PARTS = ["k10", *OTHERS, "threads"]
+FOR_THREADS = ["smtp", "noise4", "laboratory"]
 
 
 def milliseconds(timing: Timing | None) -> str:
@@ -61,9 +61,15 @@ class Comparison:
             if fault := disagreement(self.sets[name], right, timing):
                 self.faults.append(f"{name}: {tool} {fault}")
 
-    def beside_peers(self, title: str, setting: Setting) -> None:
+    def peers_on(self, name: str, setting: Setting) -> dict[str, Timing]:
+        key = name, replace(setting, isa="")
+        if key not in self.peers:
+            self.peers[key] = time_peers(self.bench, self.sets[name], setting)
+        return self.peers[key]
+
+    def beside_peers(self, setting: Setting) -> None:
         print_head(
-            f"{title}; milliseconds",
+            f"k = {setting.k}; milliseconds",
             "Set",
             "Shape",
             "odx in R",
@@ -74,10 +80,7 @@ class Comparison:
         )
         ratios = {}
         for name, rows in self.sets.items():
-            key = name, replace(setting, isa="")
-            if key not in self.peers:
-                self.peers[key] = time_peers(self.bench, rows, setting)
-            peers = self.peers[key]
+            peers = self.peers_on(name, setting)
             from_r = odx_from_r(self.bench, rows, setting)
             from_c = odx_from_c(self.bench, rows, setting)
             self.check(name, from_c, {"odx in R": from_r, **peers})
@@ -92,11 +95,26 @@ class Comparison:
             )
         print_means(ratios)
 
-    def two_threads(self, title: str, setting: Setting) -> None:
-        print_head(f"{title}; milliseconds", "Set", "One thread", "Two threads", "Gain")
+    def gain(self, name: str, setting: Setting) -> float:
+        peers = self.peers_on(name, setting)
+        own = odx_from_r(self.bench, self.sets[name], setting)
+        self.check(name, own, peers)
+        return min(timing.seconds for timing in peers.values()) / own.seconds
+
+    def other_settings(self, settings: dict[str, Setting]) -> None:
+        print_head("Other settings; fastest peer / odx in R", "Set", *settings)
+        gains = []
+        for name in [name for name in self.sets if name in FEW] or self.sets:
+            gains.append([self.gain(name, setting) for setting in settings.values()])
+            print_row(name, *(f"{gain:.1f}×" for gain in gains[-1]))
+        print_row("Geometric mean", *(f"{geometric_mean(each):.1f}×" for each in zip(*gains)))
+
+    def two_threads(self, setting: Setting) -> None:
+        title = f"Two threads against one, k = {setting.k}; milliseconds"
+        print_head(title, "Set", "One thread", "Two threads", "Gain")
         bench = replace(self.bench, clock=time.perf_counter)
         for name, rows in self.sets.items():
-            if len(rows) < ROWS_FOR_THREADS:
+            if name not in FOR_THREADS:
                 continue
             one, two = (odx_from_r(bench, rows, replace(setting, threads=n)) for n in (1, 2))
             self.check(name, one, {"odx on two threads": two})
@@ -108,7 +126,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds labelled/")
     parser.add_argument("--build", type=Path, default=Path("build"), help="where libodx.so is")
-    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--sets", nargs="+", choices=NAMES, default=NAMES)
     parser.add_argument("--threads", type=int, default=1, help="for every tool")
     parser.add_argument("--cpu-time", action="store_true", help="for a busy machine")
@@ -119,10 +137,14 @@ def main() -> int:
         clock = time.process_time if arguments.cpu_time else time.perf_counter
         bench = Bench(arguments.build.resolve(), Path(scratch), clock)
         comparison = Comparison(bench, arguments.data, arguments.sets)
-        for part in arguments.parts:
-            title, setting = PARTS[part]
-            run = comparison.two_threads if part == "threads" else comparison.beside_peers
-            run(title, replace(setting, threads=arguments.threads))
+        if "k10" in arguments.parts:
+            comparison.beside_peers(replace(MAIN, threads=arguments.threads))
+        others = [OTHERS[part] for part in OTHERS if part in arguments.parts]
+        if others:
+            threads = arguments.threads
+            comparison.other_settings({title: replace(s, threads=threads) for title, s in others})
+        if "threads" in arguments.parts:
+            comparison.two_threads(MAIN)
     print("", *comparison.faults or ["All the answers agree."], sep="\n")
     return 1 if comparison.faults else 0
 

@@ -1,7 +1,7 @@
 """Times the R package beside the C API.
 
 Usage: r.py DATA_DIR [ROWS]. The tables are made here, so DATA_DIR is not read. Figures are CPU
-seconds on one thread, the best of three runs.
+seconds on one thread: the best of three runs, or of as many as begin within half a second.
 """
 
 import json
@@ -10,8 +10,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from sql import FITS, NAMES, columns_of, lab_rows
-from support.c_api import CApi, seconds
+from sql import FITS, NAMES, lab_tables, timed
+from support.c_api import CApi
 
 VERBS = ["odx_score", "odx_explain", "odx_neighbours"]
 R_SCRIPT = Path(__file__).parent / "support" / "time_verbs.R"
@@ -19,11 +19,12 @@ R_SCRIPT = Path(__file__).parent / "support" / "time_verbs.R"
 
 def in_c(past, july, options):
     api = CApi()
-    times = {"odx_fit": seconds(lambda: api.fit(past, **options))}
-    model = api.fit(past, **options)
+    models = []
+    times = {"odx_fit": timed(lambda: models.append(api.fit(past, **options)))}
+    model = models[-1]
     for verb in VERBS:
-        times[f"{verb}, new rows"] = seconds(lambda: api.verb(verb, model, july))
-        times[f"{verb}, training rows"] = seconds(lambda: api.verb(verb, model, None))
+        times[f"{verb}, new rows"] = timed(lambda: api.verb(verb, model, july))
+        times[f"{verb}, training rows"] = timed(lambda: api.verb(verb, model, None))
     return times
 
 
@@ -37,9 +38,7 @@ def in_r(past, july, options):
 
 
 def main():
-    rows = int(sys.argv[2]) if len(sys.argv) > 2 else 100_000
-    past, july = (columns_of(lab_rows(rows, seed)) for seed in (1, 2))
-    print(f"{rows} rows, {len(NAMES)} columns\n")
+    past, july = lab_tables(sys.argv)
     print("| Method | Work | R | C | R / C |\n|---|---|---|---|---|")
     one_row = {}
     for label, options in FITS.items():

@@ -27,12 +27,12 @@ HERE = Path(__file__).parent
 LOF_SETS = ["annthyroid", "mammography", "magic.gamma", "musk", "shuttle"]
 LOF_K = 20
 LARGE_SETS = ["shuttle", "ALOI", "campaign", "smtp", "cover"]
-LONG_SECONDS = 10
+LONG_SECONDS = 5
 METHODS = {"default": {}, "knn": {"method": "knn"}}
 LABS = Shape(100_000, 12)
 
 API = CApi()
-timed = partial(seconds, patience=1)
+timed = partial(seconds, patience=0.5)
 
 
 def columns_of(rows):
@@ -107,7 +107,7 @@ def growth(_):
         table = shape.draw()
         large, small = (timed(partial(API.fit, t)) for t in (table, first_rows(table, 100_000)))
         show(f"Default fit, {shape}", large, "100,000 rows", small, large / small, "at most 12×")
-        for count in (2, 16):
+        for count in (2, 16) if columns > 3 else (2,):
             command = [sys.executable, "-m", "support.peak_memory", shape.rows, columns, count]
             peak = float(subprocess.check_output(list(map(str, command)), env=environment))
             work = f"Its peak memory, {count} threads"
@@ -115,10 +115,9 @@ def growth(_):
 
 
 def threads(_):
-    for shape in (LABS, Shape(1_000_000, 12)):
-        table = shape.draw()
-        two, one = (timed(partial(CApi(n).fit, table), clock=time.perf_counter) for n in (2, 1))
-        show(f"Default fit, {shape}, two threads", two, "one", one, one / two, "1.7× faster")
+    table = LABS.draw()
+    two, one = (timed(partial(CApi(n).fit, table), clock=time.perf_counter) for n in (2, 1))
+    show(f"Default fit, {LABS}, two threads", two, "one", one, one / two, "1.7× faster")
 
 
 def explaining(_):

@@ -33,6 +33,16 @@ def connect():
     return db
 
 
+def add_table(db, name, table):
+    columns = [
+        c.tolist() if c.dtype.kind == "f" else map(label, c.tolist()) for c in table.values()
+    ]
+    db.execute(f"CREATE TABLE {name} ({', '.join(table)})")
+    db.execute("BEGIN")
+    db.executemany(f"INSERT INTO {name} VALUES ({', '.join('?' * len(table))})", zip(*columns))
+    db.execute("COMMIT")
+
+
 def label(code):
     return f"L{code}"
 

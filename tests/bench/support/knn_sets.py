@@ -1,6 +1,7 @@
 """The tables of the kNN benchmark."""
 
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -42,8 +43,11 @@ UNTUNED: dict[str, Callable[[Generator], Reals]] = {
     make.__name__: make for make in (clusters, laboratory, questionnaire, spectra)
 }
 NAMES = [*LABELLED, *NOISE, *UNTUNED]
+# Few and many columns, with and without copies: the sets for settings other than the main one.
+FEW = ["annthyroid", "magic.gamma", "shuttle", "mnist", "musk", "smtp"]
 
 
+@cache
 def load_labelled(name: str, data: Path) -> Reals:
     """Without the label."""
     return np.loadtxt(data / "labelled" / f"{name}.csv.gz", delimiter=",", skiprows=1)[:, :-1]

@@ -7,7 +7,13 @@ cells <- matrix(readBin(arguments[[1L]], "double", file.size(arguments[[1L]])), 
 past <- as.data.frame(cells[, seq_len(columns)])
 july <- as.data.frame(cells[, -seq_len(columns)])
 
-seconds <- function(work) min(replicate(3L, sum(system.time(work())[c("user.self", "sys.self")])))
+seconds <- function(work) {
+  times <- numeric()
+  while (length(times) < 3L && sum(times) < 0.5) {
+    times <- c(times, sum(system.time(work())[c("user.self", "sys.self")]))
+  }
+  min(times)
+}
 
 fit_past <- function() do.call(odx_fit, c(list(past), jsonlite::parse_json(arguments[[3L]])))
 fit <- fit_past()

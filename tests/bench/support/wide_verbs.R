@@ -4,41 +4,45 @@ suppressPackageStartupMessages(library(odx))
 folder <- commandArgs(trailingOnly = TRUE)
 plan <- jsonlite::read_json(file.path(folder, "plan.json"))
 
-read_table <- function(table) {
+read_table <- function(table, types) {
   list2DF(Map(function(name, type) {
     path <- file.path(folder, paste(table, name))
     cells <- readBin(path, type, file.size(path))
     if (is.integer(cells)) factor(paste0("L", cells)) else cells
-  }, names(plan$types), plan$types))
+  }, names(types), types))
 }
 
-past_cases <- read_table("past")
-new_cases <- read_table("new")
-past <- past_cases[names(past_cases) != "outcome"]
-new <- new_cases[names(past)]
+tables <- Map(read_table, names(plan$tables), plan$tables)
+new <- tables$new
 one <- new[1L, ]
-confirmed <- new_cases[seq_len(plan$retained), ]
 path <- file.path(folder, "model")
 fit <- function(table, ...) do.call(odx_fit, c(list(table, ..., threads = 1L), plan$roles))
 
 works <- alist(
-  fit = model <- fit(past),
+  fit = model <- fit(tables$past),
+  training = odx_score(model, threads = 1L),
   score = odx_score(model, new, threads = 1L),
   explain = odx_explain(model, new, threads = 1L),
+  cells = odx_cells(model, new, threads = 1L),
+  check = odx_check(model, new, threads = 1L),
   neighbours = odx_neighbours(model, new, threads = 1L),
   report = odx_report(model, file = paste0(path, ".html"), threads = 1L),
   save = odx_save(model, path),
   load = odx_load(path),
-  `fit cases` = cases <- fit(past_cases, outcome = "outcome"),
+  `fit cases` = cases <- fit(tables$past_cases, outcome = "outcome"),
   classify = odx_cbr_classify(cases, new, threads = 1L),
-  retain = odx_cbr_retain(cases, confirmed, threads = 1L),
+  `explain cases` = odx_cbr_explain(cases, new, threads = 1L),
+  evaluate = odx_evaluate(cases, threads = 1L),
   competence = odx_cbr_competence(cases, threads = 1L),
-  influence = do.call(odx_influence, c(list(past, response = "x0", threads = 1L), plan$roles)),
+  retain = odx_cbr_retain(cases, tables$confirmed, threads = 1L),
+  `fit amounts` = amounts <- fit(tables$past_amounts, outcome = "amount"),
+  estimate = odx_cbr_classify(amounts, new, threads = 1L),
+  influence = do.call(odx_influence, c(list(tables$past, threads = 1L), plan$regression)),
   `score one` = odx_score(model, one),
   `explain one` = odx_explain(model, one),
   `neighbours one` = odx_neighbours(model, one),
   `classify one` = odx_cbr_classify(cases, one)
-)
+)[unlist(plan$works)]
 
 # The clock counts whole milliseconds, so short work is repeated and averaged.
 seconds <- function(work, name) {
