@@ -40,6 +40,9 @@ std::string DecisionNotes::of(const double* row, const Decision& decision) const
     return concat("lacks ", in_quotes(names_[decision.needed_feature]),
                   ", which is needed to rule out another outcome");
   }
+  if (decision.status == Status::no_precedent) {
+    return "no case is like this row as a whole; odx_explain shows what sets it apart";
+  }
   const bool is_thin = decision.status == Status::insufficient_data;
   Positions lacking;
   for (const uint32_t j : base_.precedents().named_order()) {

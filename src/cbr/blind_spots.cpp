@@ -10,24 +10,9 @@
 namespace odx {
 namespace {
 
-constexpr size_t most_blanked_features = 8;
 constexpr size_t fewest_recognised = 8;  // fewer cases of a class cannot tell
 constexpr size_t most_of_a_class = 64;
 constexpr size_t most_blanked_cases = 1024;
-
-// The heaviest features among those that four cases in five have.
-Positions features_to_blank(const Precedents& precedents, const std::vector<double>& stakes) {
-  constexpr double least_share = 0.03;
-  const double total = sum_of(stakes);
-  Positions features = filtered(precedents.named_order(), [&](uint32_t j) {
-    return stakes[j] > least_share * total &&
-           5 * precedents.values().observed(j).size() >= 4 * precedents.size();
-  });
-  std::stable_sort(features.begin(), features.end(),
-                   [&](uint32_t a, uint32_t b) { return stakes[a] > stakes[b]; });
-  features.resize(std::min(features.size(), most_blanked_features));
-  return features;
-}
 
 // As many of a rare class as of a common one.
 Positions cases_to_blank(const Precedents& precedents, const Grid& grid) {
@@ -127,7 +112,10 @@ void add_undecided(const Precedents& precedents, const Positions& cases, size_t 
 
 void CaseBase::try_gaps(const Grid& grid, DecisionRule rule, const Context& context) {
   rule.floor = 0;  // it has no say in `best`
-  const Positions features = features_to_blank(precedents_, stakes_);
+  // A gap that many cases have is an ordinary way for a row to be.
+  const Positions features = filtered(heavy_features(), [&](uint32_t j) {
+    return 5 * sum_of(precedents_.having(j)) >= 4 * static_cast<double>(precedents_.size());
+  });
   const Positions cases = cases_to_blank(precedents_, grid);
   if (features.empty() || cases.empty()) return;
   const ReferenceRows& reference = precedents_.reference();
@@ -137,10 +125,7 @@ void CaseBase::try_gaps(const Grid& grid, DecisionRule rule, const Context& cont
     const Positions recognised = recognised_cases(precedents_, cases, whole.rows, j);
     const Positions having =
         filtered(cases, [&](uint32_t i) { return !is_missing(precedents_.values()[i][j]); });
-    Matrix values = precedents_.values().take(having);
-    for (size_t i = 0; i < having.size(); ++i) values[i][j] = missing_real;
-    Queries blanked = Queries::of_training(reference, having);
-    blanked.values = std::make_shared<const Matrix>(std::move(values));
+    const Queries blanked = without(j, Queries::of_training(reference, having));
     const Decisions decisions = propose_among_cases(blanked, rule, false, context);
     Proposals of_all(precedents_.class_count());
     Proposals of_recognised(precedents_.class_count());

@@ -70,7 +70,7 @@ std::shared_ptr<const CaseBase> CaseBase::fit(const Cases& cases, const CaseOpti
     base->weights_ = frozen->weights_;
   } else {
     base->weigh_features(grid, trials);
-    note_giveaways(cases, precedents, grid, context);
+    note_giveaways(cases, precedents, grid, {}, context);
   }
   return base;
 }
@@ -93,7 +93,8 @@ std::vector<Trial> CaseBase::learn(const CaseOptions& options, const Grid& grid,
 
 void CaseBase::save(Writer& writer) const {
   writer(precedents_.rows(), precedents_.reference().scaling, fences_, class_ranks_, least_weight_,
-         weights_, tuned_on_, risks_, chances_, blind_spots_, spare_features_, is_pruned_);
+         weights_, tuned_on_, risks_, chances_, gap_chances_, blind_spots_, spare_features_,
+         is_pruned_);
   writer.section({kind_->name, kind_->version}, [&](Writer& to) { classifier_->save(to); });
 }
 
@@ -102,8 +103,8 @@ std::shared_ptr<const CaseBase> CaseBase::load(Reader& reader, const Cases& case
   Positions rows;
   Scaling scaling;
   reader(rows, scaling, base->fences_, base->class_ranks_, base->least_weight_, base->weights_,
-         base->tuned_on_, base->risks_, base->chances_, base->blind_spots_, base->spare_features_,
-         base->is_pruned_);
+         base->tuned_on_, base->risks_, base->chances_, base->gap_chances_, base->blind_spots_,
+         base->spare_features_, base->is_pruned_);
   base->restore_precedents(cases, std::move(rows), std::move(scaling));
   reader.require(base->class_ranks_.size() == base->precedents_.class_count() &&
                  base->fences_.suits(base->precedents_) && base->risks_.suits(base->precedents_) &&
@@ -127,6 +128,8 @@ void CaseBase::restore_precedents(const Cases& cases, Positions rows, Scaling sc
                  std::adjacent_find(rows.begin(), rows.end(), std::greater_equal<>()) ==
                      rows.end());
   for (const uint32_t j : spare_features_) require_intact(j < cases.schema.features.size());
+  for (const GapChances& gap : gap_chances_)
+    require_intact(gap.feature < cases.schema.features.size());
   for (const BlindSpot& spot : blind_spots_) {
     require_intact(spot.feature < cases.schema.features.size() && spot.outcome < classes);
   }

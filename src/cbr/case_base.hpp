@@ -42,6 +42,17 @@ struct BlindSpot {
   }
 };
 
+// The calibration for rows that lack this feature.
+struct GapChances {
+  uint32_t feature = 0;
+  Chances chances;
+
+  template <class Self, class Archive>
+  static void fields(Self& self, Archive& archive) {
+    archive(self.feature, self.chances);
+  }
+};
+
 // How the rows of a pruned model came from the cases of the one before.
 struct Pruning {
   Positions kept;  // by row
@@ -67,6 +78,8 @@ class CaseBase {
   // By feature: its part in the decisions.
   const std::vector<double>& weights() const { return weights_; }
   const std::vector<double>& stakes() const { return stakes_; }  // as in CaseMeasure
+  const RiskScores& risks() const { return risks_; }
+  const Chances& calibration_of(const double* row) const;
   bool is_pruned() const { return is_pruned_; }
   size_t k() const { return classifier_->vote_rule().k; }
 
@@ -78,12 +91,28 @@ class CaseBase {
 
  private:
   friend struct Format1;
+  // The cases on which to calibrate: the precedents, or those from before a pruning.
+  struct Trying {
+    const Precedents& source;
+    const Grid& grid;
+    std::function<Queries(const Positions& cases)> ask;  // each without its own patient
+  };
+
   // Fits the classifier to the precedents, and returns the trials that it made, if any.
   std::vector<Trial> learn(const CaseOptions& options, const Grid& grid, const CaseMeasure* measure,
                            std::optional<VoteRule> vote, Context& context);
   // Calibrates the classifier on `trials`, which it makes if there are none.
   void tune(const CaseOptions& options, const DecisionRule& rule, const Grid& grid,
             std::vector<Trial>& trials, const Context& context);
+  void calibrate(const Trying& trying, bool with_risks, std::vector<Trial>& trials,
+                 const Context& context);
+  void calibrate_gaps(const Trying& trying, const HeldOutRisks& risks, const Context& context);
+  // The few that hold much of the weight, the heaviest first.
+  Positions heavy_features() const;
+  const GapChances* gap_of(const double* row) const;
+  // `observed` is the row's observed_weight.
+  void find_chances(const double* row, double observed, const double* shares,
+                    std::vector<double>& chances) const;
   void weigh_features(const Grid& grid, const std::vector<Trial>& trials);
   void note_unproposed(const Schema& schema, const DecisionRule& rule,
                        const std::vector<Trial>& trials, Context& context) const;
@@ -112,7 +141,8 @@ class CaseBase {
   size_t tuned_on_ = 0;      // the number of cases when k and the confidence were chosen
   RiskScores risks_;
   Chances chances_;
-  std::vector<BlindSpot> blind_spots_;  // the heaviest feature first
+  std::vector<GapChances> gap_chances_;  // the gap that misleads most first
+  std::vector<BlindSpot> blind_spots_;   // the heaviest feature first
   Positions spare_features_;  // the others tell the classes apart without any one of these
   bool is_pruned_ = false;    // since the tuning
 };

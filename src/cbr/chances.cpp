@@ -12,7 +12,7 @@ namespace {
 
 constexpr size_t slope_count = Chances::slope_count;
 constexpr size_t log_term = 0;
-constexpr size_t risk_term = 3;  // the ramps follow it
+constexpr size_t risk_term = 3;
 using ShareTerms = std::array<double, slope_count>;
 
 // The log suits a share that is nearly a chance, the share itself one that is too timid, and the
@@ -20,14 +20,28 @@ using ShareTerms = std::array<double, slope_count>;
 // little that is added.
 ShareTerms share_terms(double share, double risk) {
   const double log_share = std::log(std::max(share, 1e-100));
-  ShareTerms terms{std::log(share + 0.002), 3 * share, -std::log(1 - log_share), risk};
-  // Posteriors may err in a different way at each order of magnitude, so each has a ramp.
-  constexpr std::array<double, slope_count - risk_term> edges{-32, -16, -8, -4, -2, -1, -0.25};
-  for (size_t e = 1; e < edges.size(); ++e) {
-    const double along = (log_share - edges[e - 1]) / (edges[e] - edges[e - 1]);
-    terms[risk_term + e] = 2 * std::clamp(along, 0.0, 1.0);
+  return {std::log(share + 0.002), 3 * share, -std::log(1 - log_share), risk};
+}
+
+// By class: the share of its cases that were tried, as in a case-control study.
+std::vector<double> sampling_rates(const std::vector<Trial>& trials,
+                                   const std::vector<double>& class_sizes) {
+  std::vector<double> rates(class_sizes.size());
+  for (const Trial& trial : trials) ++rates[trial.truth];
+  const double overall = static_cast<double>(trials.size()) / sum_of(class_sizes);
+  for (size_t c = 0; c < rates.size(); ++c) {
+    rates[c] = class_sizes[c] == 0 ? 0 : rates[c] > 0 ? rates[c] / class_sizes[c] : overall;
   }
-  return terms;
+  return rates;
+}
+
+// Schwarz's criterion decides what the trials can support.
+double price_of_a_parameter(const std::vector<Trial>& trials) {
+  return std::log(static_cast<double>(trials.size()) + 1) / 2;
+}
+
+const double* risks_of(const Trial& trial) {
+  return trial.risks.empty() ? nullptr : trial.risks.data();
 }
 
 void to_softmax(double* scores, size_t size) {
@@ -41,25 +55,16 @@ void to_softmax(double* scores, size_t size) {
 // standard normal prior, about the values that leave the shares as they are.
 class ShareRegression {
  public:
-  ShareRegression(const std::vector<Trial>& trials, const std::vector<size_t>& class_sizes,
-                  bool with_ramps)
-      : trials_(trials),
-        used_(with_ramps ? slope_count : risk_term + 1),
-        classes_(class_sizes.size()),
-        offsets_(classes_) {
-    std::vector<double> tried(classes_);
+  ShareRegression(const std::vector<Trial>& trials, const std::vector<double>& class_sizes)
+      : trials_(trials), classes_(class_sizes.size()) {
     for (const Trial& trial : trials) {
-      ++tried[trial.truth];
       for (size_t c = 0; c < classes_; ++c) {
         terms_.push_back(share_terms(trial.shares[c], trial.risks.empty() ? 0 : trial.risks[c]));
       }
     }
-    // As in a case-control study, each class is offset by the rate at which it was sampled.
-    const double rate = count() / static_cast<double>(sum_of(class_sizes));
-    for (size_t c = 0; c < classes_; ++c) {
-      const auto size = static_cast<double>(class_sizes[c]);
-      offsets_[c] = size == 0 ? -HUGE_VAL : std::log(tried[c] > 0 ? tried[c] / size : rate);
-      known_ += size > 0 ? 1 : 0;
+    for (const double rate : sampling_rates(trials, class_sizes)) {
+      offsets_.push_back(rate > 0 ? std::log(rate) : -HUGE_VAL);
+      known_ += rate > 0 ? 1 : 0;
     }
   }
 
@@ -84,17 +89,6 @@ class ShareRegression {
       fit.parameters[worst] = least[worst];
       is_held[worst] = true;
     }
-  }
-
-  double loss_of_the_shares() const {
-    double loss = 0;
-    for (const Trial& trial : trials_) {
-      double total = 0;
-      for (size_t c = 0; c < classes_; ++c) total += trial.shares[c] * std::exp(offsets_[c]);
-      const double own = trial.shares[trial.truth] * std::exp(offsets_[trial.truth]);
-      loss -= std::log(own > 0 ? own / total : 1e-100);
-    }
-    return loss;
   }
 
  private:
@@ -151,7 +145,7 @@ class ShareRegression {
         if (std::isinf(offsets_[c])) continue;
         const double target = doubt / known_ + (c == trials_[i].truth ? 1 - doubt : 0);
         loss -= target * std::log(std::max(chances[c], 1e-300));
-        for (size_t a = 0; a < used_; ++a) {
+        for (size_t a = 0; a < slope_count; ++a) {
           const double part = chances[c] * terms[c][a];
           slope[a] += part - target * terms[c][a];
           mean[a] += part;
@@ -175,7 +169,6 @@ class ShareRegression {
   }
 
   const std::vector<Trial>& trials_;
-  size_t used_;  // of the slopes; the others stay 0
   size_t classes_;
   double known_ = 0;  // the classes that have a case
   std::vector<double> offsets_;
@@ -184,45 +177,101 @@ class ShareRegression {
 
 }  // namespace
 
-Chances::Chances(const std::vector<Trial>& trials, const std::vector<size_t>& class_sizes,
+Chances::Chances(const std::vector<Trial>& trials, const std::vector<double>& class_sizes,
                  bool trusted) {
   constexpr size_t most_intercepts = 64;  // bounds the cost
   if (trials.empty()) return;
   const size_t classes = class_sizes.size();
-  const ShareRegression regression(trials, class_sizes, trusted);
-  // Schwarz's criterion decides what the trials can support. Only intercepts and risk scores can
-  // put the classes in another order than their shares do.
-  const double price = std::log(regression.count() + 1) / 2;
-  ShareRegression::Fit fit = regression.fit(false);
-  if (classes <= most_intercepts) {
-    ShareRegression::Fit fuller = regression.fit(true);
-    if (trials.front().risks.empty()) fuller.loss += price * static_cast<double>(classes - 1);
-    if (fuller.loss < fit.loss) fit = std::move(fuller);
+  rates_ = mapped(class_sizes, [total = sum_of(class_sizes)](double size) { return size / total; });
+  const ShareRegression regression(trials, class_sizes);
+  // Only intercepts and risk scores can put the classes in another order than their shares do.
+  const double price = price_of_a_parameter(trials);
+  const bool has_risks = !trials.front().risks.empty();
+  const bool may_have_intercepts = classes <= most_intercepts;
+  ShareRegression::Fit fit = regression.fit(may_have_intercepts);
+  if (may_have_intercepts && !has_risks) {
+    fit.loss += price * static_cast<double>(classes - 1);
+    ShareRegression::Fit plainer = regression.fit(false);
+    if (plainer.loss <= fit.loss) fit = std::move(plainer);
   }
-  if (trusted && regression.loss_of_the_shares() <= fit.loss + price * risk_term) return;
+  if (trusted && loss(trials, class_sizes) <= fit.loss + price * risk_term) return;
   fit.parameters.resize(slope_count + classes);
   slopes_.assign(fit.parameters.begin(), fit.parameters.begin() + slope_count);
   intercepts_.assign(fit.parameters.begin() + slope_count, fit.parameters.end());
-  for (const size_t size : class_sizes) is_known_.push_back(size > 0 ? 1 : 0);
+  // A risk score tells apart chances near 0 and 1, for which bins of trials are too coarse.
+  if (!has_risks) reliability_ = find_reliability(trials, class_sizes);
+}
+
+Reliability Chances::find_reliability(const std::vector<Trial>& trials,
+                                      const std::vector<double>& class_sizes) const {
+  const std::vector<double> rates = sampling_rates(trials, class_sizes);
+  std::vector<double> chances(rates.size());
+  return Reliability(mapped(trials, [&](const Trial& trial) {
+    (*this)(trial.shares.data(), nullptr, chances.size(), chances.data());
+    const double top = *std::max_element(chances.begin(), chances.end());
+    const auto leads = [&](double chance) { return chance >= top * (1 - 1e-9); };
+    const double right =
+        leads(chances[trial.truth]) ? 1 / static_cast<double>(count_if(chances, leads)) : 0;
+    return Reliability::Leader{top, right, 1 / rates[trial.truth]};
+  }));
+}
+
+double Chances::loss(const std::vector<Trial>& trials,
+                     const std::vector<double>& class_sizes) const {
+  const std::vector<double> rates = sampling_rates(trials, class_sizes);
+  std::vector<double> chances(rates.size());
+  double sum = 0;
+  for (const Trial& trial : trials) {
+    (*this)(trial.shares.data(), risks_of(trial), chances.size(), chances.data());
+    const double own = chances[trial.truth] * rates[trial.truth];
+    sum -=
+        std::log(own > 0 ? own / dot_product(chances.data(), rates.data(), rates.size()) : 1e-100);
+  }
+  return sum;
+}
+
+double Chances::gain_over(const Chances& other, const std::vector<Trial>& trials,
+                          const std::vector<double>& class_sizes) const {
+  if (trials.empty()) return 0;
+  const auto parameters = static_cast<double>(
+      slope_count + count_if(intercepts_, [](double intercept) { return intercept != 0; }));
+  return other.loss(trials, class_sizes) - loss(trials, class_sizes) -
+         parameters * price_of_a_parameter(trials);
 }
 
 double Chances::score(double share, double risk) const {
-  return dot_product(share_terms(share, risk).data(), slopes_.data(), slope_count);
+  const ShareTerms terms = share_terms(share, risk);
+  return std::inner_product(terms.begin(), terms.end(), slopes_.begin(), 0.0);
 }
+
+double Chances::worth_of_share(double share) const { return slopes_.empty() ? 0 : score(share, 0); }
+
+double Chances::worth_of_risk() const { return slopes_.empty() ? 0 : slopes_[risk_term]; }
 
 void Chances::operator()(const double* shares, const double* risks, size_t classes,
                          double* chances) const {
-  const auto is_known = [&](size_t c) { return c < is_known_.size() && is_known_[c] != 0; };
+  const auto is_known = [&](size_t c) { return c < intercepts_.size() && rates_[c] > 0; };
   double known_share = 0;
   for (size_t c = 0; c < classes; ++c) {
     known_share += is_known(c) ? shares[c] : 0;
     chances[c] = is_known(c) ? intercepts_[c] + score(shares[c], risks != nullptr ? risks[c] : 0)
                              : -HUGE_VAL;
   }
-  if (known_share > 0) to_softmax(chances, classes);
+  if (known_share > 0) {
+    to_softmax(chances, classes);
+    reliability_.correct(chances, classes);
+  }
   for (size_t c = 0; c < classes; ++c) {
     chances[c] =
         is_known(c) && known_share > 0 ? chances[c] * std::min(known_share, 1.0) : shares[c];
+  }
+}
+
+// A posterior that the trials bore out has allowed for its gaps already.
+void Chances::dilute(double kept, std::vector<double>& chances) const {
+  if (slopes_.empty()) return;
+  for (size_t c = 0; c < chances.size(); ++c) {
+    chances[c] = kept * chances[c] + (1 - kept) * base_rate(c);
   }
 }
 
@@ -250,8 +299,9 @@ double Chances::part_of_risks(const std::vector<Trial>& trials) const {
 bool Chances::is_sound() const {
   const auto is_moderate = [](double value) { return std::abs(value) <= 1e50; };
   return slopes_.size() == (intercepts_.empty() ? 0 : slope_count) &&
-         is_known_.size() == intercepts_.size() && all_of(slopes_, is_moderate) &&
-         all_of(intercepts_, is_moderate);
+         (intercepts_.empty() || rates_.size() == intercepts_.size()) &&
+         all_of(rates_, [](double rate) { return rate >= 0 && rate <= 1; }) &&
+         all_of(slopes_, is_moderate) && all_of(intercepts_, is_moderate);
 }
 
 }  // namespace odx

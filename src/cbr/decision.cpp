@@ -46,16 +46,15 @@ Decisions CaseBase::propose_among_cases(const Queries& queries, const DecisionRu
   std::vector<Positions> leaders(queries.size());
   classifier_->weigh(queries, rule, context, [&](size_t query, const ClassScores& prediction) {
     const double* row = (*queries.values)[query];
-    if (prediction.shares == nullptr || observed_weight(row) == 0) return;
+    const double observed = observed_weight(row);
+    if (prediction.shares == nullptr || observed == 0) return;
     Decision& decision = decisions.rows[query];
-    std::vector<double> claims(classes);
     std::vector<double> chances(classes);
-    risks_.add(row, claims.data());
-    chances_(prediction.shares, claims.data(), classes, chances.data());
-    claims = chances;
+    find_chances(row, observed, prediction.shares, chances);
+    std::vector<double> claims = chances;
     const bool is_reached = rule.to_claims(prediction.cases, claims);
     find_leaders(claims, decision, leaders[query]);
-    const bool is_clear = kind_->is_vote ? leads_clearly(claims, decision.best) : !decision.is_tied;
+    const bool is_clear = leads_clearly(claims, decision.best);
     decision.status = is_reached && is_clear ? Status::ok : Status::ambiguous;
     decision.share = prediction.shares[decision.best];
     decision.confidence = chances[decision.best];
@@ -122,7 +121,7 @@ void CaseBase::settle(const double* row, Decision& decision) const {
     }
   }
   // The trials may show that a share understates the chance, but only for rows like theirs.
-  if (decision.status == Status::no_precedent || decision.status == Status::insufficient_data) {
+  if (decision.status == Status::no_precedent) {
     decision.confidence = std::min(decision.confidence, decision.share);
   }
 }

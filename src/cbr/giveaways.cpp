@@ -3,74 +3,93 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/quantiles.hpp"
+#include "checks/marking_gaps.hpp"
 
 namespace odx {
 namespace {
 
-constexpr double fewest_given_away = 10;
-constexpr double few_exceptions = 0.02;
+using CasePair = std::pair<uint32_t, uint32_t>;
 
-// Whether having the cell, or lacking it, marks most of one class and next to no other case.
-bool gaps_give_away(const Precedents& precedents, size_t feature) {
-  std::vector<double> having(precedents.class_count());
-  for (size_t i = 0; i < precedents.size(); ++i) {
-    having[precedents.classes()[i]] += is_missing(precedents.values()[i][feature]) ? 0 : 1;
+// Each case with the next one in the column's order, where equal values stay in the sample's order.
+// None if most cases lack the column.
+std::vector<CasePair> next_in_order(const Precedents& precedents, const Positions& sample,
+                                    size_t feature) {
+  std::vector<std::pair<double, uint32_t>> cells;
+  for (uint32_t at = 0; at < sample.size(); ++at) {
+    const double value = precedents.values()[sample[at]][feature];
+    if (!is_missing(value)) cells.emplace_back(value, at);
   }
-  const auto all = static_cast<double>(precedents.size());
-  const double all_having = sum_of(having);
-  for (size_t c = 0; c < having.size(); ++c) {
-    const auto size = static_cast<double>(precedents.class_sizes()[c]);
-    const auto marks = [&](double own, double marked) {
-      return std::min(own, all - size) >= fewest_given_away && 2 * own >= size &&
-             marked - own <= few_exceptions * std::min(marked, all - size);
-    };
-    if (marks(having[c], all_having) || marks(size - having[c], all - all_having)) return true;
+  if (2 * cells.size() < sample.size()) return {};
+  std::sort(cells.begin(), cells.end());
+  std::vector<CasePair> pairs;
+  for (size_t at = 1; at < cells.size(); ++at) {
+    if (precedents.scale(feature).categorical && cells[at - 1].first != cells[at].first) continue;
+    const uint32_t a = sample[cells[at - 1].second];
+    const uint32_t b = sample[cells[at].second];
+    // A patient's visits share both a value and an outcome.
+    if (precedents.reference().unit(a) != precedents.reference().unit(b)) pairs.emplace_back(a, b);
   }
-  return false;
+  return pairs;
 }
 
-// Whether the outcome of a case is that of the next one in the column's order: the errors of that
-// guess are set against those of one that knows no column. Equal values stay in the sample's order.
-bool values_give_away(const Precedents& precedents, const Positions& sample, size_t feature) {
-  const auto value = [&](uint32_t i) { return precedents.values()[i][feature]; };
-  Positions cases = filtered(sample, [&](uint32_t i) { return !is_missing(value(i)); });
-  if (2 * cases.size() < sample.size()) return false;
-  std::stable_sort(cases.begin(), cases.end(),
-                   [&](uint32_t a, uint32_t b) { return value(a) < value(b); });
-  const bool is_categorical = precedents.scale(feature).categorical;
+// The errors of guessing one case's class from the other, against those of a blind guess.
+bool tells_classes(const Precedents& precedents, const std::vector<CasePair>& pairs,
+                   bool is_categorical) {
   std::vector<double> sizes(precedents.class_count());
-  double pairs = 0;
   double errors = 0;
-  for (size_t at = 1; at < cases.size(); ++at) {
-    const uint32_t a = cases[at - 1];
-    const uint32_t b = cases[at];
-    if (is_categorical && value(a) != value(b)) continue;
-    // A patient's visits share both a value and an outcome.
-    if (precedents.reference().unit(a) == precedents.reference().unit(b)) continue;
-    ++pairs;
+  for (const auto& [a, b] : pairs) {
     ++sizes[precedents.classes()[b]];
     errors += precedents.classes()[a] == precedents.classes()[b] ? 0 : 1;
   }
+  const auto count = static_cast<double>(pairs.size());
   double blind_errors = 0;
-  for (const double size : sizes) blind_errors += size > 0 ? size * (1 - size / pairs) : 0;
+  for (const double size : sizes) blind_errors += size > 0 ? size * (1 - size / count) : 0;
   // Even a number that parts the classes cleanly errs once where one gives way to the next.
   if (!is_categorical)
     errors -= static_cast<double>(count_if(sizes, [](double n) { return n > 0; })) - 1;
   return blind_errors >= 2 * fewest_given_away && errors <= few_exceptions * blind_errors;
 }
 
+// The same for the squared errors in a measurement's rank: von Neumann's ratio.
+bool tells_ranks(const std::vector<double>& ranks, const std::vector<CasePair>& pairs) {
+  const auto count = static_cast<double>(pairs.size());
+  double errors = 0;
+  double sum = 0;
+  double squares = 0;
+  for (const auto& [a, b] : pairs) {
+    errors += (ranks[a] - ranks[b]) * (ranks[a] - ranks[b]);
+    sum += ranks[b];
+    squares += ranks[b] * ranks[b];
+  }
+  return count >= 2 * fewest_given_away &&
+         errors < few_exceptions * 2 * (squares - sum * sum / count);
+}
+
 }  // namespace
 
 void note_giveaways(const Cases& cases, const Precedents& precedents, const Grid& grid,
-                    Context& context) {
+                    const std::vector<double>& measured, Context& context) {
   constexpr size_t most_cases = 20'000;  // bounds the cost
   const Positions sample = grid.sample(most_cases);
+  std::vector<double> ranks(measured.size());
+  if (!measured.empty()) {
+    std::vector<double> sorted = take(measured, sample);
+    sort_values(sorted);
+    for (const uint32_t i : sample)
+      ranks[i] = static_cast<double>(count_below(sorted, measured[i]));
+  }
+  const auto values_tell = [&](uint32_t j) {
+    const std::vector<CasePair> pairs = next_in_order(precedents, sample, j);
+    return measured.empty() ? tells_classes(precedents, pairs, precedents.scale(j).categorical)
+                            : tells_ranks(ranks, pairs);
+  };
   std::vector<std::string> by_gaps;
   std::vector<std::string> by_values;
   for (const uint32_t j : precedents.named_order()) {
-    if (gaps_give_away(precedents, j)) {
+    if (gaps_mark_a_class(precedents.having(j), precedents.real_class_sizes())) {
       by_gaps.push_back(cases.schema.features[j].name);
-    } else if (values_give_away(precedents, sample, j)) {
+    } else if (values_tell(j)) {
       by_values.push_back(cases.schema.features[j].name);
     }
   }

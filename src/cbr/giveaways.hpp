@@ -5,8 +5,9 @@
 
 namespace odx {
 
-// Names them in a note.
+// Names them in a note. For a numeric outcome, `measured` has its values by case, and the classes
+// are its grades; otherwise it is empty.
 void note_giveaways(const Cases& cases, const Precedents& precedents, const Grid& grid,
-                    Context& context);
+                    const std::vector<double>& measured, Context& context);
 
 }  // namespace odx

@@ -59,6 +59,13 @@ Precedents::Precedents(const Cases& cases, Positions rows, Scaling scaling)
   by_patient_ = PositionLists::by_key(cases.rows.size(), reference_.patients);
 }
 
+std::vector<double> Precedents::having(size_t feature) const {
+  std::vector<double> counts(class_count());
+  for (size_t i = 0; i < size(); ++i)
+    counts[classes_[i]] += is_missing(values()[i][feature]) ? 0 : 1;
+  return counts;
+}
+
 std::vector<Positions> Precedents::cases_by_class() const {
   std::vector<Positions> members(class_count());
   for (uint32_t i = 0; i < size(); ++i) members[classes_[i]].push_back(i);
@@ -91,6 +98,13 @@ void Precedents::excluded(const Exclusion& exclusion, Positions& cases) const {
 
 size_t Precedents::visits(int32_t patient) const {
   return patient < 0 || reference_.patients.empty() ? 0 : by_patient_[patient].size();
+}
+
+Queries without(size_t feature, Queries queries) {
+  Matrix values = *queries.values;
+  for (size_t i = 0; i < values.rows(); ++i) values[i][feature] = missing_real;
+  queries.values = std::make_shared<const Matrix>(std::move(values));
+  return queries;
 }
 
 Positions labelled_rows(const Cases& cases, Context& context) {

@@ -39,6 +39,11 @@ class Precedents {
   const Positions& rows() const { return rows_; }
   const Positions& classes() const { return classes_; }  // by case
   const std::vector<size_t>& class_sizes() const { return class_sizes_; }
+  std::vector<double> real_class_sizes() const {
+    return {class_sizes_.begin(), class_sizes_.end()};
+  }
+  // By class: the cases that have a value of this feature.
+  std::vector<double> having(size_t feature) const;
   std::vector<Positions> cases_by_class() const;
   // Those with under a quarter of the largest one's cases, but enough to learn from.
   Positions rare_classes() const;
@@ -60,6 +65,9 @@ class Precedents {
   Positions named_order_;
   PositionLists by_patient_;
 };
+
+// With every cell of this feature blanked.
+Queries without(size_t feature, Queries queries);
 
 // The rows that have an outcome and some data. A note counts the others.
 Positions labelled_rows(const Cases& cases, Context& context);

@@ -196,28 +196,27 @@ class RiskFit {
 
 }  // namespace
 
-// One fit leaves out each fold, and the scores are their mean.
-RiskScores RiskScores::fit(const Precedents& precedents, const Grid& grid,
-                           std::vector<Trial>& trials, const Context& context) {
-  RiskScores mean;
-  Positions& outcomes = mean.outcomes_;
+HeldOutRisks HeldOutRisks::fit(const Precedents& precedents, const Grid& grid,
+                               const Context& context) {
+  RiskScores blank;
+  Positions& outcomes = blank.outcomes_;
   outcomes = precedents.rare_classes();
-  if (outcomes.empty()) return mean;
+  if (outcomes.empty()) return {};
   std::sort(outcomes.begin(), outcomes.end(),
             [&](uint32_t a, uint32_t b) { return grid.class_ranks[a] < grid.class_ranks[b]; });
   outcomes.resize(std::min(outcomes.size(), most_scores));
   const size_t scores = outcomes.size();
-  mean.intercepts_.resize(scores);
+  blank.intercepts_.resize(scores);
   for (const uint32_t j : precedents.named_order()) {
     const size_t heights = std::max(grid.knots[j].size(), precedents.category_count(j));
-    mean.curves_.push_back({j, grid.knots[j], Matrix(heights, scores, 0)});
+    blank.curves_.push_back({j, grid.knots[j], Matrix(heights, scores, 0)});
   }
 
   const Positions sample = grid.sample_with_rare(
-      precedents, std::clamp(most_risk_cells / mean.curves_.size(), size_t{500}, most_risk_cases));
+      precedents, std::clamp(most_risk_cells / blank.curves_.size(), size_t{500}, most_risk_cases));
   const std::vector<RiskTerm> terms = risk_terms(precedents, grid, sample);
-  const Positions fold_of = grid.folds(precedents);
-  std::vector<RiskScores> by_fold(Grid::fold_count, mean);
+  Positions fold_of = grid.folds(precedents);
+  std::vector<RiskScores> by_fold(Grid::fold_count, blank);
   const auto fit_one = [&](size_t job, size_t, size_t) {
     const size_t fold = job / scores;
     const size_t score = job % scores;
@@ -235,23 +234,53 @@ RiskScores RiskScores::fit(const Precedents& precedents, const Grid& grid,
     }
   };
   parallel_for(context, "scoring risks", Grid::fold_count * scores, 1, fit_one);
+  return {std::move(by_fold), std::move(fold_of)};
+}
 
+void HeldOutRisks::score(const Precedents& precedents, std::vector<Trial>& trials,
+                         std::optional<size_t> blanked) const {
+  if (by_fold.empty()) return;
+  std::vector<double> row(precedents.width());
   for (Trial& trial : trials) {
+    std::copy_n(precedents.values()[trial.of_case], row.size(), row.begin());
+    if (blanked) row[*blanked] = missing_real;
     trial.risks.assign(precedents.class_count(), 0);
-    by_fold[fold_of[trial.of_case]].add(precedents.values()[trial.of_case], trial.risks.data());
+    by_fold[fold_of[trial.of_case]].add(row.data(), trial.risks.data());
   }
-  for (const RiskScores& part : by_fold) {
-    for (size_t score = 0; score < scores; ++score) {
-      mean.intercepts_[score] += part.intercepts_[score] / Grid::fold_count;
-      for (size_t curve = 0; curve < mean.curves_.size(); ++curve) {
-        Matrix& heights = mean.curves_[curve].heights;
-        for (size_t b = 0; b < heights.rows(); ++b) {
-          heights[b][score] += part.curves_[curve].heights[b][score] / Grid::fold_count;
-        }
+}
+
+RiskScores RiskScores::mean_of(const std::vector<RiskScores>& parts) {
+  if (parts.empty()) return {};
+  RiskScores mean = parts.front();
+  const auto mean_at = [&](const auto& figure) {
+    return sum_of(mapped(parts, figure)) / static_cast<double>(parts.size());
+  };
+  for (size_t score = 0; score < mean.outcomes_.size(); ++score) {
+    mean.intercepts_[score] =
+        mean_at([&](const RiskScores& part) { return part.intercepts_[score]; });
+    for (size_t curve = 0; curve < mean.curves_.size(); ++curve) {
+      Matrix& heights = mean.curves_[curve].heights;
+      for (size_t b = 0; b < heights.rows(); ++b) {
+        heights[b][score] =
+            mean_at([&](const RiskScores& part) { return part.curves_[curve].heights[b][score]; });
       }
     }
   }
   return mean;
+}
+
+std::vector<double> RiskScores::contrast(const double* row, size_t width, size_t best,
+                                         size_t rival) const {
+  std::vector<double> parts(width);
+  size_t classes = std::max(best, rival) + 1;
+  for (const uint32_t c : outcomes_) classes = std::max<size_t>(classes, c + 1);
+  std::vector<double> risks(classes);
+  for (const RiskCurve& curve : curves_) {
+    risks[best] = risks[rival] = 0;
+    add(curve, row[curve.feature], risks.data());
+    parts[curve.feature] = risks[best] - risks[rival];
+  }
+  return parts;
 }
 
 void RiskScores::add(const double* row, double* risks) const {

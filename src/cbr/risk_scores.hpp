@@ -3,6 +3,7 @@
 // against the rest, with a curve for each column.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "cbr/chances.hpp"
@@ -22,15 +23,17 @@ struct RiskCurve {
   }
 };
 
+struct HeldOutRisks;
+
 class RiskScores {
  public:
-  // Gives each of the `trials` the scores of a fit that did not know its patient.
-  static RiskScores fit(const Precedents& precedents, const Grid& grid, std::vector<Trial>& trials,
-                        const Context& context);
+  static RiskScores mean_of(const std::vector<RiskScores>& parts);
 
   bool empty() const { return outcomes_.empty(); }
   // Adds to `risks`, by class, the log of the factor by which the row's cells raise its odds.
   void add(const double* row, double* risks) const;
+  // By feature: what its cell adds to the score of class `best`, less what it adds to `rival`'s.
+  std::vector<double> contrast(const double* row, size_t width, size_t best, size_t rival) const;
   // By feature: the mean square of what it adds, over `cases`.
   std::vector<double> importance(const Precedents& precedents, const Positions& cases) const;
   bool suits(const Precedents& precedents) const;
@@ -41,11 +44,23 @@ class RiskScores {
   }
 
  private:
+  friend struct HeldOutRisks;
   void add(const RiskCurve& curve, double value, double* risks) const;
 
   Positions outcomes_;  // by score
   std::vector<double> intercepts_;
   std::vector<RiskCurve> curves_;
+};
+
+// One fit without each fold of the patients; none if no class is rare.
+struct HeldOutRisks {
+  std::vector<RiskScores> by_fold;
+  Positions fold_of;  // by case
+
+  static HeldOutRisks fit(const Precedents& precedents, const Grid& grid, const Context& context);
+  // Gives each trial the scores of the fit that did not know its patient, without `blanked`.
+  void score(const Precedents& precedents, std::vector<Trial>& trials,
+             std::optional<size_t> blanked = std::nullopt) const;
 };
 
 }  // namespace odx

@@ -65,6 +65,45 @@ std::vector<double> second_chances(const Decisions& decisions) {
   return seconds;
 }
 
+// Shares `amount` among the features in proportion to `claims`.
+void share_out(double amount, const std::vector<double>& claims, std::vector<double>& amounts) {
+  const double total = sum_of(claims);
+  if (!(total > 0)) return;
+  for (size_t j = 0; j < claims.size(); ++j) amounts[j] += amount * claims[j] / total;
+}
+
+// Where risk scores have a say too, the common unit is log odds. The amounts then add up to how far
+// the row moves the odds of the two classes from their base rates. They come in as distances.
+void pool_with_risks(const CaseBase& base, const double* row, const double* shares,
+                     const double* chances, const Contest& contest, double* amounts) {
+  const Chances& calibration = base.calibration_of(row);
+  const size_t width = base.precedents().width();
+  const auto lead = [&](const auto& worth, const double* figures) {
+    const double tiny = 1e-300;
+    const auto rise = [&](size_t c) {
+      const double usual = calibration.base_rate(c) > 0 ? calibration.base_rate(c) : figures[c];
+      return worth(std::max(figures[c], tiny)) - worth(std::max(usual, tiny));
+    };
+    return rise(contest.best) - rise(contest.runner_up);
+  };
+  std::vector<double> pooled = base.risks().contrast(row, width, contest.best, contest.runner_up);
+  for (double& amount : pooled) amount *= calibration.worth_of_risk();
+
+  // What the vote adds goes to the columns whose distances point the same way.
+  const double of_vote =
+      lead([&](double share) { return calibration.worth_of_share(share); }, shares);
+  std::vector<double> claims(width);
+  for (size_t j = 0; j < width; ++j) claims[j] = std::max(0.0, of_vote * amounts[j]);
+  share_out(of_vote, claims, pooled);
+
+  // An ordinary value of a deciding column lowers a rare risk. That is in the score's intercept,
+  // and belongs to the columns by their weights.
+  for (size_t j = 0; j < width; ++j) claims[j] = is_missing(row[j]) ? 0 : base.weights()[j];
+  const double whole = lead([](double chance) { return std::log(chance); }, chances);
+  share_out(whole - sum_of(pooled), claims, pooled);
+  std::copy(pooled.begin(), pooled.end(), amounts);
+}
+
 }  // namespace
 
 Support find_support(const CaseBase& base, const Queries& queries, const Decisions& decisions,
@@ -102,6 +141,9 @@ Support find_support(const CaseBase& base, const Queries& queries, const Decisio
     for (size_t a = 0; a < leader.parts.size(); ++a) {
       amounts[warps.empty() ? a : warps[a].feature] = rival.parts[a] - leader.parts[a];
     }
+    if (base.risks().empty()) return;
+    pool_with_risks(base, (*queries.values)[i], decisions.shares[i], decisions.chances[i],
+                    support.contests[i], amounts);
   });
   for (size_t i = 0; i < queries.size(); ++i) {
     if (is_missing(support.amounts[i][0])) continue;

@@ -33,10 +33,7 @@ std::vector<double> weights_with_gaps(const CaseMeasure& measure, const Preceden
   std::vector<double> weights = mapped(measure.scaling.features, &FeatureScale::weight);
   for (const Warp& warp : measure.warps) {
     double& weight = weights[warp.feature];
-    std::vector<double> having(precedents.class_count());
-    for (size_t i = 0; i < precedents.size(); ++i) {
-      having[precedents.classes()[i]] += is_missing(precedents.values()[i][warp.feature]) ? 0 : 1;
-    }
+    std::vector<double> having = precedents.having(warp.feature);
     const double seen = sum_of(having) / static_cast<double>(precedents.size());
     for (size_t c = 0; c < having.size(); ++c) {
       having[c] /= std::max(1.0, static_cast<double>(precedents.class_sizes()[c]));
@@ -54,23 +51,35 @@ std::vector<double> weights_with_gaps(const CaseMeasure& measure, const Preceden
 void CaseBase::tune(const CaseOptions& options, const DecisionRule& rule, const Grid& grid,
                     std::vector<Trial>& trials, const Context& context) {
   tuned_on_ = precedents_.size();
-  if (trials.empty()) {
-    const Positions sample = grid.sample_with_rare(precedents_, calibration_cases);
-    trials = try_cases(Queries::of_training(precedents_.reference(), sample), precedents_, sample,
-                       context);
-  }
+  const auto ask = [&](const Positions& cases) {
+    return Queries::of_training(precedents_.reference(), cases);
+  };
   // A user who gives k or the weights has said how the cases are to decide.
-  if (similarity().measure().falloff > 0 && !options.k) {
-    risks_ = RiskScores::fit(precedents_, grid, trials, context);
-  }
-  chances_ = Chances(trials, precedents_.class_sizes(), kind_->has_posteriors);
+  const bool with_risks = similarity().measure().falloff > 0 && !options.k;
+  calibrate({precedents_, grid, ask}, with_risks, trials, context);
   if (!options.has_weights) try_gaps(grid, rule, context);
+}
+
+void CaseBase::calibrate(const Trying& trying, bool with_risks, std::vector<Trial>& trials,
+                         const Context& context) {
+  const Precedents& source = trying.source;
+  if (trials.empty()) {
+    const Positions sample = trying.grid.sample_with_rare(source, calibration_cases);
+    trials = try_cases(trying.ask(sample), source, sample, context);
+  }
+  const HeldOutRisks held_out =
+      with_risks ? HeldOutRisks::fit(source, trying.grid, context) : HeldOutRisks{};
+  risks_ = RiskScores::mean_of(held_out.by_fold);
+  held_out.score(source, trials);
+  chances_ = Chances(trials, source.real_class_sizes(), kind_->has_posteriors);
+  calibrate_gaps(trying, held_out, context);
 }
 
 void CaseBase::keep_tuning(const CaseBase& frozen, const Pruning* pruning, const Context& context) {
   tuned_on_ = frozen.tuned_on_;
   risks_ = frozen.risks_;
   chances_ = frozen.chances_;
+  gap_chances_ = frozen.gap_chances_;
   blind_spots_ = frozen.blind_spots_;
   spare_features_ = frozen.spare_features_;
   is_pruned_ = frozen.is_pruned_ || pruning != nullptr;
@@ -78,11 +87,11 @@ void CaseBase::keep_tuning(const CaseBase& frozen, const Pruning* pruning, const
   // Pruning keeps the hard cases, so votes get closer. Only the kept and the deleted cases together
   // are a fair sample by which to tell what a share is now worth.
   const Precedents& before = frozen.precedents_;
-  const Positions sample = pruning->grid.sample_with_rare(before, calibration_cases);
-  std::vector<Trial> trials =
-      try_cases(earlier_cases(before, sample, pruning->kept, precedents_), before, sample, context);
-  if (!risks_.empty()) risks_ = RiskScores::fit(before, pruning->grid, trials, context);
-  chances_ = Chances(trials, before.class_sizes(), kind_->has_posteriors);
+  const auto ask = [&](const Positions& cases) {
+    return earlier_cases(before, cases, pruning->kept, precedents_);
+  };
+  std::vector<Trial> trials;
+  calibrate({before, pruning->grid, ask}, !risks_.empty(), trials, context);
 }
 
 std::vector<Trial> CaseBase::try_cases(const Queries& queries, const Precedents& source,
@@ -118,7 +127,7 @@ void CaseBase::note_unproposed(const Schema& schema, const DecisionRule& rule,
                                const std::vector<Trial>& trials, Context& context) const {
   constexpr double next_to_never = 0.1;
   const std::vector<size_t>& sizes = precedents_.class_sizes();
-  const std::vector<double> cases(sizes.begin(), sizes.end());
+  const std::vector<double> cases = precedents_.real_class_sizes();
   std::vector<double> tried(sizes.size());
   std::vector<double> found(sizes.size());
   std::vector<double> chances(sizes.size());

@@ -239,7 +239,12 @@ class FeatureCheck {
       return problem("counter", "its values carry on from where the training values end, as those ",
                      "of a counter or a date do; leave it out of the features");
     }
-    if (const std::optional<double> factor = unit_factor(values, now)) {
+    // A handful of sick patients may share a high level, and show too little of their spread.
+    constexpr double enough_patients = 20;
+    const bool is_telling =
+        static_cast<double>(values.size()) / batch_.patient_rows >= enough_patients ||
+        now[3] > 2 * feature_.high || now[3] < feature_.low / 2;
+    if (const auto factor = is_telling ? unit_factor(values, now) : std::nullopt) {
       return problem("units", "its values are about ", rounded_text(*factor, 2),
                      " times those in training, as after a change of units");
     }

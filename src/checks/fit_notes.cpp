@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/quantiles.hpp"
+#include "checks/marking_gaps.hpp"
 #include "checks/stray_labels.hpp"
 #include "table/text.hpp"
 
@@ -190,6 +191,31 @@ struct ColumnNotes {
 void note_openly(const std::string& text, Schema& schema, Context& context) {
   schema.discreet_notes.push_back(text);
   context.note(text);
+}
+
+void note_marking_constants(const Table& table, const Rows& rows, const Schema& schema,
+                            Context& context) {
+  if (!schema.outcome || schema.is_long()) return;
+  std::vector<std::string> names;
+  for (size_t i = 0; i < schema.sources.size(); ++i) {
+    const Source& source = schema.sources[i];
+    if (!source.constant || source.missing == 0) continue;
+    const Column& column = table.columns[i];
+    std::vector<double> having(schema.outcomes.labels.size());
+    std::vector<double> sizes(having.size());
+    for (size_t row = 0; row < rows.outcome.size(); ++row) {
+      if (rows.outcome[row] == missing_code) continue;
+      ++sizes[rows.outcome[row]];
+      const bool lacks = column.is_null(row) || source.rules.is_missing_label(column.text(row));
+      having[rows.outcome[row]] += lacks ? 0 : 1;
+    }
+    if (gaps_mark_a_class(having, sizes)) names.push_back(source.name);
+  }
+  if (names.empty()) return;
+  context.note(concat("The outcome ", in_quotes(*schema.outcome),
+                      " is given away by which cases have a value of ", quoted_list(names),
+                      ". Such a column is set aside as constant. If it is known before the outcome "
+                      "is, fill its blanks with a value such as \"no\", and it will be used."));
 }
 
 void note_sentinels_of_tests(const Rows& rows, Schema& schema, Context& context) {

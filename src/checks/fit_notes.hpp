@@ -17,6 +17,10 @@ void note_openly(const std::string& text, Schema& schema, Context& context);
 void note_columns(const std::vector<InferredColumn>& inferred_columns, Schema& schema,
                   Context& context);
 
+// Names the columns that were set aside as constant, though which rows have them tells the outcome.
+void note_marking_constants(const Table& table, const Rows& rows, const Schema& schema,
+                            Context& context);
+
 // Names the tests of a long table that have piles of a code.
 void note_sentinels_of_tests(const Rows& rows, Schema& schema, Context& context);
 

@@ -3,7 +3,6 @@
 // change here. Figures that are fitted again are passed over by their shape alone.
 #include <algorithm>
 #include <array>
-#include <string_view>
 #include <tuple>
 
 #include "base/error.hpp"
@@ -15,14 +14,6 @@ namespace odx {
 
 struct Format1 {
   using In = ValueReader<Format1>;
-
-  // Which of "auto", "gmm", "distance", "bayes" and "regression" no longer give release 0.1.0's
-  // results. Naming one here gives its models a note.
-  static bool is_replaced(std::string_view name) {
-    const std::initializer_list<std::string_view> replaced = {"auto", "gmm", "distance", "bayes",
-                                                              "regression"};
-    return std::count(replaced.begin(), replaced.end(), name) > 0;
-  }
 
   // ---- Values that are kept ----
 
@@ -267,10 +258,10 @@ struct Format1 {
       auto& [group, reference] = unfitted[job];
       group->detector = CalibratedDetector::fit(std::move(reference), options.detection, own);
     });
-    if (!unfitted.empty() && (method == "lof" || is_replaced(method))) note("method", method);
+    if (!unfitted.empty()) note("method", method);
     if (!base) return;
 
-    if (is_replaced(classifier)) note("classifier", classifier);
+    note("classifier", classifier);
     const CaseOptions& cases = options.cases.value();
     Context unheard = context;  // The model has the notes of its fit already.
     const Grid grid = Grid::of(base->precedents_, unheard);
@@ -294,7 +285,7 @@ struct Format1 {
     const Positions sample = grid.sample(4096);
     std::vector<Trial> trials = base->try_cases(
         Queries::of_training(precedents.reference(), sample), precedents, sample, unheard);
-    std::vector<size_t> sizes(precedents.class_count(), 1);
+    std::vector<double> sizes(precedents.class_count(), 1);
     double doubt = 0.5;
     for (Trial& trial : trials) {
       Positions order = all_positions(sizes.size());

@@ -4,7 +4,14 @@
 \alias{odx_plot_calibration}
 \title{Plot a case base's calibration}
 \usage{
-odx_plot_calibration(model, newdata, class = NULL, bins = 10L, ...)
+odx_plot_calibration(
+  model,
+  newdata,
+  class = NULL,
+  bins = 10L,
+  ...,
+  costs = NULL
+)
 }
 \arguments{
 \item{model}{A model fitted with an \code{outcome}.}
@@ -13,11 +20,14 @@ odx_plot_calibration(model, newdata, class = NULL, bins = 10L, ...)
 since a patient's own cases are then left out.}
 
 \item{class}{With a class, its calibrated chance is set against how often it is true. Without,
-\code{confidence} is set against how often \code{best} is right, or an estimate against the outcome.}
+\code{confidence} is set against how often \code{best} is right. Not for a numeric outcome.}
 
 \item{bins}{The largest number of bins.}
 
 \item{...}{Passed on to \code{\link[=plot]{plot()}}.}
+
+\item{costs}{As in \code{\link[=odx_cbr_classify]{odx_cbr_classify()}}: they change which class is \code{best}, and so its
+\code{confidence}. By default, those of the fit.}
 }
 \value{
 Invisibly, a data frame with one row for each bin: \code{rows}, \code{predicted}, \code{observed}, and
@@ -25,7 +35,8 @@ the interval from \code{low} to \code{high}.
 }
 \description{
 Sorts the rows into bins of equal size, and sets what odx said against what happened. Points on
-the diagonal are well calibrated. The bars are 95\% intervals.
+the diagonal are well calibrated. The bars are 95\% intervals. For a numeric outcome, each point
+is a bin's mean \code{estimate} against its mean outcome, and declined rows are left out.
 }
 \examples{
 past <- seq(1, 150, by = 2)

@@ -111,7 +111,8 @@ double importance_of(const Precedents& precedents, const Densities& densities,
   }
   if (count == 0) return 0;
   for (const double sum : sums) squares -= sum * sum / count;
-  return std::max(0.0, squares / static_cast<double>(sample.size()));
+  // Above 0, so that a row with only idle columns still gets the base rates.
+  return std::max(1e-12, squares / static_cast<double>(sample.size()));
 }
 
 class NaiveBayes : public Classifier {

@@ -19,6 +19,12 @@ double resolution_of(std::vector<double> values) {
   return counts.size() < 2 ? 1 : std::min(median_gap(counts, 0, counts.size()), 2.0);
 }
 
+// The share to keep of a difference with this sampling variance: none if it is no more than
+// Akaike's criterion expects of noise, and nearly all if it is clear (Breiman's garrote, 1995).
+double believed_share(double difference, double noise) {
+  return difference * difference > 2 * noise ? 1 - 2 * noise / (difference * difference) : 0;
+}
+
 }  // namespace
 
 Densities::Densities(const Precedents& precedents, const Fences& fences, bool normal,
@@ -81,6 +87,14 @@ void Densities::estimate_numeric(size_t feature, const std::vector<Positions>& m
     }
     for (const uint32_t i : members[c]) add_cell(c, feature, values[i][feature], 1);
   }
+  Sums all;
+  for (size_t c = 0; c < members.size(); ++c) {
+    const Sums& own = estimate(c, feature).sums;
+    all = {all.count + own.count, all.sum + own.sum, all.squares + own.squares};
+  }
+  overall.mean = all.sum / std::max(all.count, 1.0);
+  overall.variance =
+      (std::max(0.0, all.squares - all.sum * overall.mean) + 1) / std::max(all.count, 1.0);
   const double resolution = normal_ ? 1e-3 : std::max(1e-3, resolution_of(std::move(everyone)));
   overall.least_variance = resolution * resolution / 12;
 }
@@ -116,8 +130,18 @@ void Densities::update(size_t outcome, size_t feature) {
   own.mean = count > 0 ? own.sums.sum / count : 0;
   const double squares = count > 1 ? std::max(0.0, own.sums.squares - own.sums.sum * own.mean) : 0;
   const double borrowed = normal_ && count > 1 ? 0 : 1;
-  const double variance = std::max((squares + borrowed) / (std::max(count - 1, 0.0) + borrowed),
-                                   overall_[feature].least_variance);
+  double variance = (squares + borrowed) / (std::max(count - 1, 0.0) + borrowed);
+  const Overall& overall = overall_[feature];
+  // By chance a small class differs from the rest in every column, which would drown the one that
+  // marks it.
+  if (!normal_ && count > 1) {
+    const double shift = own.mean - overall.mean;
+    const double spread = std::log(variance / overall.variance);
+    const double kept = believed_share(shift, variance / count);
+    own.mean = overall.mean + kept * shift;
+    variance = overall.variance * std::exp(believed_share(spread, 2 / (count - 1)) * spread);
+  }
+  variance = std::max(variance, overall.least_variance);
   // Student's t is narrowed to have this variance too.
   own.sharpness = 1 / (variance * (normal_ ? 2 : student_freedom - 2));
   own.log_peak = -std::log(variance) / 2;

@@ -46,6 +46,8 @@ class Densities {
     double median = 0;
     double inverse_spread = 1;
     double least_variance = 0;
+    double mean = 0;  // of all the classes together
+    double variance = 1;
     size_t first_count = 0;  // into `counts_`, for a categorical feature
     double categories = 0;   // that some case has
   };

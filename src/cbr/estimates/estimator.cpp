@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/quantiles.hpp"
+#include "cbr/giveaways.hpp"
 #include "detectors/tie_weights.hpp"
 
 namespace odx {
@@ -70,6 +71,8 @@ std::shared_ptr<const Estimator> Estimator::fit(const Cases& cases, const Measur
                ". If that is a code for missing, name it in missing."));
   }
   const Grid grid = Grid::of(fitted->base_->precedents(), context);
+  if (frozen == nullptr)
+    note_giveaways(cases, fitted->base_->precedents(), grid, fitted->outcomes_, context);
   fitted->learn_effects(grid, context);
   fitted->calibrate(grid.sample(cases_for_intervals), options.k, context);
   return fitted;

@@ -15,14 +15,14 @@ constexpr size_t most_precedents = 10;
 
 // Some outcomes go unnamed into one line: those far down the vote, those that few patients have,
 // and in a vote of few patients all but the proposal.
-std::vector<page::Share> vote_of(const ReportRequest& request, const double* shares,
+std::vector<page::Share> vote_of(const ReportRequest& request, const double* chances,
                                  int32_t proposed, size_t voters, Crowds& crowds) {
   const std::vector<std::string>& outcomes = request.model.schema.outcomes.labels;
   const bool is_crowd = static_cast<double>(voters) >= fewest_patients_shown;
   std::vector<page::Share> vote;
   page::Share others{"other outcomes"};
   for (size_t code = 0; code < outcomes.size(); ++code) {
-    const double share = shares[code];
+    const double share = chances[code];
     if (!(share >= 0.005)) continue;
     if (!request.wording.discreet || static_cast<int32_t>(code) == proposed ||
         (is_crowd && crowds.has_outcome(code))) {
@@ -104,7 +104,16 @@ void report_proposals(const ReportRequest& request, const Batch& shown,
     // A vote on too little, or from far-off cases, would be read as a proposal after all.
     if (decision.status == Status::ok || decision.status == Status::ambiguous) {
       proposal.voters = static_cast<size_t>(voters[row]);
-      proposal.vote = vote_of(request, decisions.shares[row], proposed, proposal.voters, crowds);
+      proposal.vote = vote_of(request, decisions.chances[row], proposed, proposal.voters, crowds);
+    }
+    const double* chances = decisions.chances[row];
+    const auto is_likelier = [&](double chance) { return chance > chances[proposed]; };
+    if (proposed != missing_code &&
+        std::any_of(chances, chances + decisions.chances.columns(), is_likelier)) {
+      proposal.note += proposal.note.empty() ? "" : "; ";
+      proposal.note +=
+          "another outcome is likelier, but the model's costs, priors or thresholds favour this "
+          "one";
     }
   }
   if (model.estimator) report_estimates(request, shown, decisions, voters, cards, context);

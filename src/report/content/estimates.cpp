@@ -23,7 +23,7 @@ void report_estimates(const ReportRequest& request, const Batch& shown, const De
   for (size_t row = 0; row < cards.size(); ++row) {
     if (decisions.rows[row].status != Status::ok) continue;
     const auto [value, low, high] = estimates[row];
-    page::Estimated& figures = cards[row].proposal->estimate.emplace();
+    Estimate& figures = cards[row].proposal->estimate.emplace();
     if (!request.wording.discreet) {
       figures = {value, low, high};
     } else if (static_cast<double>(voters[row]) >= fewest_patients_shown) {

@@ -88,7 +88,7 @@ void add_history(Html& html, const Report& report, const History& history) {
   html.add("</div>\n");
 }
 
-void add_estimate(Html& html, const Report& report, const Estimated& estimate) {
+void add_estimate(Html& html, const Report& report, const Estimate& estimate) {
   if (is_missing(estimate.value)) {
     html.add("The estimate of ", report.outcome_name,
              " is withheld: too few patients are behind it.");

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "cbr/case_base.hpp"
+#include "cbr/estimates/estimator.hpp"
 #include "explain/explanations.hpp"
 
 namespace odx::page {
@@ -40,13 +40,6 @@ struct Share {
 // A proposal is weak if it is wrong more often than one time in four.
 constexpr double firm_confidence = 0.75;
 
-// Of a numeric outcome. A figure that is withheld is missing.
-struct Estimated {
-  double value = missing_real;
-  double low = missing_real;
-  double high = missing_real;
-};
-
 // A column that speaks for a proposal, or against it.
 struct Argument {
   std::string name;
@@ -54,8 +47,9 @@ struct Argument {
 };
 
 struct Proposal {
-  std::optional<Estimated> estimate;  // in place of the outcome and the vote
-  std::vector<Argument> supporting;   // the strongest first
+  // In place of the outcome and the vote. A figure that is withheld is missing.
+  std::optional<Estimate> estimate;
+  std::vector<Argument> supporting;  // the strongest first
   std::vector<Argument> opposing;
   Status status = Status::ok;
   std::string outcome;  // only if it is proposed

@@ -263,6 +263,7 @@ TrainingSet read_training_table(const Table& table, const SchemaOptions& options
   note_columns(inferred_columns, schema, context);
   watch_columns(inferred_columns, options.watches && !schema.is_long(), schema, context);
   read_other_roles(whole, requests, inferred_columns, set);
+  note_marking_constants(cases, set.rows, schema, context);
   read_features(whole, requests, inferred_columns, set, notes);
   const auto column_of = [&](const Source& source) -> const Column& {
     return cases.columns[&source - schema.sources.data()];

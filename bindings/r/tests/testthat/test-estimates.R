@@ -43,6 +43,9 @@ test_that("the calibration plot bins every row", {
   expect_equal(overall(cases, today, class = "Yes"), mean(today$type == "Yes"))
   best <- quietly(predict(cases, today, type = "best"))
   expect_equal(overall(cases, today, main = "Pima"), mean(best == today$type))
+  costs <- c(Yes = 5)
+  best <- quietly(odx_cbr_classify(cases, today, costs = costs))$best
+  expect_equal(overall(cases, today, costs = costs), mean(best == today$type))
   expect_error(overall(cases, today, class = "Maybe"), "one of", class = "odx_error")
   numbers <- fit_quietly(MASS::Pima.tr, outcome = "glu")
   is_estimated <- !is.na(quietly(predict(numbers, today)))
@@ -64,4 +67,29 @@ test_that("a gap gives no support to an estimate", {
   cases <- fit_quietly(quakes[past, ], outcome = "depth")
   why <- quietly(odx_cbr_explain(cases, transform(quakes[2L, ], long = NA_real_)))
   expect_identical(why$support[why$feature == "long"], 0)
+})
+
+test_that("a column that gives a numeric outcome away is named", {
+  notes <- function(table) paste(capture_messages(odx_fit(table, outcome = "depth")), collapse = "")
+  expect_no_match(notes(quakes[1:300, ]), "given away")
+  in_miles <- transform(quakes[1:300, ], miles = round(depth / 1.609, -1L))
+  expect_match(notes(in_miles), "given away by the value of \"miles\"\\.")
+})
+
+test_that("an outcome may have more different values than a column may have categories", {
+  table <- withr::with_seed(1L, data.frame(x = stats::runif(110000L), e = stats::rnorm(110000L)))
+  cases <- fit_quietly(data.frame(x = table$x, y = 10 * table$x + table$e), outcome = "y")
+  copy <- unserialize(serialize(cases, NULL))
+  found <- quietly(odx_cbr_classify(copy, data.frame(x = 0.5)))
+  expect_equal(found$estimate, 5, tolerance = 0.02)
+  expect_equal(found$high - found$low, 2 * stats::qnorm(0.95), tolerance = 0.4)
+})
+
+test_that("a few sick patients are no change of units, but a few in other units are", {
+  lab <- function(size, level) data.frame(crp = stats::rlnorm(size, log(level), 0.4))
+  withr::local_seed(1L)
+  fit <- fit_quietly(lab(1000L, 5), method = "knn")
+  problem <- function(batch) as.character(quietly(odx_check(fit, batch))$problem)
+  expect_identical(problem(data.frame(crp = c(10, 11, 13, 15, 19, 24))), "drift")
+  expect_identical(problem(lab(6L, 50)), "units")
 })

@@ -133,11 +133,11 @@ class_floors <- list(
   ),
   bayes = c(
     biopsy = 0.955, glass = 0.51, crabs = 0.35, pbc = 0.74, iris = 0.91,
-    accuracy = 0.71, answered = 0.97, one_less_brier = 0.848, one_less_bias = 0.968
+    accuracy = 0.71, answered = 0.87, one_less_brier = 0.848, one_less_bias = 0.968
   ),
   regression = c(
     biopsy = 0.945, glass = 0.57, crabs = 0.87, pbc = 0.74, iris = 0.82,
-    accuracy = 0.805, answered = 0.98, one_less_brier = 0.87, one_less_bias = 0.962
+    accuracy = 0.805, answered = 0.945, one_less_brier = 0.87, one_less_bias = 0.962
   )
 )
 

@@ -121,3 +121,93 @@ test_that("a near-tie among the precedents is ambiguous", {
   found <- quietly(odx_cbr_classify(cases, data.frame(ward = names(shares))))
   expect_identical(as.character(found$status), c("ambiguous", "ok"))
 })
+
+test_that("a near-tie is ambiguous under every classifier", {
+  shares <- list(close = c(51L, 49L), clear = c(80L, 20L))
+  past <- data.frame(
+    ward = rep(names(shares), each = 1000L),
+    y = unlist(lapply(shares, function(share) rep(c("a", "b"), 10L * share)), use.names = FALSE)
+  )
+  for (classifier in c("bayes", "regression")) {
+    cases <- fit_quietly(past, outcome = "y", features = "ward", classifier = classifier)
+    found <- quietly(odx_cbr_classify(cases, data.frame(ward = names(shares))))
+    expect_identical(as.character(found$status), c("ambiguous", "ok"))
+  }
+})
+
+# One patient in a hundred is ill, and each of the `markers` then lies 8 SDs higher.
+marked <- function(size, markers = "m") {
+  is_ill <- seq_len(size) %% 100L == 0L
+  table <- data.frame(matrix(stats::rnorm(size * 4L), size), y = ifelse(is_ill, "ill", "well"))
+  table[markers] <- replicate(length(markers), stats::rnorm(size) + 8 * is_ill, simplify = FALSE)
+  table
+}
+
+test_that("without the deciding labs, the vote is about the base rate", {
+  withr::local_seed(6L)
+  for (markers in list("m", c("m", "n"))) {
+    past <- marked(2000L, markers)
+    pending <- replace(marked(300L, markers), markers, NA_real_)
+    for (classifier in classifiers) {
+      cases <- fit_quietly(past, outcome = "y", classifier = classifier, method = "knn")
+      vote <- quietly(odx_cbr_classify(cases, pending, votes = TRUE))$vote_ill
+      expect_gt(stats::median(vote), 0.005, label = classifier)
+      expect_lt(mean(vote), 0.02, label = classifier)
+    }
+  }
+})
+
+test_that("without the deciding lab, the vote follows what else is known", {
+  withr::local_seed(7L)
+  with_marker <- function(table) transform(table, m = stats::rnorm(nrow(table)) + 8 * (y != "well"))
+  cases <- fit_strokes(with_marker(strokes(4000L)), method = "knn")
+  today <- transform(strokes(1000L), m = NA_real_)
+  vote <- quietly(odx_cbr_classify(cases, today, votes = TRUE))$vote_stroke
+  expect_lt(abs(mean(vote) - mean(today$risk)), 0.015)
+  expect_gt(stats::cor(vote, today$risk, method = "spearman"), 0.5)
+})
+
+test_that("bayes finds a class of ten cases by the one column that marks it", {
+  withr::local_seed(1L)
+  cases <- fit_quietly(cultures(5000L, 10L), outcome = "y", classifier = "bayes", method = "knn")
+  today <- cultures(400L, 100L)
+  expect_gte(sum(quietly(odx_cbr_classify(cases, today))$best == today$y), 398L)
+})
+
+test_that("the supports and the page explain the chances that decided", {
+  withr::local_seed(8L)
+  past <- strokes(3000L)
+  cases <- fit_strokes(past, costs = c(stroke = 13), method = "knn")
+  today <- strokes(50L)
+  today[1L, 1:5] <- c(2, 0, 0, 0, 0)
+  found <- quietly(odx_cbr_classify(cases, today, votes = TRUE))
+  why <- quietly(odx_cbr_explain(cases, today))
+  rise <- stats::qlogis(found$vote_stroke) - stats::qlogis(mean(past$y == "stroke"))
+  expect_equal(c(rowsum(why$support, why$row)), ifelse(found$best == "stroke", rise, -rise))
+  expect_identical(c(found$class[[1L]], as.character(why$feature[[1L]])), c("stroke", "X1"))
+
+  file <- withr::local_tempfile(fileext = ".html")
+  quietly(odx_report(cases, today[1L, ], file = file))
+  page <- paste(readLines(file, warn = FALSE), collapse = "")
+  expect_match(page, sprintf("%.0f%%", 100 * found$vote_well[[1L]]), fixed = TRUE)
+  expect_match(page, "another outcome is likelier", fixed = TRUE)
+})
+
+test_that("a word that only the ill have is named, though it is constant", {
+  withr::local_seed(9L)
+  past <- strokes(600L)[-6L]
+  past$ward <- ifelse(past$y == "stroke", "stroke unit", "")
+  expect_match(fit_notes(past, outcome = "y"), "given away by which cases have a value of \"ward")
+  past$ward <- sample(past$ward)
+  expect_no_match(fit_notes(past, outcome = "y"), "given away")
+})
+
+test_that("a row that is remote as a whole has a note", {
+  withr::local_seed(10L)
+  x <- stats::rnorm(300L)
+  past <- data.frame(x, twin = x + stats::rnorm(300L, 0, 0.02), y = ifelse(x > 0, "a", "b"))
+  cases <- fit_quietly(past, outcome = "y", classifier = "regression")
+  found <- quietly(odx_cbr_classify(cases, data.frame(x = 1, twin = -1)))
+  expect_identical(as.character(found$status), "no_precedent")
+  expect_match(found$note, "no case is like this row as a whole")
+})
