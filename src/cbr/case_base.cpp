@@ -81,6 +81,7 @@ std::vector<Trial> CaseBase::learn(const CaseOptions& options, const Grid& grid,
   kind_ = options.kind;
   fences_ = Fences(precedents_, context);
   class_ranks_ = grid.class_ranks;
+  sample_ = grid.sample(4096);
   std::vector<Trial> trials;
   classifier_ = kind_->fit({precedents_, fences_, grid, options, measure, vote, trials}, context);
   stakes_ = similarity().measure().stakes();
@@ -92,9 +93,9 @@ std::vector<Trial> CaseBase::learn(const CaseOptions& options, const Grid& grid,
 }
 
 void CaseBase::save(Writer& writer) const {
-  writer(precedents_.rows(), precedents_.reference().scaling, fences_, class_ranks_, least_weight_,
-         weights_, tuned_on_, risks_, chances_, gap_chances_, blind_spots_, spare_features_,
-         is_pruned_);
+  writer(precedents_.rows(), precedents_.reference().scaling, fences_, class_ranks_, sample_,
+         least_weight_, weights_, tuned_on_, risks_, chances_, gap_chances_, blind_spots_,
+         spare_features_, is_pruned_);
   writer.section({kind_->name, kind_->version}, [&](Writer& to) { classifier_->save(to); });
 }
 
@@ -102,13 +103,17 @@ std::shared_ptr<const CaseBase> CaseBase::load(Reader& reader, const Cases& case
   auto base = std::make_shared<CaseBase>();
   Positions rows;
   Scaling scaling;
-  reader(rows, scaling, base->fences_, base->class_ranks_, base->least_weight_, base->weights_,
-         base->tuned_on_, base->risks_, base->chances_, base->gap_chances_, base->blind_spots_,
-         base->spare_features_, base->is_pruned_);
+  reader(rows, scaling, base->fences_, base->class_ranks_, base->sample_, base->least_weight_,
+         base->weights_, base->tuned_on_, base->risks_, base->chances_, base->gap_chances_,
+         base->blind_spots_, base->spare_features_, base->is_pruned_);
   base->restore_precedents(cases, std::move(rows), std::move(scaling));
   reader.require(base->class_ranks_.size() == base->precedents_.class_count() &&
                  base->fences_.suits(base->precedents_) && base->risks_.suits(base->precedents_) &&
                  base->weights_.size() == base->precedents_.width());
+  Positions sample = base->sample_;
+  std::sort(sample.begin(), sample.end());
+  reader.require(!sample.empty() && sample.back() < base->precedents_.size() &&
+                 std::adjacent_find(sample.begin(), sample.end()) == sample.end());
   reader.section(sections_of(all_classifiers()), [&](size_t kind) {
     base->kind_ = all_classifiers()[kind];
     base->classifier_ = base->kind_->load(reader, base->precedents_, base->fences_);

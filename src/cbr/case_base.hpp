@@ -80,6 +80,10 @@ class CaseBase {
   const std::vector<double>& stakes() const { return stakes_; }  // as in CaseMeasure
   const RiskScores& risks() const { return risks_; }
   const Chances& calibration_of(const double* row) const;
+  // A few thousand cases, in an order that looks random.
+  const Positions& sample() const { return sample_; }
+  // The sum of the stakes of the cells that the row has.
+  double observed_weight(const double* row) const;
   bool is_pruned() const { return is_pruned_; }
   size_t k() const { return classifier_->vote_rule().k; }
 
@@ -88,6 +92,9 @@ class CaseBase {
                                                const Context& context) const;
   Decisions propose(const Queries& queries, const DecisionRule& rule, bool with_shares,
                     const Context& context) const;
+  // The same, where the exclusions and the onlooker's neighbours count in cases.
+  Decisions propose_among_cases(const Queries& queries, const DecisionRule& rule, bool with_shares,
+                                const Context& context, const Onlooker& onlooker = {}) const;
 
  private:
   friend struct Format1;
@@ -118,12 +125,9 @@ class CaseBase {
                        const std::vector<Trial>& trials, Context& context) const;
   // Checks the stored `rows`, `scaling` and blind spots against the cases.
   void restore_precedents(const Cases& cases, Positions rows, Scaling scaling);
-  Decisions propose_among_cases(const Queries& queries, const DecisionRule& rule, bool with_shares,
-                                const Context& context) const;
   void break_ties(const Queries& queries, const std::vector<Positions>& leaders,
                   std::vector<Decision>& decisions, const Context& context) const;
   void settle(const double* row, Decision& decision) const;
-  double observed_weight(const double* row) const;
   void try_gaps(const Grid& grid, DecisionRule rule, const Context& context);
   bool is_thin(const double* row) const;
   std::vector<Trial> try_cases(const Queries& queries, const Precedents& source,
@@ -134,6 +138,7 @@ class CaseBase {
   Precedents precedents_;
   Fences fences_;
   Positions class_ranks_;
+  Positions sample_;
   std::unique_ptr<const Classifier> classifier_;
   std::vector<double> stakes_;
   std::vector<double> weights_;

@@ -8,12 +8,16 @@ namespace odx {
 namespace {
 
 // Twice the number of pairs in which the class's own case scores higher; a tie counts half.
-int64_t twice_concordant(const std::vector<double>& own, std::vector<double> others) {
+int64_t twice_concordant(std::vector<double> own, std::vector<double> others) {
   sort_values(others);
+  sort_values(own);
   int64_t count = 0;
+  size_t below = 0;
+  size_t up_to = 0;
   for (const double score : own) {
-    const auto [from, to] = std::equal_range(others.begin(), others.end(), score);
-    count += (from - others.begin()) + (to - others.begin());
+    while (below < others.size() && others[below] < score) ++below;
+    while (up_to < others.size() && others[up_to] <= score) ++up_to;
+    count += static_cast<int64_t>(below + up_to);
   }
   return count;
 }

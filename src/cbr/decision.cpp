@@ -24,9 +24,10 @@ bool leads_clearly(const std::vector<double>& claims, size_t best) {
 void find_leaders(const std::vector<double>& claims, Decision& decision, Positions& tied) {
   const auto best = std::max_element(claims.begin(), claims.end());
   decision.best = static_cast<int32_t>(best - claims.begin());
-  tied = positions_where(claims.size(), [&](uint32_t c) { return are_tied(claims[c], *best); });
-  decision.is_tied = tied.size() > 1;
-  if (!decision.is_tied) tied = {};
+  const auto leads = [&](double claim) { return are_tied(claim, *best); };
+  decision.is_tied = count_if(claims, leads) > 1;
+  if (decision.is_tied)
+    tied = positions_where(claims.size(), [&](uint32_t c) { return leads(claims[c]); });
 }
 
 }  // namespace
@@ -37,21 +38,27 @@ Decisions CaseBase::propose(const Queries& queries, const DecisionRule& rule, bo
 }
 
 Decisions CaseBase::propose_among_cases(const Queries& queries, const DecisionRule& rule,
-                                        bool with_shares, const Context& context) const {
+                                        bool with_shares, const Context& context,
+                                        const Onlooker& onlooker) const {
   const size_t classes = precedents_.class_count();
   const size_t detailed = with_shares ? queries.size() : 0;
   Decisions decisions{std::vector<Decision>(queries.size()),
                       Matrix(detailed, classes, missing_real),
                       Matrix(detailed, classes, missing_real), Matrix(detailed, classes, 0)};
   std::vector<Positions> leaders(queries.size());
-  classifier_->weigh(queries, rule, context, [&](size_t query, const ClassScores& prediction) {
+  struct alignas(128) Scratch {
+    std::vector<double> chances, claims;
+  };
+  std::vector<Scratch> scratches(worker_count(context, queries.size()));
+  const auto decide = [&](size_t query, const ClassScores& prediction, size_t worker) {
     const double* row = (*queries.values)[query];
     const double observed = observed_weight(row);
     if (prediction.shares == nullptr || observed == 0) return;
     Decision& decision = decisions.rows[query];
-    std::vector<double> chances(classes);
+    auto& [chances, claims] = scratches[worker];
+    chances.resize(classes);
     find_chances(row, observed, prediction.shares, chances);
-    std::vector<double> claims = chances;
+    claims = chances;
     const bool is_reached = rule.to_claims(prediction.cases, claims);
     find_leaders(claims, decision, leaders[query]);
     const bool is_clear = leads_clearly(claims, decision.best);
@@ -59,15 +66,17 @@ Decisions CaseBase::propose_among_cases(const Queries& queries, const DecisionRu
     decision.share = prediction.shares[decision.best];
     decision.confidence = chances[decision.best];
     // Any of the tied classes may come to lead.
-    for (const uint32_t c : leaders[query]) {
-      decision.confidence = std::min({decision.confidence, chances[c], 0.5});
+    if (decision.is_tied) {
+      for (const uint32_t c : leaders[query])
+        decision.confidence = std::min({decision.confidence, chances[c], 0.5});
     }
     if (prediction.is_remote) decision.status = Status::no_precedent;
     if (!with_shares) return;
     std::copy_n(prediction.shares, classes, decisions.shares[query]);
     std::copy_n(chances.data(), classes, decisions.chances[query]);
     std::copy_n(prediction.cases, classes, decisions.cases[query]);
-  });
+  };
+  classifier_->weigh_watched(queries, rule, context, decide, onlooker);
   break_ties(queries, leaders, decisions.rows, context);
   parallel_each(context, "classifying", queries.size(), 8192,
                 [&](size_t i, size_t) { settle((*queries.values)[i], decisions.rows[i]); });

@@ -33,9 +33,10 @@ std::vector<CasePair> next_in_order(const Precedents& precedents, const Position
   return pairs;
 }
 
-// The errors of guessing one case's class from the other, against those of a blind guess.
-bool tells_classes(const Precedents& precedents, const std::vector<CasePair>& pairs,
-                   bool is_categorical) {
+// The errors of guessing one case's class from the other, as a share of those of a blind guess.
+// Missing if the pairs are too few to tell.
+double errors_in_classes(const Precedents& precedents, const std::vector<CasePair>& pairs,
+                         bool is_categorical) {
   std::vector<double> sizes(precedents.class_count());
   double errors = 0;
   for (const auto& [a, b] : pairs) {
@@ -48,11 +49,11 @@ bool tells_classes(const Precedents& precedents, const std::vector<CasePair>& pa
   // Even a number that parts the classes cleanly errs once where one gives way to the next.
   if (!is_categorical)
     errors -= static_cast<double>(count_if(sizes, [](double n) { return n > 0; })) - 1;
-  return blind_errors >= 2 * fewest_given_away && errors <= few_exceptions * blind_errors;
+  return blind_errors >= 2 * fewest_given_away ? errors / blind_errors : missing_real;
 }
 
 // The same for the squared errors in a measurement's rank: von Neumann's ratio.
-bool tells_ranks(const std::vector<double>& ranks, const std::vector<CasePair>& pairs) {
+double errors_in_ranks(const std::vector<double>& ranks, const std::vector<CasePair>& pairs) {
   const auto count = static_cast<double>(pairs.size());
   double errors = 0;
   double sum = 0;
@@ -62,8 +63,8 @@ bool tells_ranks(const std::vector<double>& ranks, const std::vector<CasePair>& 
     sum += ranks[b];
     squares += ranks[b] * ranks[b];
   }
-  return count >= 2 * fewest_given_away &&
-         errors < few_exceptions * 2 * (squares - sum * sum / count);
+  return count >= 2 * fewest_given_away ? errors / (2 * (squares - sum * sum / count))
+                                        : missing_real;
 }
 
 }  // namespace
@@ -79,10 +80,15 @@ void note_giveaways(const Cases& cases, const Precedents& precedents, const Grid
     for (const uint32_t i : sample)
       ranks[i] = static_cast<double>(count_below(sorted, measured[i]));
   }
+  const auto errors_among = [&](const Positions& some, uint32_t j) {
+    const std::vector<CasePair> pairs = next_in_order(precedents, some, j);
+    return measured.empty() ? errors_in_classes(precedents, pairs, precedents.scale(j).categorical)
+                            : errors_in_ranks(ranks, pairs);
+  };
+  // A few cases clear most columns.
+  const Positions few = grid.sample(256);
   const auto values_tell = [&](uint32_t j) {
-    const std::vector<CasePair> pairs = next_in_order(precedents, sample, j);
-    return measured.empty() ? tells_classes(precedents, pairs, precedents.scale(j).categorical)
-                            : tells_ranks(ranks, pairs);
+    return !(errors_among(few, j) > 0.5) && errors_among(sample, j) <= few_exceptions;
   };
   std::vector<std::string> by_gaps;
   std::vector<std::string> by_values;

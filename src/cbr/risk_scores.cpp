@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "base/quantiles.hpp"
 #include "regression/least_squares.hpp"
 
 namespace odx {
@@ -295,9 +296,8 @@ void RiskScores::add(const RiskCurve& curve, double value, double* risks) const 
   const std::vector<double>& knots = curve.knots;
   if (is_missing(value)) return;
   if (knots.empty() && !(value >= 0 && value < static_cast<double>(curve.heights.rows()))) return;
-  const size_t below =
-      knots.empty() ? static_cast<size_t>(value)
-                    : std::upper_bound(knots.begin() + 1, knots.end(), value) - knots.begin() - 1;
+  const size_t below = knots.empty() ? static_cast<size_t>(value)
+                                     : std::max<size_t>(count_below(knots, value), 1) - 1;
   const size_t above = below + 1 < knots.size() ? below + 1 : below;
   const double along =
       above == below ? 0 : std::max(0.0, (value - knots[below]) / (knots[above] - knots[below]));

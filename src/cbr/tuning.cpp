@@ -97,7 +97,7 @@ void CaseBase::keep_tuning(const CaseBase& frozen, const Pruning* pruning, const
 std::vector<Trial> CaseBase::try_cases(const Queries& queries, const Precedents& source,
                                        const Positions& cases, const Context& context) const {
   std::vector<Trial> trials(cases.size());
-  classifier_->weigh(queries, {}, context, [&](size_t query, const ClassScores& scores) {
+  classifier_->weigh(queries, {}, context, [&](size_t query, const ClassScores& scores, size_t) {
     if (scores.shares == nullptr || observed_weight((*queries.values)[query]) == 0) return;
     trials[query] = {cases[query],
                      source.classes()[cases[query]],

@@ -47,7 +47,8 @@ Model prune(const Model& model, Options& options, Context& context) {
   if (!radius) radius = fitted.radius;
   if (!radius) {
     radius =
-        choose_radii(base.similarity(), grid, isolation_k(fitted, precedents), context).solving;
+        choose_radii(base.similarity(), base.sample(), isolation_k(fitted, precedents), context)
+            .solving;
   }
   const Positions kept = prune_cases(precedents, Solving::of(base.similarity(), *radius, context),
                                      grid, size, context);

@@ -235,7 +235,7 @@ static void bayes_sets_its_outlier_cases_aside_for_the_floor(void** state) {
     visits[i] = (Visit){(double)i, 125, 130, 1, 105, "west", "well"};
   const odx_table* classes = classified(fit_visits(visits, 500, "bayes", ""), &visits[500], 1);
   assert_string_equal(text_at(classes, "status", 0), "no_precedent");
-  assert_string_equal(text_at(classes, "note", 0), ""); /* no one cell is gross */
+  assert_contains(text_at(classes, "note", 0), "as a whole"); /* no one cell is gross */
 }
 
 static void bayes_survives_a_constant_class_and_a_new_category(void** state) {
@@ -356,8 +356,9 @@ static void a_short_tail_has_a_close_fence_and_a_long_one_does_not(void** state)
                         {4, 54, 75, 1.8 * highest, 70, "west", NULL}};
   const odx_table* classes = classified(fit_visits(visits, 600, "distance", ""), rows, 4);
   for (size_t i = 0; i < 4; ++i) {
-    assert_string_equal(text_at(classes, "note", i),
-                        i < 2 ? "\"age\" is far outside the cases' range" : "");
+    const char* note = text_at(classes, "note", i);
+    if (i < 2) assert_string_equal(note, "\"age\" is far outside the cases' range");
+    if (i >= 2) assert_null(strstr(note, "far outside"));
   }
 }
 

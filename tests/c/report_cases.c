@@ -42,7 +42,7 @@ static void every_new_case_is_shown_and_the_declined_come_first(void** state) {
                                   ">first<",
                                   "Proposed diagnosis: <b>well</b>",
                                   "from 25 past patients",
-                                  "well</th><td>100%",
+                                  "well</th><td>99%",
                                   ">second<",
                                   "<b>anaemic</b>"};
   for (size_t i = 0; i < COUNT(in_order); ++i) {

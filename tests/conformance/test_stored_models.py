@@ -45,6 +45,11 @@ def kept_part(result):
     return {"id": result["id"]} if "score" in result else result
 
 
+def less_shares(result):
+    """For a model with a rare class, whose densities naive Bayes now shrinks."""
+    return {name: cells for name, cells in result.items() if not name.startswith("share_")}
+
+
 def saved_again(cases, folder):
     """Each case on its stored model, once that has been saved in the present format and loaded."""
 
@@ -71,6 +76,8 @@ class StoredModels:
                         found = results[kind][-len(recorded) :]
                         if is_replaced(folder, kind):
                             found, recorded = map(kept_part, found), map(kept_part, recorded)
+                        if (folder.name, kind) == ("format-1", "bayes"):
+                            found, recorded = map(less_shares, found), map(less_shares, recorded)
                         self.compare(found, recorded)
         self.assertGreater(checked, 0)
 

@@ -230,7 +230,7 @@ void NaiveBayes::weigh(const Queries& queries, const DecisionRule& decision, con
         is_remote = !has_case_under(whole, ranges[c], c, row, queries.exclusions[query],
                                     scratch.logs[c] + slack);
       }
-      receive(query, {scratch.shares.data(), scratch.cases.data(), is_remote});
+      receive(query, {scratch.shares.data(), scratch.cases.data(), is_remote}, worker);
     }
     if (!left_out.empty()) scratch.reduced->restore(left_out, whole);
   };

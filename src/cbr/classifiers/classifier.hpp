@@ -24,9 +24,10 @@ struct ClassScores {
   bool is_remote = false;          // by the classifier's own rule, no case is like this row
 };
 
-// Called at most once for each row, in any order and from any thread. A row that is passed over
+// Called at most once for each row, in any order and from any worker. A row that is passed over
 // counts as one with nothing to be compared with.
-using ReceivePrediction = std::function<void(size_t query, const ClassScores& prediction)>;
+using ReceivePrediction =
+    std::function<void(size_t query, const ClassScores& prediction, size_t worker)>;
 
 struct VoteRule {
   size_t k = 1;
@@ -48,6 +49,14 @@ class Classifier {
   // The exclusions of `queries` count in cases, and those cases have no say in the prediction.
   virtual void weigh(const Queries& queries, const DecisionRule& decision, const Context& context,
                      const ReceivePrediction& receive) const = 0;
+  // The same, and shows each query's nearest cases to `onlooker`.
+  virtual void weigh_watched(const Queries& queries, const DecisionRule& decision,
+                             const Context& context, const ReceivePrediction& receive,
+                             const Onlooker& onlooker) const {
+    weigh(queries, decision, context, receive);
+    if (onlooker.visit)
+      similarity_.search(queries, {Reach::Kind::rows, onlooker.k}, context, onlooker.visit);
+  }
   // Adds, by feature, how much it speaks for class `best` against `rival` in this classifier's
   // formula. A vote has none: see support.hpp.
   virtual void add_support(const double* /*row*/, size_t /*best*/, size_t /*rival*/,

@@ -36,6 +36,8 @@ Densities::Densities(const Precedents& precedents, const Fences& fences, bool no
       class_sizes_(precedents.class_sizes().begin(), precedents.class_sizes().end()),
       overall_(width_),
       estimates_(precedents.class_count() * width_) {
+  is_rare_.resize(precedents.class_count());
+  for (const uint32_t c : precedents.rare_classes()) is_rare_[c] = 1;
   size_t counts = 0;
   for (size_t j = 0; j < width_; ++j) {
     overall_[j].first_count = counts;
@@ -132,9 +134,9 @@ void Densities::update(size_t outcome, size_t feature) {
   const double borrowed = normal_ && count > 1 ? 0 : 1;
   double variance = (squares + borrowed) / (std::max(count - 1, 0.0) + borrowed);
   const Overall& overall = overall_[feature];
-  // By chance a small class differs from the rest in every column, which would drown the one that
+  // By chance a rare class differs from the rest in every column, which would drown the one that
   // marks it.
-  if (!normal_ && count > 1) {
+  if (!normal_ && is_rare_[outcome] != 0 && count > 1) {
     const double shift = own.mean - overall.mean;
     const double spread = std::log(variance / overall.variance);
     const double kept = believed_share(shift, variance / count);

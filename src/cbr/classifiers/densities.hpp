@@ -70,6 +70,7 @@ class Densities {
   bool normal_;
   size_t width_;
   std::vector<double> class_sizes_;
+  std::vector<uint8_t> is_rare_;  // by class
   std::vector<Overall> overall_;
   std::vector<Estimate> estimates_;
   std::vector<float> counts_;  // by feature, category, and class with one more for all of them

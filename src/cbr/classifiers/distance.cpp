@@ -10,15 +10,23 @@ class NearestCases : public Classifier {
  public:
   using Classifier::Classifier;
 
-  void weigh(const Queries& queries, const DecisionRule& /*decision*/, const Context& context,
+  void weigh(const Queries& queries, const DecisionRule& decision, const Context& context,
              const ReceivePrediction& receive) const override {
+    weigh_watched(queries, decision, context, receive, {});
+  }
+  void weigh_watched(const Queries& queries, const DecisionRule& /*decision*/,
+                     const Context& context, const ReceivePrediction& receive,
+                     const Onlooker& onlooker) const override {
     std::vector<Vote> votes(worker_count(context, queries.size()), Vote(similarity_, context));
     const auto visit = [&](size_t query, const Neighbourhood& found, size_t worker) {
+      // Queries come in the order of the search, so the row is far off in memory.
+      __builtin_prefetch((*queries.values)[query]);
       ClassScores prediction = votes[worker].count(found, queries.exclusions[query], rule_);
       prediction.is_remote = found.size > 0 && is_too_far(found[0].distance, prediction);
-      receive(query, prediction);
+      receive(query, prediction, worker);
+      if (onlooker.visit) onlooker.visit(query, found, worker);
     };
-    similarity_.search(queries, {Reach::Kind::rows, rule_.k}, context, visit);
+    similarity_.search(queries, {Reach::Kind::rows, std::max(rule_.k, onlooker.k)}, context, visit);
   }
   VoteRule vote_rule() const override { return rule_; }
   void save(Writer& writer) const override { writer(similarity_.measure(), rule_, too_far_); }
@@ -93,7 +101,8 @@ std::unique_ptr<const Classifier> NearestCases::fit(const TrainingCases& trainin
   } else {
     fitted->rule_ = choose_vote_rule(training, fitted->similarity_, context);
   }
-  constexpr size_t cases_for_limits = 2048;
+  // In hundreds of columns the distances are so alike that fewer cases show their range.
+  const size_t cases_for_limits = training.precedents.width() < 500 ? 2048 : 512;
   fitted->set_limits(training.grid.sample_with_rare(training.precedents, cases_for_limits),
                      context);
   return fitted;

@@ -256,7 +256,7 @@ void IndicatorRegression::weigh(const Queries& queries, const DecisionRule& /*de
     for (const uint32_t query : group) {
       const double leverage = fit.predict((*queries.values)[query], shares);
       if (!to_shares(cases, shares)) continue;
-      receive(query, {shares.data(), cases.data(), !(leverage <= most_leverage_)});
+      receive(query, {shares.data(), cases.data(), !(leverage <= most_leverage_)}, worker);
     }
   };
   for_each_exclusion(precedents, queries, context, work);

@@ -44,7 +44,7 @@ Positions form_nodes(const Precedents& precedents, const Duplicates& duplicates,
              precedents.classes()[other] == outcome;
     };
     const size_t first =
-        patients[i] < 0
+        patients[i] < 0 && duplicates.lone_classes[i] == Duplicates::shared
             ? slots.find_or_add(mix(duplicates.earliest[i], outcome * 0x100000001U), i, is_copy)
             : i;
     if (first == i) {
@@ -55,26 +55,6 @@ Positions form_nodes(const Precedents& precedents, const Duplicates& duplicates,
     ++solving.sizes[solving.node_of[i]];
   }
   return firsts;
-}
-
-// Writes the solvers of one node, and returns its margin.
-double list_solvers(const Index& index, const Positions& outcomes, const Neighbourhood& found,
-                    const Exclusion& self, Positions& solvers) {
-  solvers.clear();
-  double margin = HUGE_VAL;
-  size_t before_ties = 0;
-  for (size_t i = 0; i < found.size && margin == HUGE_VAL; ++i) {
-    if (i > 0 && !are_tied(found[i - 1].distance, found[i].distance)) before_ties = solvers.size();
-    const size_t from = solvers.size();
-    index.members(found[i], self, SIZE_MAX, solvers);
-    for (size_t s = from; s < solvers.size(); ++s) {
-      if (outcomes[solvers[s]] != outcomes[self.row]) margin = found[i].distance;
-    }
-  }
-  if (margin < HUGE_VAL) solvers.resize(before_ties);
-  solvers.push_back(self.row);
-  std::sort(solvers.begin(), solvers.end());
-  return margin;
 }
 
 // Whether `wider` holds all of `narrower`. What the last list lacked, this one often lacks too.
@@ -98,11 +78,7 @@ std::vector<double> kth_distances(const Similarity& similarity, const Positions&
   similarity.search(Queries::of_training(similarity.precedents().reference(), cases),
                     {Reach::Kind::rows, k}, context,
                     [&](size_t query, const Neighbourhood& found, size_t) {
-                      size_t count = 0;
-                      for (size_t i = 0; i < found.size && count < k; ++i) {
-                        count += found[i].count;
-                        if (count >= k) distances[query] = found[i].distance;
-                      }
+                      distances[query] = kth_distance(found, k);
                     });
   return distances;
 }
@@ -133,45 +109,112 @@ double affordable_radius(const Similarity& similarity, const Positions& sample, 
 
 }  // namespace
 
-Solving Solving::of(const Similarity& similarity, double radius, const Context& context) {
-  const Precedents& precedents = similarity.precedents();
-  Solving solving;
-  const Duplicates& duplicates = similarity.duplicates(context);
-  const std::vector<int32_t> patients = returning_patients(precedents, duplicates);
-  const Positions firsts = form_nodes(precedents, duplicates, patients, solving);
-  const Index& cases = similarity.index(context);
-  const Index index(cases.space(), cases.points().take(firsts), take(patients, firsts));
-  const Positions outcomes = take(precedents.classes(), firsts);
+double kth_distance(const Neighbourhood& found, size_t k) {
+  size_t count = 0;
+  for (const Neighbour& neighbour : found) {
+    if ((count += neighbour.count) >= k) return neighbour.distance;
+  }
+  return HUGE_VAL;
+}
 
-  solving.margins.resize(firsts.size());
-  std::vector<Positions> solvers(firsts.size());
-  std::vector<Positions> scratch(worker_count(context, firsts.size()));
-  std::atomic<size_t> pairs{0};
-  const auto visit = [&](size_t node, const Neighbourhood& found, size_t worker) {
-    const Exclusion self{static_cast<int32_t>(node), patients[firsts[node]]};
-    solving.margins[node] = list_solvers(index, outcomes, found, self, scratch[worker]);
-    if ((pairs += scratch[worker].size()) > limits::solving_pairs) {
-      fail(Fault::limit, "within a radius of ", rounded_text(radius, 3), ", more than ",
-           limits::solving_pairs, " pairs of cases solve each other: give a smaller radius");
+SolvingSearch::SolvingSearch(const Similarity& similarity, double radius, const Context& context)
+    : similarity_(similarity),
+      duplicates_(similarity.duplicates(context)),
+      context_(context),
+      radius_(radius),
+      patients_(returning_patients(similarity.precedents(), duplicates_)),
+      firsts_(form_nodes(similarity.precedents(), duplicates_, patients_, solving_)),
+      nodes_at_(PositionLists::by_key(patients_.size(), take(duplicates_.earliest, firsts_))),
+      spans_(firsts_.size()),
+      workers_(worker_count(context, patients_.size())) {
+  solving_.margins.resize(firsts_.size());
+}
+
+void SolvingSearch::offer(size_t of_case, const Neighbourhood& found, size_t worker) {
+  const Precedents& precedents = similarity_.precedents();
+  const bool is_plain = firsts_.size() == precedents.size();
+  const uint32_t node = is_plain ? of_case : solving_.node_of[of_case];
+  const bool left_out_too_many =
+      precedents.visits(precedents.reference().patient(of_case)) > 1 && patients_[of_case] < 0;
+  if ((is_plain || firsts_[node] == of_case) && !left_out_too_many)
+    settle(node, of_case, found, false, worker);
+}
+
+void SolvingSearch::settle(uint32_t node, uint32_t own, const Neighbourhood& found,
+                           bool is_complete, size_t worker) {
+  const Positions& classes = similarity_.precedents().classes();
+  const uint16_t own_lone = duplicates_.lone_classes[own];
+  const uint32_t outcome = own_lone != Duplicates::shared ? own_lone : classes[own];
+  Positions& solvers = workers_[worker].solvers;
+  const size_t first = solvers.size();
+  size_t before_ties = first;
+  double margin = HUGE_VAL;
+  size_t i = 0;
+  for (; i < found.size && margin == HUGE_VAL && is_in_reach(found[i].distance, radius_); ++i) {
+    if (i > 0 && !are_tied(found[i - 1].distance, found[i].distance)) before_ties = solvers.size();
+    if (const uint16_t lone = duplicates_.lone_classes[found[i].row]; lone != Duplicates::shared) {
+      if (lone != outcome) margin = found[i].distance;
+      solvers.push_back(solving_.sizes.size() == classes.size() ? found[i].row
+                                                                : solving_.node_of[found[i].row]);
+      continue;
     }
-    solvers[node] = scratch[worker];
+    for (const uint32_t other : nodes_at_[found[i].row]) {
+      const Exclusion self{static_cast<int32_t>(own), patients_[own]};
+      if (self.covers(firsts_[other], patients_[firsts_[other]])) continue;
+      solvers.push_back(other);
+      if (classes[firsts_[other]] != outcome) margin = found[i].distance;
+    }
+  }
+  if (margin == HUGE_VAL && i == found.size && !is_complete) return solvers.resize(first);
+  if (margin < HUGE_VAL) solvers.resize(before_ties);
+  solvers.push_back(node);
+  const size_t size = solvers.size() - first;
+  if ((pairs_ += size) > limits::solving_pairs) {
+    fail(Fault::limit, "within a radius of ", rounded_text(radius_, 3), ", more than ",
+         limits::solving_pairs, " pairs of cases solve each other: give a smaller radius");
+  }
+  workers_[worker].nodes.push_back(node);
+  solving_.margins[node] = margin;
+  spans_[node] = {static_cast<uint32_t>(worker), static_cast<uint32_t>(first),
+                  static_cast<uint32_t>(size)};
+}
+
+Solving SolvingSearch::finish() && {
+  const size_t nodes = firsts_.size();
+  const Positions open =
+      positions_where(nodes, [&](uint32_t node) { return spans_[node].size == 0; });
+  const Positions cases = take(firsts_, open);
+  Queries queries = Queries::of_training(similarity_.precedents().reference(), cases);
+  for (size_t i = 0; i < cases.size(); ++i) queries.exclusions[i].patient = patients_[cases[i]];
+  similarity_.search(queries, {Reach::Kind::radius, 1, radius_}, context_,
+                     [&](size_t i, const Neighbourhood& found, size_t worker) {
+                       settle(open[i], cases[i], found, true, worker);
+                     });
+  const auto each_pair = [&](const auto& visit) {
+    for (uint32_t node = 0; node < nodes; ++node) {
+      const Span span = spans_[node];
+      const uint32_t* solvers = &workers_[span.worker].solvers[span.first];
+      for (uint32_t i = 0; i < span.size; ++i) visit(node, solvers[i]);
+    }
   };
-  index.search_self({Reach::Kind::radius, 1, radius}, context, visit);
-  solving.solvers = PositionLists(firsts.size(), [&](const auto& add) {
-    for (uint32_t node = 0; node < firsts.size(); ++node) {
-      for (const uint32_t solver : solvers[node]) add(node, solver);
+  solving_.solvers = PositionLists(nodes, each_pair);
+  for (const Worker& each : workers_)
+    solving_.tour.insert(solving_.tour.end(), each.nodes.begin(), each.nodes.end());
+  workers_.clear();
+  solving_.solved = PositionLists(nodes, [&](const auto& add) {
+    for (uint32_t node = 0; node < nodes; ++node) {
+      for (const uint32_t solver : solving_.solvers[node]) add(solver, node);
     }
   });
-  solvers.clear();
-  solving.solved = PositionLists(firsts.size(), [&](const auto& add) {
-    for (uint32_t node = 0; node < firsts.size(); ++node) {
-      for (const uint32_t solver : solving.solvers[node]) add(solver, node);
-    }
-  });
-  return solving;
+  return std::move(solving_);
+}
+
+Solving Solving::of(const Similarity& similarity, double radius, const Context& context) {
+  return SolvingSearch(similarity, radius, context).finish();
 }
 
 size_t Solving::count(size_t node, const PositionLists& lists) const {
+  if (sizes.size() == node_of.size()) return lists[node].size();
   size_t cases = 0;
   for (const uint32_t other : lists[node]) cases += sizes[other];
   return margins[node] > 0 ? cases : cases - sizes[node] + 1;
@@ -191,27 +234,19 @@ CaseKind Solving::kind(size_t node, const Positions& alive) const {
   return found;
 }
 
-Radii choose_radii(const Similarity& similarity, const Grid& grid, size_t k,
+Radii choose_radii(const Similarity& similarity, const Positions& sample, size_t k,
                    const Context& context) {
   const size_t cases = similarity.precedents().size();
-  std::vector<double> distances = kth_distances(similarity, grid.sample(4096),
-                                                std::clamp(cases - 1, size_t{1}, k + 1), context);
+  std::vector<double> distances =
+      kth_distances(similarity, sample, std::clamp(cases - 1, size_t{1}, k + 1), context);
   distances.erase(std::remove(distances.begin(), distances.end(), HUGE_VAL), distances.end());
   const double isolating = distances.empty() ? 0 : quantile(distances, 0.99);
   constexpr size_t affordable_pairs = 10'000'000;
   const size_t most = std::max(size_t{16}, affordable_pairs / cases);
   if (most >= cases) return {isolating, isolating};
-  return {isolating, affordable_radius(similarity, grid.sample(128), isolating, most, context)};
-}
-
-std::vector<uint8_t> find_isolated(const Similarity& similarity, size_t k, double radius,
-                                   const Context& context) {
-  const Positions all = all_positions(similarity.precedents().size());
-  std::vector<uint8_t> isolated;
-  for (const double distance : kth_distances(similarity, all, k + 1, context)) {
-    isolated.push_back(distance == HUGE_VAL || !is_in_reach(distance, radius) ? 1 : 0);
-  }
-  return isolated;
+  Positions few = sample;
+  few.resize(std::min<size_t>(few.size(), 128));
+  return {isolating, affordable_radius(similarity, few, isolating, most, context)};
 }
 
 }  // namespace odx

@@ -100,7 +100,16 @@ Positions order_cases(const Precedents& precedents, const Positions& class_ranks
     }
     return a < b;
   };
-  std::sort(order.begin(), order.end(), precedes);
+  // The hashes are spread evenly, so their first bits nearly sort them.
+  const auto bucket = [&](uint32_t i) { return (hashes[i] >> 32U) * order.size() >> 32U; };
+  const PositionLists buckets = PositionLists::by_key(order.size(), mapped(order, bucket));
+  order = buckets.all();
+  auto from = order.begin();
+  for (size_t b = 0; b < order.size(); ++b) {
+    const auto to = from + static_cast<ptrdiff_t>(buckets[b].size());
+    std::sort(from, to, precedes);
+    from = to;
+  }
   return take(order, draw_lots(take(hashes, order), order.size()));
 }
 
@@ -124,7 +133,9 @@ int32_t Grid::position(size_t feature, double value) const {
   if (is_missing(value)) return absent;
   const std::vector<double>& at = knots[feature];
   if (at.empty()) return static_cast<int32_t>(value);
-  const auto below = std::upper_bound(at.begin() + 1, at.end(), value) - 1;
+  // The value may be the next knot itself.
+  const size_t knot = std::max<size_t>(count_below(at, value), 1) - 1;
+  const auto below = at.begin() + static_cast<ptrdiff_t>(knot);
   const auto whole = static_cast<int32_t>(below - at.begin()) * steps;
   if (below + 1 == at.end()) return whole;
   // Decimal data never lands on this rounding boundary, where a change of units could tip it.

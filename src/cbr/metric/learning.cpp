@@ -34,6 +34,12 @@ struct LogFactor {
   }
 };
 
+// Of a position on the grid that is not absent.
+uint32_t knot_below(uint32_t position) { return position / Grid::steps; }
+float past_knot(uint32_t position) {
+  return static_cast<float>(static_cast<int32_t>(position % Grid::steps)) / Grid::steps;
+}
+
 // What is learned of one feature. Its axis is a chain of pieces, one between each two knots.
 struct AxisShape {
   uint32_t feature = 0;
@@ -49,8 +55,8 @@ struct AxisShape {
   std::vector<float> heights;  // of the knots, and once more of the last
 
   float height_at(int32_t position) const {
-    const float* below = &heights[position / Grid::steps];
-    const float along = static_cast<float>(position % Grid::steps) / Grid::steps;
+    const float* below = &heights[knot_below(position)];
+    const float along = past_knot(position);
     return below[0] + along * (below[1] - below[0]);
   }
 };
@@ -103,7 +109,7 @@ void lay_out(AxisShape& shape, SoftAxis& axis) {
   for (size_t i = 0; i < shape.positions.size(); ++i) {
     if (shape.positions[i] >= 0) axis.coordinates[i] = shape.height_at(shape.positions[i]);
   }
-  std::fill(axis.coordinate_slopes.begin(), axis.coordinate_slopes.end(), 0);
+  axis.coordinate_slopes.set_to_zero();
 }
 
 SoftAxis start_axis(const AxisShape& shape, size_t padded_size) {
@@ -127,9 +133,9 @@ void gather_slopes(const SoftAxis& axis, float scale, AxisShape& shape) {
   shape.gap.slope = by_cost;
   std::vector<float> at_knots(shape.heights.size());
   const auto spread = [&](int32_t position, float slope) {
-    const float along = static_cast<float>(position % Grid::steps) / Grid::steps;
-    at_knots[position / Grid::steps] += slope * (1 - along);
-    at_knots[position / Grid::steps + 1] += slope * along;
+    const float along = past_knot(position);
+    at_knots[knot_below(position)] += slope * (1 - along);
+    at_knots[knot_below(position) + 1] += slope * along;
   };
   spread(shape.middle, axis.fill_slope);
   for (size_t i = 0; i < shape.positions.size(); ++i) {
@@ -304,10 +310,11 @@ std::optional<CaseMeasure> learn_measure(const TrainingCases& training, const Po
     context.progress("learning weights", static_cast<double>(step) / learning_steps);
     for (size_t a = 0; a < axes.size(); ++a) lay_out(shapes[a], axes[a]);
     if (step == learning_steps) return measure_of(training, metric, shapes, axes);
-    for (size_t i = 0; i < batch; ++i) {
+    const auto query = [&](size_t i) {
       const Turn& turn = turns[(step * batch + i) % turns.size()];
-      neighbours.learn_from(turn.query, turn.weight, axes);
-    }
+      return SoftQuery{turn.query, turn.weight};
+    };
+    neighbours.learn_from(mapped(all_positions(batch), query), axes);
     for (size_t a = 0; a < axes.size(); ++a) gather_slopes(axes[a], scale, shapes[a]);
     descend(step, training.options.has_scale, shapes);
   }

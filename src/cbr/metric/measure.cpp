@@ -2,11 +2,12 @@
 
 #include <algorithm>
 
+#include "base/quantiles.hpp"
+
 namespace odx {
 
 double Warp::operator()(double value) const {
   if (knots.empty() || is_missing(value)) return value;
-  const auto above = std::upper_bound(knots.begin() + 1, knots.end() - 1, value) - knots.begin();
   if (value < knots.front() || value > knots.back()) {
     // The last piece may be very short or very steep, so the mean slope goes on instead.
     const size_t end = value < knots.front() ? 0 : knots.size() - 1;
@@ -14,6 +15,7 @@ double Warp::operator()(double value) const {
     const double beyond = std::clamp(spans, -1e50, 1e50) * (heights.back() - heights.front());
     return heights[end] + beyond;
   }
+  const size_t above = std::max<size_t>(count_below(knots, value), 1);
   const double share = (value - knots[above - 1]) / (knots[above] - knots[above - 1]);
   return heights[above - 1] + share * (heights[above] - heights[above - 1]);
 }

@@ -21,8 +21,17 @@ struct ClassCount {
 struct Duplicates {
   Positions earliest;    // by case: the earliest case at its point
   PositionLists copies;  // by such a case
+  // By case: its class, or `shared` if it has a copy. Most neighbours need no more than this.
+  static constexpr uint16_t shared = UINT16_MAX;
+  std::vector<uint16_t> lone_classes;
   std::unordered_map<uint32_t, std::vector<ClassCount>>
       tallies;  // by such a case, if it has copies
+};
+
+// Somebody else's use for the neighbours of each query, so that one search can serve both.
+struct Onlooker {
+  size_t k = 0;  // it sees at least so many
+  Visit visit;
 };
 
 class Similarity {
@@ -53,6 +62,7 @@ class OutcomeCounter {
   OutcomeCounter(const Similarity& similarity, const Context& context)
       : precedents_(&similarity.precedents()), duplicates_(&similarity.duplicates(context)) {}
 
+  const Duplicates& duplicates() const { return *duplicates_; }
   // Valid until the next call. A count may be 0.
   const std::vector<ClassCount>& count(const Neighbour& neighbour, const Exclusion& exclusion);
 

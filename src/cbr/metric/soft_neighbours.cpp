@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "detectors/cells/lanes.hpp"
+
 namespace odx {
 namespace {
 
@@ -27,40 +29,66 @@ SoftFloats size_of(SoftFloats lanes) { return floats_of(bits_of(lanes) & INT32_M
 SoftInts are_absent(SoftFloats lanes) { return bits_of(size_of(lanes)) > 0x7F800000; }
 float sum_of(SoftFloats lanes) { return (lanes[0] + lanes[1]) + (lanes[2] + lanes[3]); }
 
+// A run of cases. Compilers take a comparison of such wide vectors apart, so masks come from signs.
+using RunFloats = float __attribute__((vector_size(soft_run * sizeof(float))));
+using RunInts = int32_t __attribute__((vector_size(soft_run * sizeof(int32_t))));
+struct FloatRun {
+  RunFloats all;
+};
+ODX_LANEWISE FloatRun run_at(const float* place) {
+  FloatRun run;
+  std::memcpy(&run.all, place, sizeof run.all);
+  return run;
+}
+ODX_LANEWISE void put_run(float* place, const FloatRun& run) {
+  std::memcpy(place, &run.all, sizeof run.all);
+}
+
 // 2^x is a power of two, made in the exponent's bits, times a polynomial in what is left.
-SoftFloats exp_of(SoftFloats x) {
-  constexpr float reach = 60;
-  x *= 1.442695F;
-  x = x < -reach ? SoftFloats{} - reach : x;
-  x = x > reach ? SoftFloats{} + reach : x;
-  const SoftInts exponent = __builtin_convertvector(x + 127.5F, SoftInts);
-  const SoftFloats r = x - __builtin_convertvector(exponent - 127, SoftFloats);
-  const SoftFloats rest =
-      1 + r * (0.6931242F + r * (0.2402265F + r * (0.0559064F + r * 0.0096663F)));
-  return rest * floats_of(exponent << 23);
+template <class Floats, class Ints>
+ODX_LANEWISE void exponentiate(Floats& x) {
+  constexpr int32_t reach = 0x42700000;  // the bits of 60
+  const auto bits = (Ints)(x * 1.442695F);
+  const Ints beyond = (bits & INT32_MAX) - reach;
+  x = (Floats)((bits & INT32_MIN) | (reach + (beyond & (beyond >> 31))));
+  const Ints exponent = __builtin_convertvector(x + 127.5F, Ints);
+  const Floats r = x - __builtin_convertvector(exponent - 127, Floats);
+  const Floats rest = 1 + r * (0.6931242F + r * (0.2402265F + r * (0.0559064F + r * 0.0096663F)));
+  x = rest * (Floats)(exponent << 23);
 }
 
 float gap_difference(const SoftAxis& axis, float query) {
   return std::sqrt((query - axis.fill) * (query - axis.fill) + axis.cost * axis.cost);
 }
 
+// For the cases from `from` up to `to`.
 template <Metric metric>
-void add_differences(const SoftAxis& axis, float query, std::vector<float>& sums) {
-  const auto add = [size = sums.size(), sum = sums.data(),
-                    stored = axis.coordinates.data()](const auto& difference) {
-    for (size_t i = 0; i < size; i += soft_width) {
-      const SoftFloats d = difference(floats_at(stored + i));
-      put_floats(sum + i, floats_at(sum + i) + (metric == Metric::manhattan ? d : d * d));
-    }
+ODX_LANEWISE void add_differences(const SoftAxis& axis, float query, size_t from, size_t to,
+                                  float* sums) {
+  const float* stored = axis.coordinates.data();
+  const auto add = [&](size_t i, const RunInts& bits) {
+    const auto d = (RunFloats)bits;
+    put_run(sums + i, {run_at(sums + i).all + (metric == Metric::manhattan ? d : d * d)});
   };
+  const RunFloats at = query - RunFloats{};
   if (axis.categorical) {
-    const SoftFloats cost = SoftFloats{} + axis.cost;
-    add([=](SoftFloats stored) { return only_where(stored != query, cost); });
+    const auto cost = (RunInts)(axis.cost - RunFloats{});
+    for (size_t i = from; i < to; i += soft_run) {
+      const RunInts size = (RunInts)(run_at(stored + i).all - at) & INT32_MAX;
+      add(i, cost & (-size >> 31));
+    }
   } else if (axis.has_gaps) {
-    const SoftFloats gap = SoftFloats{} + gap_difference(axis, query);
-    add([=](SoftFloats stored) { return are_absent(stored) ? gap : size_of(stored - query); });
+    const auto gap = (RunInts)(gap_difference(axis, query) - RunFloats{});
+    for (size_t i = from; i < to; i += soft_run) {
+      const RunInts size = (RunInts)(run_at(stored + i).all - at) & INT32_MAX;
+      const RunInts absent = (0x7F800000 - size) >> 31;
+      add(i, (gap & absent) | (size & ~absent));
+    }
   } else {
-    add([=](SoftFloats stored) { return size_of(stored - query); });
+#pragma GCC unroll 4
+    for (size_t i = from; i < to; i += soft_run) {
+      add(i, (RunInts)(run_at(stored + i).all - at) & INT32_MAX);
+    }
   }
 }
 
@@ -80,6 +108,17 @@ void add_slopes(SoftAxis& axis, size_t query, const float* pulls, const Position
   }
   float* slopes = axis.coordinate_slopes.data();
   SoftFloats on_gaps{};
+  if (is_manhattan && !axis.has_gaps) {
+    for (const uint32_t i : pulled) {
+      const SoftFloats offset = floats_at(stored + i) - at;
+      const SoftFloats slope = only_where(
+          offset != 0, floats_of(bits_of(floats_at(pulls + i)) ^ (bits_of(offset) & INT32_MIN)));
+      put_floats(slopes + i, floats_at(slopes + i) + slope);
+      total += slope;
+    }
+    slopes[query] -= sum_of(total);
+    return;
+  }
   for (const uint32_t i : pulled) {
     const SoftFloats pull = floats_at(pulls + i);
     const SoftFloats offset = floats_at(stored + i) - at;
@@ -97,9 +136,33 @@ void add_slopes(SoftAxis& axis, size_t query, const float* pulls, const Position
   axis.cost_slope += gap_pull * axis.cost;
 }
 
+// Pulls sum to zero, since a distance that all neighbours share changes no vote. Without the faint
+// ones they do not, and an axis on which every other patient is far away would grow without end.
+void balance_pulls(float* pulls, Positions& pulled) {
+  SoftFloats inward{};
+  SoftFloats outward{};
+  for (const uint32_t i : pulled) {
+    const SoftFloats pull = floats_at(pulls + i);
+    inward += only_where(pull > 0, pull);
+    outward -= only_where(pull < 0, pull);
+  }
+  const float matched = std::min(sum_of(inward), sum_of(outward));
+  if (matched == 0) return pulled.clear();
+  const SoftFloats in_factor = SoftFloats{} + matched / sum_of(inward);
+  const SoftFloats out_factor = SoftFloats{} + matched / sum_of(outward);
+  for (const uint32_t i : pulled) {
+    const SoftFloats pull = floats_at(pulls + i);
+    put_floats(pulls + i, pull * (pull > 0 ? in_factor : out_factor));
+  }
+}
+
 }  // namespace
 
-float portable_exp(float x) { return exp_of(SoftFloats{} + x)[0]; }
+float portable_exp(float x) {
+  SoftFloats lanes = SoftFloats{} + x;
+  exponentiate<SoftFloats, SoftInts>(lanes);
+  return lanes[0];
+}
 
 SoftNeighbours::SoftNeighbours(Metric metric, std::vector<int32_t> outcomes,
                                std::vector<int32_t> patients)
@@ -107,105 +170,132 @@ SoftNeighbours::SoftNeighbours(Metric metric, std::vector<int32_t> outcomes,
       size_(outcomes.size()),
       outcomes_(std::move(outcomes)),
       patients_(std::move(patients)) {
-  const size_t padded = (size_ + soft_width - 1) / soft_width * soft_width;
+  const size_t padded = (size_ + soft_run - 1) / soft_run * soft_run;
   outcomes_.resize(padded, -1);
   patients_.resize(padded, -1);
-  distances_.resize(padded);
-  pulls_.resize(padded);
+  for (View& view : views_) {
+    view.distances.resize(padded);
+    view.pulls.resize(padded);
+  }
 }
 
-void SoftNeighbours::learn_from(size_t query, float weight, std::vector<SoftAxis>& axes) {
-  if (metric_ == Metric::manhattan) {
-    learn<Metric::manhattan>(query, weight, axes);
-  } else {
-    learn<Metric::euclidean>(query, weight, axes);
+void SoftNeighbours::learn_from(const std::vector<SoftQuery>& queries,
+                                std::vector<SoftAxis>& axes) {
+  for (size_t first = 0; first < queries.size(); first += group_size) {
+    const size_t count = std::min(group_size, queries.size() - first);
+    for (size_t q = 0; q < count; ++q) views_[q].query = queries[first + q];
+    if (metric_ == Metric::manhattan) {
+      learn<Metric::manhattan>(count, axes);
+    } else {
+      learn<Metric::euclidean>(count, axes);
+    }
   }
 }
 
 template <Metric metric>
-void SoftNeighbours::learn(size_t query, float weight, std::vector<SoftAxis>& axes) {
-  for (size_t i = 0; i < padded_size(); i += soft_width) {
-    const SoftInts barred = lanes_at<SoftInts>(&patients_[i]) == patients_[query];
-    put_floats(&distances_[i], only_where(barred, SoftFloats{} + out_of_reach));
-  }
-  std::fill(distances_.begin() + static_cast<ptrdiff_t>(size_), distances_.end(), out_of_reach);
-  for (const SoftAxis& axis : axes) {
-    const float at = axis.coordinates[query];
-    if (!std::isnan(at)) add_differences<metric>(axis, at, distances_);
-  }
-  if (metric == Metric::euclidean) {
-    for (float& distance : distances_) {
-      if (distance < out_of_reach) distance = std::sqrt(distance + 1e-12F);
+void SoftNeighbours::measure(size_t count, const std::vector<SoftAxis>& axes) {
+  constexpr size_t stretch = 256;  // cases, so that the group's sums stay in the nearest cache
+  with_wide_vectors([&] {
+    for (size_t from = 0; from < padded_size(); from += stretch) {
+      const size_t to = std::min(from + stretch, padded_size());
+      for (size_t q = 0; q < count; ++q) {
+        const int32_t patient = patients_[views_[q].query.at];
+        float* distances = views_[q].distances.data();
+        for (size_t i = from; i < to; i += soft_width) {
+          const SoftInts barred = lanes_at<SoftInts>(&patients_[i]) == patient;
+          put_floats(distances + i, only_where(barred, SoftFloats{} + out_of_reach));
+        }
+      }
+      for (const SoftAxis& axis : axes) {
+        for (size_t q = 0; q < count; ++q) {
+          const float at = axis.coordinates[views_[q].query.at];
+          if (!std::isnan(at))
+            add_differences<metric>(axis, at, from, to, views_[q].distances.data());
+        }
+      }
     }
-  }
-  if (!weigh_neighbours(query)) return;
-  for (const uint32_t i : pulled_) put_floats(&pulls_[i], floats_at(&pulls_[i]) * weight);
-  if (metric == Metric::euclidean) {
-    for (const uint32_t i : pulled_) {
-      put_floats(&pulls_[i], floats_at(&pulls_[i]) / floats_at(&distances_[i]));
+  });
+}
+
+template <Metric metric>
+void SoftNeighbours::learn(size_t count, std::vector<SoftAxis>& axes) {
+  measure<metric>(count, axes);
+  for (size_t q = 0; q < count; ++q) {
+    View& view = views_[q];
+    float* distances = view.distances.data();
+    float* pulls = view.pulls.data();
+    std::fill(distances + size_, distances + padded_size(), out_of_reach);
+    for (size_t i = 0; metric == Metric::euclidean && i < size_; ++i) {
+      if (distances[i] < out_of_reach) distances[i] = std::sqrt(distances[i] + 1e-12F);
+    }
+    weigh_neighbours(view);
+    for (const uint32_t i : view.pulled) {
+      const SoftFloats pull = floats_at(pulls + i) * view.query.weight;
+      put_floats(pulls + i, metric == Metric::euclidean ? pull / floats_at(distances + i) : pull);
     }
   }
   for (SoftAxis& axis : axes) {
-    if (std::isnan(axis.coordinates[query])) continue;
-    add_slopes<metric>(axis, query, pulls_.data(), pulled_);
+    for (size_t q = 0; q < count; ++q) {
+      const View& view = views_[q];
+      if (view.pulled.empty() || std::isnan(axis.coordinates[view.query.at])) continue;
+      add_slopes<metric>(axis, view.query.at, view.pulls.data(), view.pulled);
+    }
   }
 }
 
 // The loss is -log(chance + slack): the slack keeps a mislabelled case from pulling without end.
-bool SoftNeighbours::weigh_neighbours(size_t query) {
+void SoftNeighbours::weigh_neighbours(View& view) const {
   constexpr float slack = 0.01F;
   constexpr float least_pull = 1e-4F;
-  SoftFloats least = SoftFloats{} + out_of_reach;
-  for (size_t i = 0; i < padded_size(); i += soft_width) {
-    const SoftFloats distance = floats_at(&distances_[i]);
-    least = distance < least ? distance : least;
+  const size_t size = padded_size();
+  const float* distances = view.distances.data();
+  float* pulls = view.pulls.data();
+  view.pulled.clear();
+  std::array<SoftFloats, soft_run / soft_width> least{};
+  least.fill(SoftFloats{} + out_of_reach);
+  for (size_t i = 0; i < size; i += soft_run) {
+#pragma GCC unroll 4
+    for (size_t part = 0; part < soft_run / soft_width; ++part) {
+      const SoftFloats distance = floats_at(distances + i + part * soft_width);
+      least[part] = distance < least[part] ? distance : least[part];
+    }
   }
-  const float nearest = std::min({least[0], least[1], least[2], least[3]});
-  if (nearest >= out_of_reach) return false;
+  float nearest = out_of_reach;
+  for (const SoftFloats each : least)
+    nearest = std::min({nearest, each[0], each[1], each[2], each[3]});
+  if (nearest >= out_of_reach) return;
 
-  const auto agrees = [&](size_t i) {
-    return lanes_at<SoftInts>(&outcomes_[i]) == outcomes_[query];
+  with_wide_vectors([&] {
+    for (size_t i = 0; i < size; i += soft_run) {
+      FloatRun says{nearest - run_at(distances + i).all};
+      exponentiate<RunFloats, RunInts>(says.all);
+      put_run(pulls + i, says);
+    }
+  });
+  const auto agrees = [outcomes = outcomes_.data(), own = outcomes_[view.query.at]](size_t i) {
+    return lanes_at<SoftInts>(outcomes + i) == own;
   };
   SoftFloats all{};
   SoftFloats agreeing{};
-  for (size_t i = 0; i < padded_size(); i += soft_width) {
-    const SoftFloats say = exp_of(nearest - floats_at(&distances_[i]));
-    put_floats(&pulls_[i], say);
-    all += say;
-    agreeing += only_where(agrees(i), say);
+  for (size_t i = 0; i < size; i += soft_width) {
+    all += floats_at(pulls + i);
+    agreeing += only_where(agrees(i), floats_at(pulls + i));
   }
   const float chance = sum_of(agreeing) / sum_of(all);
   const float unit = 1 / (sum_of(all) * (chance + slack));
   const SoftFloats towards = SoftFloats{} + unit * (1 - chance);
   const SoftFloats away = SoftFloats{} - unit * chance;
-  pulled_.clear();
-  for (uint32_t i = 0; i < padded_size(); i += soft_width) {
-    const SoftFloats pull = floats_at(&pulls_[i]) * (agrees(i) ? towards : away);
-    put_floats(&pulls_[i], pull);
-    if (sum_of(size_of(pull)) > least_pull) pulled_.push_back(i);
+  // With no branch, which a CPU could not predict.
+  view.pulled.resize(size / soft_width);
+  size_t kept = 0;
+  for (uint32_t i = 0; i < size; i += soft_width) {
+    const SoftFloats pull = floats_at(pulls + i) * (agrees(i) ? towards : away);
+    put_floats(pulls + i, pull);
+    view.pulled[kept] = i;
+    kept += sum_of(size_of(pull)) > least_pull ? 1 : 0;
   }
-  balance_pulls();
-  return !pulled_.empty();
-}
-
-// Pulls sum to zero, since a distance that all neighbours share changes no vote. Without the faint
-// ones they do not, and an axis on which every other patient is far away would grow without end.
-void SoftNeighbours::balance_pulls() {
-  SoftFloats inward{};
-  SoftFloats outward{};
-  for (const uint32_t i : pulled_) {
-    const SoftFloats pull = floats_at(&pulls_[i]);
-    inward += only_where(pull > 0, pull);
-    outward -= only_where(pull < 0, pull);
-  }
-  const float matched = std::min(sum_of(inward), sum_of(outward));
-  if (matched == 0) return pulled_.clear();
-  const SoftFloats in_factor = SoftFloats{} + matched / sum_of(inward);
-  const SoftFloats out_factor = SoftFloats{} + matched / sum_of(outward);
-  for (const uint32_t i : pulled_) {
-    const SoftFloats pull = floats_at(&pulls_[i]);
-    put_floats(&pulls_[i], pull * (pull > 0 ? in_factor : out_factor));
-  }
+  view.pulled.resize(kept);
+  balance_pulls(pulls, view.pulled);
 }
 
 }  // namespace odx
