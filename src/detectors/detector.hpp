@@ -57,6 +57,8 @@ class Detector {
   virtual const Index* index() const { return nullptr; }
   // The model of the cells, if the method keeps one.
   virtual const CellView* cells() const { return nullptr; }
+  // Whether each expected value is its column's median or commonest, whatever else the row holds.
+  virtual bool expects_the_typical() const { return false; }
   // The score above which the method itself flags a row, if it has a rule of its own.
   virtual std::optional<double> threshold() const { return std::nullopt; }
 };

@@ -47,7 +47,11 @@ struct Sentence {
     const std::string suggested = expected(feature);
     const std::string usual = range_text(schema, rows, feature, *detector, wording);
     std::string text = cell(feature);
-    if (!suggested.empty()) {
+    if (!suggested.empty() && detector->detector().expects_the_typical()) {
+      text +=
+          concat(schema.features[feature].categorical ? "; the commonest is " : "; the median is ",
+                 suggested);
+    } else if (!suggested.empty()) {
       text += concat("; the other ", used_features(schema).size() > 1 ? "values" : "rows",
                      " suggest ", suggested);
     }

@@ -16,6 +16,7 @@ inline constexpr std::initializer_list<Option> declared_fit_options{
     Option("method", R"("auto")"), Option("history", R"("all")"), "k",
     Option("aggregate", R"("mean")"), Option("metric", R"("euclidean")"), "radius",
     Option("scale", R"("robust")"), Option("alpha", "0.01"), "contamination",
+    Option("trees", "100"), "sample_size", "hidden", "epochs", Option("learning_rate", "0.02"),
     // The case base
     Option("classifier", R"("distance")"), Option("drop_outliers", "false"),
     Option("density", R"("robust")"), Option("rule", R"("map")"), "priors", "thresholds", "costs",

@@ -55,9 +55,16 @@ static const char* fit_options(const trial* t, int threads) {
 }
 
 static void for_each_trial(void (*check)(const trial*)) {
-  const char* methods[] = {
-      "auto\"", "gmm\"", "knn\"",
-      "lof\"",  "db\"",  "knn\", \"metric\": \"manhattan\", \"aggregate\": \"median\", \"k\": 4"};
+  const char* methods[] = {"auto\"",
+                           "gmm\"",
+                           "knn\"",
+                           "lof\"",
+                           "db\"",
+                           "knn\", \"metric\": \"manhattan\", \"aggregate\": \"median\", \"k\": 4",
+                           "copod\"",
+                           "ecod\"",
+                           "iforest\", \"trees\": 20",
+                           "autoencoder\", \"epochs\": 2"};
   /* Both are prime. The larger is more than the default samples for its core. */
   const size_t sizes[] = {61, 1601};
   for (size_t i = 0; i < COUNT(methods) * COUNT(sizes); ++i) {
@@ -121,7 +128,7 @@ static void check_equal_rows_of_other_patients(const trial* t) {
   copies.cells = cells;
   copies.rows = COPIES;
   /* Two rows of one patient would be each other's history. */
-  const int has_history = strstr(t->options, "auto") || strstr(t->options, "gmm");
+  const int has_history = strstr(t->options, "auto\"") || strstr(t->options, "gmm");
   copies.options = format("%s%s", t->options, has_history ? ", \"history\": \"none\"" : "");
   const odx_model* model = must_fit(t->table, fit_options(&copies, 1));
   const odx_table* together = must(odx_score, model, arranged(&copies, COPIES, 0, 1, 0, 1), NULL);
@@ -195,7 +202,8 @@ static void contributions_sum_to_the_score_and_flags_follow_the_p_value(void** s
 
 static void extreme_magnitudes_give_finite_results(void** state) {
   (void)state;
-  const char* methods[] = {"auto", "gmm", "knn", "lof", "db"};
+  const char* methods[] = {"auto",  "gmm",  "knn",     "lof",        "db",
+                           "copod", "ecod", "iforest", "autoencoder"};
   const double extremes[] = {1e100, -1e100, 1e-300, 5e-324, 0, 1};
   for (size_t round = 0; round < 12 * COUNT(methods); ++round) {
     const size_t rows = 3 + round % 7 * round % 50;

@@ -80,7 +80,8 @@ static void lof_finds_far_rows_when_nearly_all_are_equal(void** state) {
 static void a_new_row_has_its_exact_match_as_its_first_neighbour(void** state) {
   (void)state;
   const double* cells = plausible_patients(100);
-  const char* methods[] = {"auto", "gmm", "knn", "lof", "db"};
+  const char* methods[] = {"auto",  "gmm",  "knn",     "lof",        "db",
+                           "copod", "ecod", "iforest", "autoencoder"};
   for (size_t i = 0; i < COUNT(methods); ++i) {
     const odx_model* model =
         must_fit(lab_table(100, cells), format("{\"method\": \"%s\"}", methods[i]));
@@ -228,7 +229,8 @@ static void the_alarm_rate_is_near_alpha_with_and_without_gaps(void** state) {
 
 static void a_row_without_labs_is_not_called_normal(void** state) {
   (void)state;
-  const char* methods[] = {"auto", "gmm", "knn", "lof", "db"};
+  const char* methods[] = {"auto",  "gmm",  "knn",     "lof",        "db",
+                           "copod", "ecod", "iforest", "autoencoder"};
   const double cells[] = {NAN, NAN, NAN, NAN, NAN, 60, NAN, NAN, NAN, NAN, 455, NAN, NAN, NAN, NAN};
   const odx_table* table = lab_table(300, plausible_patients(300));
   for (size_t i = 0; i < COUNT(methods); ++i) {

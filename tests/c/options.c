@@ -9,7 +9,8 @@ static void a_fit_refuses_bad_options(void** state) {
       {"{\"neighbors\": 3}", "\"neighbors\" is not an option of odx_fit"},
       {"{\"neighbors\": 3}", "\"contamination\""},
       {"{\"method\": \"forest\"}",
-       "\"auto\", \"knn\", \"lof\", \"db\" and \"gmm\", not \"forest\""},
+       "\"auto\", \"knn\", \"lof\", \"db\", \"gmm\", \"copod\", \"ecod\", \"iforest\" and "
+       "\"autoencoder\", not \"forest\""},
       {"{\"method\": \"lof\", \"aggregate\": \"mean\"}", "\"aggregate\" is not an option"},
       {"{\"method\": \"gmm\", \"scale\": \"none\"}", "with method \"gmm\""},
       {"{\"method\": \"db\", \"radius\": 1, \"alpha\": 0.1}", "\"alpha\" is not an option"},

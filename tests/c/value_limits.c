@@ -4,7 +4,8 @@
 #define PH "\"limits\": {\"pH\": [6.3, 8]}"
 
 enum { rows = 80, wrong = 3 };
-static const char* const methods[] = {"auto", "gmm", "knn", "lof", "db"};
+static const char* const methods[] = {"auto",  "gmm",  "knn",     "lof",        "db",
+                                      "copod", "ecod", "iforest", "autoencoder"};
 
 static double ph(size_t row) { return 7.3 + (double)(row * 7 % 20) / 100; }
 static double slipped_ph(size_t row) { return row == wrong ? 74 : ph(row); }

@@ -83,6 +83,12 @@ CASES = {
     "lof_on_a_mess": audit("messy_past", "messy_july", method="lof"),
     "db": audit("past", "july", method="db", scale="standard"),
     "gmm": audit("past", "july", method="gmm", alpha=0.05),
+    "copod": audit("past", "july", method="copod", by="diagnosis"),
+    "ecod_on_a_mess": audit("messy_past", "messy_july", method="ecod"),
+    "iforest_on_a_mess": audit("messy_past", "messy_july", method="iforest", trees=30),
+    "autoencoder_on_a_mess": audit(
+        "messy_past", "messy_july", method="autoencoder", hidden=[8, 2, 8], epochs=20
+    ),
     "subgroups": audit("past", "july", by="diagnosis"),
     "distance": reasoning("past", "july"),
     "distance_on_a_mess": reasoning("messy_past", "messy_july", **MESSY),

@@ -40,7 +40,8 @@
 #' @param outcome The column to propose for new cases, which makes the model a case base. It may
 #'   hold classes or a measurement.
 #' @param effect A column that says what came of each case, shown with each precedent.
-#' @param method The detector: `"auto"` (the default), `"knn"`, `"lof"`, `"db"` or `"gmm"`.
+#' @param method The detector: `"auto"` (the default), `"gmm"`, `"knn"`, `"lof"`, `"db"`,
+#'   `"copod"`, `"ecod"`, `"iforest"` or `"autoencoder"`.
 #' @param classifier `"distance"` (the default), `"bayes"` or `"regression"`.
 #' @param k The number of neighbours, never counting the row itself.
 #' @param aggregate How `"knn"` turns k distances into a score: `"mean"` (the default), `"largest"`
@@ -49,6 +50,14 @@
 #' @param radius For `"db"`, the distance within which a row needs more than `k` others. For a case
 #'   base, the distance within which one case can solve another.
 #' @param scale `"robust"` (the default), `"standard"`, `"minmax"` or `"none"`.
+#' @param trees The number of trees of `"iforest"`; by default 100.
+#' @param sample_size How many rows each tree of `"iforest"` is grown on, by default 256; or the
+#'   most that `"autoencoder"` learns from, by default 8,000.
+#' @param hidden For `"autoencoder"`, the units of each hidden layer: `c(16, 4, 16)`. By default
+#'   there are three layers: 32, half the number of features (from 1 to 8), and 32.
+#' @param epochs How many times `"autoencoder"` goes through its sample; by default from 100 for a
+#'   small table down to 5 for a large one.
+#' @param learning_rate The size of the first steps of that training; by default 0.02.
 #' @param types By column name, `"numeric"` or `"categorical"`: `c(ward = "categorical")`.
 #' @param weights By column name, a multiplier of the scaled differences: `c(age = 0.5)`.
 #' @param missing By column name, the codes that mean missing: `list(chol = c(0, 999))`.
@@ -71,14 +80,17 @@ odx_fit <- function(data, formula = NULL, ..., id = NULL, features = NULL, by = 
                     aggregate = NULL, metric = NULL, radius = NULL, scale = NULL, types = NULL,
                     weights = NULL, missing = NULL, alpha = NULL, contamination = NULL,
                     threads = NULL, limits = NULL, time = NULL, history = NULL, names_from = NULL,
-                    values_from = NULL, units_from = NULL) {
+                    values_from = NULL, units_from = NULL, trees = NULL, sample_size = NULL,
+                    hidden = NULL, epochs = NULL, learning_rate = NULL) {
   options <- list(
     ...,
     id = id, features = features, by = by, outcome = outcome, effect = effect, method = method,
     classifier = classifier, k = k, aggregate = aggregate, metric = metric, radius = radius,
     scale = scale, types = types, weights = weights, missing = missing, alpha = alpha,
     contamination = contamination, threads = threads, limits = limits, time = time,
-    history = history, names_from = names_from, values_from = values_from, units_from = units_from
+    history = history, names_from = names_from, values_from = values_from, units_from = units_from,
+    trees = trees, sample_size = sample_size, hidden = hidden, epochs = epochs,
+    learning_rate = learning_rate
   )
   if (is_remote(data)) {
     fit_remote(data, formula, options)

@@ -31,7 +31,12 @@ odx_fit(
   history = NULL,
   names_from = NULL,
   values_from = NULL,
-  units_from = NULL
+  units_from = NULL,
+  trees = NULL,
+  sample_size = NULL,
+  hidden = NULL,
+  epochs = NULL,
+  learning_rate = NULL
 )
 }
 \arguments{
@@ -60,7 +65,8 @@ hold classes or a measurement.}
 
 \item{effect}{A column that says what came of each case, shown with each precedent.}
 
-\item{method}{The detector: \code{"auto"} (the default), \code{"knn"}, \code{"lof"}, \code{"db"} or \code{"gmm"}.}
+\item{method}{The detector: \code{"auto"} (the default), \code{"gmm"}, \code{"knn"}, \code{"lof"}, \code{"db"},
+\code{"copod"}, \code{"ecod"}, \code{"iforest"} or \code{"autoencoder"}.}
 
 \item{classifier}{\code{"distance"} (the default), \code{"bayes"} or \code{"regression"}.}
 
@@ -101,6 +107,19 @@ learns nothing from it.}
 
 \item{names_from, values_from, units_from}{For a table with one line for each result: the column or
 columns that name the test, the column of results, and the column of units.}
+
+\item{trees}{The number of trees of \code{"iforest"}; by default 100.}
+
+\item{sample_size}{How many rows each tree of \code{"iforest"} is grown on, by default 256; or the
+most that \code{"autoencoder"} learns from, by default 8,000.}
+
+\item{hidden}{For \code{"autoencoder"}, the units of each hidden layer: \code{c(16, 4, 16)}. By default
+there are three layers: 32, half the number of features (from 1 to 8), and 32.}
+
+\item{epochs}{How many times \code{"autoencoder"} goes through its sample; by default from 100 for a
+small table down to 5 for a large one.}
+
+\item{learning_rate}{The size of the first steps of that training; by default 0.02.}
 }
 \value{
 A model of class \code{odx_model}.

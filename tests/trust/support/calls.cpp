@@ -145,6 +145,10 @@ const std::vector<std::string>& model_kinds() {
       R"({"method": "gmm", "alpha": 0.05, "outcome": "diagnosis", "classifier": "regression",
           "drop_outliers": true})",
       R"({"id": "patient", "outcome": "hgb", "types": {"hgb": "numeric"}})",
+      R"({"method": "copod", "weights": {"age": 2}})",
+      R"({"method": "ecod", "id": "patient", "by": "sex"})",
+      R"({"method": "iforest", "trees": 3, "sample_size": 8, "id": "patient"})",
+      R"({"method": "autoencoder", "hidden": [2], "epochs": 1, "learning_rate": 0.1})",
   };
   return all;
 }

@@ -17,6 +17,11 @@ std::string Trial::answer(const odx_model* model) const {
   return outputs.bits();
 }
 
+static bool depends_on_the_method(const Verb& verb) {
+  const std::string& name = verb.name;
+  return name == "fit" || name == "score" || name == "explain" || name == "save" || name == "load";
+}
+
 void for_each_trial(size_t rows, int threads, const std::function<void(const Trial&)>& run) {
   const Owned<odx_table> training = patients(rows, 1);
   const Owned<odx_table> fresh = patients(rows, 2);
@@ -28,6 +33,7 @@ void for_each_trial(size_t rows, int threads, const std::function<void(const Tri
       const bool needs_classes = verb.name == "competence" || verb.name == "prune";
       if (needs_classes && fit_options.find("diagnosis") == std::string::npos) continue;
       if (verb.name == "influence" && kind > 0) continue;  // It takes no model.
+      if (kind >= first_detector_only_kind && !depends_on_the_method(verb)) continue;
       const std::string name = verb.name + " with model " + std::to_string(kind);
       const std::string options =
           with_threads(verb.name == "fit" ? fit_options : verb.options, threads);

@@ -42,7 +42,7 @@ test_that("a sick patient comes after an impossible value", {
 })
 
 test_that("every flagged row has a finding and no other has, under any method", {
-  for (method in c("auto", "gmm", "knn", "lof", "db")) {
+  for (method in c("auto", "gmm", "knn", "lof", "db", "copod", "ecod", "iforest", "autoencoder")) {
     model <- fit_quietly(labs(), id = "patient", method = method)
     found <- odx_cells(model)
     expect_setequal(found$row, which(odx_score(model)$outlier))

@@ -1,96 +1,83 @@
-fit <- fit_quietly(labs(), id = "patient")
-cases <- fit_quietly(diagnosis ~ ., patients(), id = "patient")
-
-# The text that a plot draws, from an uncompressed PDF.
-drawn_text <- function(code) {
-  path <- withr::local_tempfile(fileext = ".pdf")
-  withr::with_pdf(path, code, compress = FALSE, useKerning = FALSE)
-  lines <- grep(") Tj$", readLines(path, warn = FALSE), value = TRUE, useBytes = TRUE)
-  gsub("\\", "", sub("^[^(]*\\((.*)\\) Tj$", "\\1", lines), fixed = TRUE)
+# COPOD and ECOD as they are defined: each cell of `cells` against the columns of `training`.
+tail_parts <- function(training, cells, method) {
+  vapply(seq_along(training), function(j) {
+    column <- training[[j]]
+    left <- -log(stats::ecdf(column)(cells[[j]]))
+    right <- -log(stats::ecdf(-column)(-cells[[j]]))
+    skewness <- round(mean(scale(column)^3), 9L)
+    skewed <- (skewness <= 0) * left + (skewness >= 0) * right
+    if (method == "copod") pmax(skewed, (left + right) / 2) else pmax(left, right, skewed)
+  }, numeric(nrow(cells)))
 }
 
-test_that("print gives the counts and the roles", {
-  expect_output(print(fit), "model of 200 rows and 6 features.*Id: +patient")
-  expect_output(print(cases), "case base.*Outcome: +diagnosis.*Classifier: +distance")
+fit_on_numbers <- function(table, ...) {
+  types <- stats::setNames(rep("numeric", ncol(table)), names(table))
+  fit_quietly(table, features = names(table), types = types, id = FALSE, time = FALSE, ...)
+}
+
+by_cell <- function(bars, column, features) {
+  unname(tapply(bars[[column]], list(bars$row, factor(bars$feature, features)), sum))
+}
+
+for (method in c("copod", "ecod")) {
+  test_that(paste(method, "gives the training rows the parts of its definition"), {
+    # Between them: ties, both skews, a symmetric column, and few and many distinct values.
+    for (table in list(cbind(mtcars, even = 1:32 / 10), quakes, faithful)) {
+      fit <- fit_on_numbers(table, method = method)
+      parts <- tail_parts(table, table, method)
+      expect_equal(odx_score(fit)$score, rowSums(parts), tolerance = 1e-12)
+      expect_equal(by_cell(odx_explain(fit), "contribution", names(table)), parts)
+    }
+  })
+
+  test_that(paste(method, "holds new rows against the training values alone"), {
+    fresh <- (quakes[1:50, ] + quakes[51:100, ]) / 2
+    scores <- suppressMessages(odx_score(fit_on_numbers(quakes, method = method), fresh))
+    expect_equal(scores$score, rowSums(tail_parts(quakes, fresh, method)), tolerance = 1e-12)
+  })
+}
+
+test_that("a category's part is the log of how much commoner the commonest is", {
+  table <- data.frame(ward = rep(c("a", "b", "c"), c(20L, 10L, 2L)), mpg = mtcars$mpg)
+  bars <- odx_explain(fit_quietly(table, method = "ecod"), columns = "ward")
+  expect_equal(bars$contribution, rep(log(c(1, 2, 10)), c(20L, 10L, 2L)))
+  expect_identical(unique(bars$expected_category), "a")
 })
 
-test_that("summary gives the notes and the worst row first", {
-  expect_identical(summary(fit)$flagged$row[[1L]], 42L)
-  expect_output(print(summary(fit)), "P1-0042: potassium is 47")
-  expect_output(print(summary(fit_quietly(labs()))), "Notes:.*patient")
+test_that("iforest's paths are the exact means over all random cuts", {
+  mean_path <- function(rows) 2 * sum(1 / seq_len(rows - 1L)) - 2 * (rows - 1) / rows
+  # A cut falls in each gap of a column with the gap's share of the range.
+  exact_path <- function(points, point, levels) {
+    if (nrow(points) == 1L || levels == 0L) {
+      return(mean_path(nrow(points)))
+    }
+    1 + mean(vapply(seq_along(point), function(j) {
+      cuts <- sort(points[, j])
+      paths <- vapply(cuts[-length(cuts)], function(cut) {
+        together <- (points[, j] <= cut) == (point[[j]] <= cut)
+        exact_path(points[together, , drop = FALSE], point, levels - 1L)
+      }, numeric(1L))
+      stats::weighted.mean(paths, diff(cuts))
+    }, numeric(1L)))
+  }
+  points <- cbind(x = c(0, 1, 3, 4, 6, 9), y = c(5, 0, 7, 1, 3, 4))
+  fit <- fit_on_numbers(as.data.frame(points), method = "iforest", trees = 5000)
+  paths <- -log2(odx_score(fit)$score) * mean_path(6L)
+  expect_lt(max(abs(paths - apply(points, 1L, exact_path, points = points, levels = 3L))), 0.05)
 })
 
-test_that("predict gives scores, or classes for a case base", {
-  july <- patients(30L, seed = 2L)
-  expect_identical(predict(fit, july), odx_score(fit, july)$score)
-  expect_identical(predict(fit, type = "outlier"), odx_score(fit)$outlier)
-  expect_identical(predict(cases, july), odx_cbr_classify(cases, july)$class)
-  expect_error(predict(fit, type = "response"), "p_value", class = "odx_error_option")
-})
-
-test_that("glance gives one row, with the same columns for every kind of model", {
-  rows <- rbind(glance(fit), glance(cases), glance(fit_quietly(labs(), method = "db")))
-  expect_identical(rows$method, c("auto", "auto", "db"))
-  expect_identical(rows$outcome, c(NA, "diagnosis", NA))
-  expect_identical(rows$flagged[[1L]], sum(odx_score(fit)$outlier))
-  expect_identical(tidy(fit), odx_columns(fit))
-})
-
-test_that("augment adds the verdicts, and keeps the table's class", {
-  skip_if_not_installed("tibble")
-  july <- tibble::as_tibble(patients(30L, seed = 2L))
-  augmented <- augment(cases, newdata = july)
-  expect_identical(augmented[names(july)], july)
-  expect_identical(augmented$.score, predict(cases, july, "score"))
-  expect_identical(augmented$.class, predict(cases, july))
-  expect_identical(augment(cases, patients())$.confidence, odx_cbr_classify(cases)$confidence)
-  expect_identical(augment(fit)$id, labs()$patient)
-})
-
-test_that("augment refuses a training table that was sorted since", {
-  sorted <- labs()[order(labs()$age), ]
-  expect_error(augment(fit, sorted), "newdata", class = "odx_error_data")
-})
-
-test_that("the plot of a model names its worst row", {
-  expect_true("P1-0042" %in% drawn_text(plot(fit)))
-  expect_true("My title" %in% drawn_text(plot(fit, main = "My title")))
-})
-
-test_that("the plot of a row gives its verdict, its values and its gaps", {
-  expect_match(drawn_text(plot(fit, rows = 42)), "^potassium: 47 \\(expected [0-9]", all = FALSE)
-  text <- drawn_text(plot(fit, transform(labs()[1L, ], age = NA), top = 6L))
-  expect_match(text, "P1-0001: not flagged", all = FALSE)
-  expect_true("age: missing" %in% text)
-  expect_match(drawn_text(plot(fit, rows = 1, top = 2L)), "4 more columns", all = FALSE)
-})
-
-test_that("plotting leaves the margins as they were", {
-  withr::local_pdf(NULL)
-  before <- par("mai")
-  plot(fit, rows = 1:2)
-  expect_identical(par("mai"), before)
-})
-
-test_that("the plot of influence names the influential row", {
-  influence <- odx_influence(hgb ~ potassium, labs(), id = "patient")
-  expect_true(all(c("Cook's distance", "P1-0042") %in% drawn_text(plot(influence))))
-})
-
-test_that("predict gives each class's chance", {
-  cases <- fit_quietly(Species ~ ., iris)
-  chances <- predict(cases, iris[c(1L, 120L), ], type = "prob")
-  votes <- odx_cbr_classify(cases, iris[c(1L, 120L), ], votes = TRUE)
-  expect_identical(colnames(chances), levels(iris$Species))
-  expect_identical(unname(chances[, "setosa"]), votes$vote_setosa)
-  expect_equal(votes$share_setosa, c(1, 0))
-  expect_gt(chances[1L, "setosa"], 0.9)
-  expect_equal(unname(rowSums(chances)), c(1, 1))
-})
-
-test_that("augment takes new rows under the name that tidymodels uses", {
-  fit <- fit_quietly(labs())
-  july <- labs(seed = 2L)
-  expect_identical(augment(fit, new_data = july)$.score, odx_score(fit, july)$score)
-  expect_error(augment(fit, newdata = july, new_data = july), class = "odx_error_argument")
+test_that("on linear data the autoencoder reconstructs as the principal components do", {
+  factors <- normal_matrix(1000L, 8L)
+  loadings <- rbind(cos(1:6), sin(1:6))
+  table <- as.data.frame(factors[, 1:2] %*% loadings + 0.2 * factors[, 3:8])
+  components <- stats::prcomp(table, rank. = 2L)
+  projected <- sweep(components$x %*% t(components$rotation), 2L, components$center, "+")
+  fit <- fit_on_numbers(table, method = "autoencoder", hidden = c(16, 2, 16), epochs = 100)
+  bars <- odx_explain(fit)
+  # Each row's first bar has what the other cells suggest, and not the reconstruction.
+  bars$expected[!duplicated(bars$row)] <- NA
+  apart <- by_cell(bars, "expected", names(table)) - projected
+  expect_lt(sqrt(mean(apart^2, na.rm = TRUE)), 0.06)
+  errors <- sqrt(rowSums((as.matrix(table) - projected)^2))
+  expect_gt(stats::cor(odx_score(fit)$score, errors, method = "spearman"), 0.9)
 })

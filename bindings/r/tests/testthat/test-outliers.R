@@ -51,7 +51,7 @@ test_that("an explanation matches a hand calculation", {
   expect_equal(bars$contribution, c(10 + 100 / sqrt(101), 1 / sqrt(101)) / 2)
 })
 
-for (method in c("auto", "knn", "lof", "db", "gmm")) {
+for (method in c("auto", "knn", "lof", "db", "gmm", "copod", "ecod", "iforest", "autoencoder")) {
   table <- labs()
   table$hgb[c(3L, 90L)] <- NA
   fit <- fit_quietly(table, id = "patient", method = method)
