@@ -143,6 +143,19 @@ double interpolated(size_t count, double probability, const Ranked& ranked) {
   return part == 0 ? ranked(below) : ranked(below) + part * (ranked(below + 1) - ranked(below));
 }
 
+// An insertion sort with no branch on the values.
+void sort_few(double* begin, const double* end) {
+  for (double* next = begin; next != end; ++next) {
+    double carried = *next;
+    for (double* place = begin; place != next; ++place) {
+      const double held = *place;
+      *place = std::min(held, carried);
+      carried = std::max(carried, held);
+    }
+    *next = carried;
+  }
+}
+
 void sort_range(double* begin, double* end, int patience) {
   constexpr ptrdiff_t short_range = 16;
   while (end - begin > short_range && patience-- > 0) {
@@ -152,7 +165,8 @@ void sort_range(double* begin, double* end, int patience) {
     begin = split > begin ? split
                           : partition_blind(begin, end, [pivot](double x) { return x == pivot; });
   }
-  std::sort(begin, end);
+  if (end - begin > short_range) return std::sort(begin, end);
+  sort_few(begin, end);
 }
 
 }  // namespace

@@ -46,6 +46,9 @@ void quantiles_are_those_of_the_sorted_values(void** /*state*/) {
       std::sort(sorted.begin(), sorted.end());
       assert_true(least_and_greatest(values) == std::pair(sorted.front(), sorted.back()));
       assert_int_equal(flag_step(values).has_value(), value_counts(sorted).size() <= 2);
+      std::vector<double> quickly_sorted = values;
+      sort_values(quickly_sorted);
+      assert_true(quickly_sorted == sorted);
       const std::vector<double> found = quantiles(values, shares);
       for (size_t i = 0; i < shares.size(); ++i)
         assert_true(found[i] == sorted_quantile(sorted, shares[i]));
