@@ -132,7 +132,7 @@ void explain_by_history(const Model& model, const Batch& batch, const Context& c
     for (size_t cell = 0; cell < judged.cells(); ++cell) {
       found.contribution[row][cell] = judged.contribution(cell);
       if (!judged.has_history(cell)) continue;
-      const CellFinding finding = judged.describe(cell);
+      const CellFinding finding = judged.expect(cell);
       found.deviation[row][cell] = judged.deviation(cell);
       found.by_history[row * width + cell] = 1;
       found.expected[row][cell] =
@@ -194,6 +194,23 @@ std::vector<Verdict> detector_verdicts(const Model& model, const Batch& batch,
   return verdicts;
 }
 
+// Of training rows. Only the patients of those that are flagged are judged again, for the findings.
+void recall_history(const Model& model, const Batch& batch, const Context& context,
+                    std::vector<Verdict>& verdicts, LeadingFindings* leading) {
+  parallel_each(context, "scoring", batch.size(), 50'000, [&](size_t row, size_t) {
+    const auto recalled = recalled_verdict(model, batch.positions[row], leading != nullptr);
+    if (recalled) verdicts[row] = *recalled;
+  });
+  if (leading == nullptr) return;
+  const Positions flagged =
+      positions_where(batch.size(), [&](uint32_t row) { return verdicts[row].outlier; });
+  if (flagged.empty()) return;
+  std::mutex mutex;
+  judge_by_history(model, batch.take(flagged), context, [&](size_t i, const RowInHistory& judged) {
+    keep_leading(batch.rows, flagged[i], judged, mutex, *leading);
+  });
+}
+
 }  // namespace
 
 std::vector<Verdict> judge_alone(const Model& model, const Batch& batch, const Context& context) {
@@ -221,11 +238,15 @@ Tally training_tally(const Model& model) {
 std::vector<Verdict> judge(const Model& model, const Batch& batch, const Context& context,
                            LeadingFindings* leading) {
   std::vector<Verdict> verdicts = detector_verdicts(model, batch, context);
-  std::mutex mutex;
-  judge_by_history(model, batch, context, [&](size_t row, const RowInHistory& judged) {
-    verdicts[row] = leading != nullptr ? judged.verdict_with_identity() : judged.verdict();
-    if (leading != nullptr) keep_leading(batch.rows, row, judged, mutex, *leading);
-  });
+  if (model.history && batch.is_training) {
+    recall_history(model, batch, context, verdicts, leading);
+  } else {
+    std::mutex mutex;
+    judge_by_history(model, batch, context, [&](size_t row, const RowInHistory& judged) {
+      verdicts[row] = leading != nullptr ? judged.verdict_with_identity() : judged.verdict();
+      if (leading != nullptr) keep_leading(batch.rows, row, judged, mutex, *leading);
+    });
+  }
   overrule_all(model, batch.rows, verdicts);
   return verdicts;
 }

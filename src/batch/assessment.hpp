@@ -24,7 +24,7 @@ void for_each_group(const Model& model, const Batch& batch, bool leave_twin_out,
                     const std::function<void(const GroupQueries&, const Context&)>& use);
 
 // One verdict a row, by its history where it has one. A value outside its limits always flags its
-// row. Without history, training rows cost nothing. Only with `leading`, which it fills, are the
+// row. Training rows cost next to nothing. Only with `leading`, which it fills, are the
 // verdicts whole: they then say whether each visit is its patient's.
 std::vector<Verdict> judge(const Model& model, const Batch& batch, const Context& context,
                            LeadingFindings* leading = nullptr);

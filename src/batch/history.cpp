@@ -97,6 +97,17 @@ const Line* neighbour(const RowInHistory::Record& record, size_t i, size_t step)
   return nullptr;
 }
 
+Verdict verdict_of(const PatientHistory& history, double score, int32_t feature) {
+  return {score, std::exp(-score), score >= history.threshold, false, feature};
+}
+
+Verdict with_identity(const PatientHistory& history, Verdict verdict, double mismatch) {
+  verdict.p_same_patient = history.model.p_same_patient(mismatch);
+  // About one tube in a thousand is mislabelled, as one value is wrong.
+  verdict.is_misfiled = mismatch > -std::log(error_rate) && verdict.p_same_patient < 0.01;
+  return verdict;
+}
+
 }  // namespace
 
 RowInHistory::RowInHistory(const Record& record, const Positions& own, Cells cells)
@@ -122,18 +133,12 @@ RowInHistory::RowInHistory(const Record& record, const Positions& own, Cells cel
     total_ += ratios_[cell];
     if (!(ratios_[leading_] >= ratios_[cell])) leading_ = cell;
   }
-  verdict_.p_value = std::exp(-verdict_.score);
-  verdict_.outlier = verdict_.score >= history.threshold;
-  verdict_.feature = static_cast<int32_t>(schema.is_long() ? record.lines[own[0]].test : leading_);
+  const uint32_t feature = schema.is_long() ? record.lines[own[0]].test : leading_;
+  verdict_ = verdict_of(history, verdict_.score, static_cast<int32_t>(feature));
 }
 
 Verdict RowInHistory::verdict_with_identity() const {
-  const double mismatch = record_.judge.mismatch(own_[0]);
-  Verdict verdict = verdict_;
-  verdict.p_same_patient = record_.model.history->model.p_same_patient(mismatch);
-  // About one tube in a thousand is mislabelled, as one value is wrong.
-  verdict.is_misfiled = mismatch > -std::log(error_rate) && verdict.p_same_patient < 0.01;
-  return verdict;
+  return with_identity(*record_.model.history, verdict_, mismatch());
 }
 
 int64_t RowInHistory::line_of(size_t cell) const {
@@ -160,7 +165,7 @@ double RowInHistory::deviation(size_t cell) const {
   return tail >= 0.5 ? 0 : normal_tail_inverse(std::max(tail, 1e-300));
 }
 
-CellFinding RowInHistory::describe(size_t cell) const {
+CellFinding RowInHistory::expect(size_t cell) const {
   const auto i = static_cast<size_t>(line_of(cell));
   const PatientJudge& judge = record_.judge;
   const Line& line = record_.lines[i];
@@ -177,8 +182,16 @@ CellFinding RowInHistory::describe(size_t cell) const {
     finding.expected_word = judge.expected_word(i);
     return finding;
   }
-  const Prediction prediction = judge.prediction(i);
-  finding.expected = test.numbers->scale.value_at(prediction.quantile(0.5));
+  finding.expected = test.numbers->scale.value_at(judge.prediction(i).quantile(0.5));
+  return finding;
+}
+
+CellFinding RowInHistory::describe(size_t cell) const {
+  CellFinding finding = expect(cell);
+  const auto i = static_cast<size_t>(line_of(cell));
+  if (!record_.judge.is_predicted(i)) return finding;
+  const TestModel& test = record_.model.history->model.tests()[record_.lines[i].test];
+  const Prediction prediction = record_.judge.prediction(i);
   finding.low = test.numbers->scale.value_at(prediction.quantile(0.025));
   finding.high = test.numbers->scale.value_at(prediction.quantile(0.975));
   return finding;
@@ -283,6 +296,28 @@ void judge_by_history(const Model& model, const Batch& batch, const Context& con
     const auto worker = std::make_shared<HistoryWorker>(model, batch.is_training, use);
     return [worker](const BatchPatient& patient) { worker->judge(patient); };
   });
+}
+
+TrainingVerdicts judge_training_rows(const Model& model, const Context& context) {
+  const size_t count = model.rows.size();
+  TrainingVerdicts kept{Array<double>(count, missing_real), Array<double>(count, missing_real),
+                        Array<int32_t>(model.schema.is_long() ? 0 : count, 0)};
+  const Batch batch{true, all_positions(count), model.rows};
+  judge_by_history(model, batch, context, [&](size_t row, const RowInHistory& judged) {
+    kept.scores[row] = judged.verdict().score;
+    kept.mismatches[row] = judged.mismatch();
+    if (!kept.leading.empty()) kept.leading[row] = judged.verdict().feature;
+  });
+  return kept;
+}
+
+std::optional<Verdict> recalled_verdict(const Model& model, size_t row, bool is_whole) {
+  const PatientHistory& history = *model.history;
+  const TrainingVerdicts& kept = history.training;
+  if (is_missing(kept.scores[row])) return std::nullopt;
+  const int32_t feature = model.schema.is_long() ? model.rows.tests[row] : kept.leading[row];
+  const Verdict verdict = verdict_of(history, kept.scores[row], feature);
+  return is_whole ? with_identity(history, verdict, kept.mismatches[row]) : verdict;
 }
 
 }  // namespace odx

@@ -28,13 +28,16 @@ class RowInHistory {
   const Verdict& verdict() const { return verdict_; }
   // The same, and whether the visit is this patient's, which costs as much again.
   Verdict verdict_with_identity() const;
+  double mismatch() const { return record_.judge.mismatch(own_[0]); }
   // A cell is a feature of a wide row, or 0 for a long table's line.
   size_t cells() const { return ratios_.size(); }
   bool has_history(size_t cell) const { return line_of(cell) >= 0; }
   // The cell's part of the score.
   double contribution(size_t cell) const;
-  // These two are for a cell that has a history.
+  // These three are for a cell that has a history.
   double deviation(size_t cell) const;
+  CellFinding expect(size_t cell) const;
+  // The same with the range, which takes several times as long.
   CellFinding describe(size_t cell) const;
   // The cells that account for a flag, the leading one first; those carried forward; and with `all`
   // the others.
@@ -61,5 +64,11 @@ std::vector<CellFinding> breached_lines(const Schema& schema, const Rows& rows);
 // does nothing if the model has none.
 void judge_by_history(const Model& model, const Batch& batch, const Context& context,
                       const std::function<void(size_t row, const RowInHistory& found)>& use);
+
+// For the fit: judges every training row.
+TrainingVerdicts judge_training_rows(const Model& model, const Context& context);
+// What that found for one row; nothing if history does not judge it. A whole verdict also says
+// whether the visit is its patient's.
+std::optional<Verdict> recalled_verdict(const Model& model, size_t row, bool is_whole);
 
 }  // namespace odx

@@ -47,7 +47,13 @@ void for_each_patient(const Model& model, const Batch& batch, const Context& con
   }
   if (!std::is_sorted(order.begin(), order.end())) std::sort(order.begin(), order.end());
   const auto patient_at = [&](size_t i) { return static_cast<uint32_t>(order[i] >> 32U); };
-  parallel_for(context, "history", order.size(), 8192, [&](size_t i, size_t end, size_t) {
+  // A row takes as long as all its patient's, unless they are asked about too.
+  size_t judged = 0;
+  for (size_t i = 0; i < order.size(); ++i) {
+    if (i == 0 || patient_at(i) != patient_at(i - 1)) judged += patients.of(patient_at(i)).size();
+  }
+  const size_t grain = 8192 * order.size() / std::max<size_t>(judged, 1);
+  parallel_for(context, "history", order.size(), grain, [&](size_t i, size_t end, size_t) {
     // A patient goes to the chunk in which their rows begin.
     while (i > 0 && i < end && patient_at(i) == patient_at(i - 1)) ++i;
     if (i == end) return;

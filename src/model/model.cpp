@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "batch/assessment.hpp"
+#include "batch/history.hpp"
 
 namespace odx {
 namespace {
@@ -83,6 +84,7 @@ void settle_threshold(Model& model, const FitOptions& options, const Context& co
   const std::optional<double> share = options.detection.contamination;
   if (!share) history.alpha = model.schema.is_long() ? options.line_alpha : options.detection.alpha;
   history.threshold = share ? HUGE_VAL : -std::log(*history.alpha);
+  history.training = judge_training_rows(model, context);
   const Batch batch{true, all_positions(model.rows.size()), model.rows};
   const std::vector<Verdict> verdicts = judge(model, batch, context);
   history.judged = count_if(verdicts, std::mem_fn(&Verdict::is_judged));

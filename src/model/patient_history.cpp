@@ -210,7 +210,14 @@ bool PatientHistory::suits(const Model& owner) const {
     return word == -1 || (owner.schema.is_long() &&
                           static_cast<size_t>(word) < owner.schema.long_form->words.size());
   };
-  return model.suits(test_count(owner), owner.schema.features.size()) &&
+  const size_t count = owner.rows.size();
+  const auto is_feature = [&](int32_t j) {
+    return static_cast<size_t>(j) < owner.schema.features.size();
+  };
+  return training.scores.size() == count && training.mismatches.size() == count &&
+         training.leading.size() == (owner.schema.is_long() ? 0 : count) &&
+         all_of(training.leading, is_feature) &&
+         model.suits(test_count(owner), owner.schema.features.size()) &&
          all_of(model.tests(), [&](const TestModel& test) { return all_of(test.words, is_known); });
 }
 

@@ -13,6 +13,18 @@ namespace odx {
 struct Model;
 struct FitOptions;
 
+// What history made of each training row in the fit, so that their scores cost nothing later.
+struct TrainingVerdicts {
+  Array<double> scores;      // missing for a row that history does not judge
+  Array<double> mismatches;  // as PatientJudge::mismatch gives them
+  Array<int32_t> leading;    // the feature of the largest ratio; none in a long table
+
+  template <class Self, class Archive>
+  static void fields(Self& self, Archive& archive) {
+    archive(self.scores, self.mismatches, self.leading);
+  }
+};
+
 struct PatientHistory {
   HistoryModel model;
   // Of a wide table, whose rows are flagged as wholes: from their cells' mean ratio.
@@ -21,15 +33,17 @@ struct PatientHistory {
   double threshold = 0;         // the least score that is flagged
   size_t judged = 0;            // of the training rows
   size_t flagged = 0;
+  TrainingVerdicts training;
 
-  // Nothing for a wide table whose rows are each judged alone. It has no threshold yet.
+  // Nothing for a wide table whose rows are each judged alone. It has no threshold or verdicts yet.
   static std::optional<PatientHistory> fit(const Model& model, const FitOptions& options,
                                            const Context& context);
   bool suits(const Model& owner) const;
 
   template <class Self, class Archive>
   static void fields(Self& self, Archive& archive) {
-    archive(self.model, self.rows, self.alpha, self.threshold, self.judged, self.flagged);
+    archive(self.model, self.rows, self.alpha, self.threshold, self.judged, self.flagged,
+            self.training);
   }
 };
 

@@ -315,6 +315,39 @@ static void a_lines_card_shows_its_visit_and_nothing_of_other_patients(void** st
                  ODX_ERROR_OPTION, "one row a visit");
 }
 
+static double steady_with_slip(size_t row) {
+  return row == 7 ? 900 : round(10 * (60 + 2 * (double)(row / visits) + normal())) / 10;
+}
+
+/* odx_assess judges the rows afresh, and odx_score recalls what the fit found. */
+static void the_stored_verdicts_of_history_are_those_of_a_new_look(void** state) {
+  (void)state;
+  odx_table* wide = measurements(rows);
+  add_text_by(wide, "patient", patient_of_row);
+  add_text_by(wide, "date", date_of_row);
+  add_reals_by(wide, "weight", steady_with_slip);
+  odx_table* tall = new_table(lines);
+  add_text_by(tall, "patient", patient_of_line);
+  add_text_by(tall, "date", date_of_line);
+  add_text_by(tall, "test", test_of_line);
+  add_reals_by(tall, "value", with_slip);
+  const odx_table* const tables[] = {wide, tall};
+  const char* const fits[] = {NULL, "{\"contamination\": 0.05}"};
+  for (size_t i = 0; i < COUNT(tables) * COUNT(fits); ++i) {
+    const odx_model* model = reloaded(must_fit(tables[i / 2], fits[i % 2]));
+    const char* const choices[] = {NULL, "{\"rows\": [150, 9, 7]}"};
+    for (size_t choice = 0; choice < COUNT(choices); ++choice) {
+      odx_table* scores = NULL;
+      odx_table* explanations = NULL;
+      assert_ok(odx_assess(context, model, NULL, choices[choice], &scores, &explanations));
+      keep_table(explanations);
+      assert_same_tables(must(odx_score, model, NULL, choices[choice]), keep_table(scores));
+      assert_true(count_flags(scores, 0, odx_table_row_count(scores)) > 0);
+      assert_true(real_at(scores, "p_same_patient", 0) > 0);
+    }
+  }
+}
+
 static double response_of_row(size_t row) { return 50 + 10 * (double)(row % 4) + 3 * normal(); }
 
 static void groups_of_one_measurement_are_not_tests(void** state) {
@@ -349,6 +382,7 @@ int main(void) {
       TEST(options_turn_the_long_shape_off_or_complete_it),
       TEST(two_columns_of_results_are_an_error_that_names_them),
       TEST(a_lines_card_shows_its_visit_and_nothing_of_other_patients),
+      TEST(the_stored_verdicts_of_history_are_those_of_a_new_look),
       TEST(groups_of_one_measurement_are_not_tests),
   };
   return cmocka_run_group_tests(all, NULL, NULL);

@@ -439,8 +439,9 @@ int64_t PatientJudge::swapped_with(size_t i) const {
 double PatientJudge::tail(size_t i) const {
   if (!is_predicted(i)) return results_[i].word_chance / 2;
   const Prediction predicted = prediction(i);
-  return std::min(predicted.share_below(results_[i].scaled.z),
-                  predicted.share_above(results_[i].scaled.z));
+  const double below = predicted.share_below(results_[i].scaled.z);
+  // A small share is lost when it is taken from 1.
+  return below < 0.99 ? std::min(below, 1 - below) : predicted.share_above(results_[i].scaled.z);
 }
 
 }  // namespace odx
