@@ -16,6 +16,19 @@ namespace {
 
 enum class TailRule : uint8_t { copod, ecod };
 
+// A number's part, from minus the logs of the shares at or below it and at or above it.
+struct TailPart {
+  TailRule rule;
+  int skew;
+  double weight;
+
+  double of(double left, double right) const {
+    const double skewed = skew > 0 ? right : skew < 0 ? left : left + right;
+    const double other = rule == TailRule::copod ? (left + right) / 2 : std::max(left, right);
+    return weight * std::max(skewed, other);
+  }
+};
+
 // Between rows and columns, cells are copied so many rows at a time.
 constexpr size_t block_rows = 32;
 
@@ -86,7 +99,7 @@ class Tails {
   };
   struct Workspace {
     ColumnRanker ranker;
-    Array<std::array<double, 2>> parts;  // by distinct value: with and without one row that has it
+    Array<std::array<double, 2>> parts;
   };
   // Of the values that a cell is held against.
   struct Counts {
@@ -124,22 +137,49 @@ class Tails {
     return visits;
   }
 
-  __attribute__((always_inline)) double part(size_t feature, double value, const Counts& counts,
-                                             int64_t patient) const {
-    const FeatureScale& scale = reference_.scaling.features[feature];
-    const double weight = std::min(scale.weight, limits::magnitude);
-    if (scale.categorical)
-      return weight * margins_.rarity(feature, counts.at_or_below - counts.below);
+  double part(size_t feature, double value, const Counts& counts, int64_t patient) const {
+    const TailPart rule = rule_of(feature);
+    if (reference_.scaling.features[feature].categorical)
+      return rule.weight * margins_.rarity(feature, counts.at_or_below - counts.below);
     double left = logs_[counts.all] - logs_[counts.at_or_below];
     double right = logs_[counts.all] - logs_[counts.all - counts.below];
     // No value lies as far out, so the tail goes on as an exponential one through the median and
     // the last value would.
     if (counts.at_or_below == 0) left *= margins_.times_as_far(feature, value, patient);
     if (counts.below == counts.all) right *= margins_.times_as_far(feature, value, patient);
-    const int skew = columns_[feature].skew;
-    const double skewed = skew > 0 ? right : skew < 0 ? left : left + right;
-    const double other = rule_ == TailRule::copod ? (left + right) / 2 : std::max(left, right);
-    return weight * std::max(skewed, other);
+    return rule.of(left, right);
+  }
+
+  TailPart rule_of(size_t feature) const {
+    const double weight = reference_.scaling.features[feature].weight;
+    return {rule_, columns_[feature].skew, std::min(weight, limits::magnitude)};
+  }
+
+  // For each distinct value, its part with and without one of the rows that have it; lastly a
+  // gap's.
+  void tabulate(size_t j, Array<std::array<double, 2>>& parts) const {
+    const Ranks& ranks = columns_[j].ranks;
+    const uint32_t* below = ranks.below.data();
+    const uint32_t all = ranks.count();
+    const size_t distinct = ranks.values.size();
+    const bool is_numeric = !reference_.scaling.features[j].categorical;
+    const TailPart rule = rule_of(j);
+    const double* logs = logs_.data();
+    parts.resize(distinct + 1);
+    for (size_t place = 0; place < distinct; ++place) {
+      const uint32_t lower = below[place + 1];
+      const uint32_t higher = all - below[place];
+      if (is_numeric && lower > 1 && higher > 1) {
+        parts[place] = {rule.of(logs[all] - logs[lower], logs[all] - logs[higher]),
+                        rule.of(logs[all - 1] - logs[lower - 1], logs[all - 1] - logs[higher - 1])};
+        continue;
+      }
+      // A value that is alone at an end lies past those of all the other rows.
+      const int64_t patient = margins_.patient_at_end(j, place > 0);
+      parts[place] = {part(j, ranks.values[place], {below[place], lower, all}, no_patient),
+                      part(j, ranks.values[place], {below[place], lower - 1, all - 1}, patient)};
+    }
+    parts.back() = {missing_real, 0};
   }
 
   // `own` comes with the column's values, and `held_out` is added to.
@@ -148,26 +188,13 @@ class Tails {
     const Ranks& ranks = columns_[j].ranks = space.ranker.rank(own, reference_.size());
     columns_[j].skew = ranks.skew();
     const Array<uint32_t>& places = space.ranker.places();
-    const auto without = [&](uint32_t place, const Counts& left_out, int64_t patient) {
-      const Counts counts{ranks.below[place] - left_out.below,
-                          ranks.below[place + 1] - left_out.at_or_below,
-                          ranks.count() - left_out.all};
-      return part(j, ranks.values[place], counts, patient);
-    };
-    const Counts itself{0, 1, 1};
-    const auto distinct = static_cast<uint32_t>(ranks.values.size());
-    auto& parts = space.parts;
-    parts.resize(distinct + 1);
-    for (uint32_t place = 0; place < distinct; ++place) {
-      // A value that is alone at an end lies past those of all the other rows.
-      const int64_t patient = margins_.patient_at_end(j, place > 0);
-      parts[place] = {without(place, {0, 0, 0}, no_patient), without(place, itself, patient)};
-    }
-    parts.back() = {missing_real, 0};
+    tabulate(j, space.parts);
+    const auto* parts = space.parts.data();
+    const auto gap = static_cast<uint32_t>(ranks.values.size());
     for (size_t row = 0; row < places.size(); ++row) {
-      const auto [with_row, without_row] = parts[std::min(places[row], distinct)];
+      const auto [with_row, without_row] = parts[std::min(places[row], gap)];
       own[row] = with_row;
-      held_out[row] += visits.has_others[row] != 0 ? 0 : without_row;
+      if (visits.has_others[row] == 0) held_out[row] += without_row;
     }
 
     Positions theirs;
@@ -180,10 +207,11 @@ class Tails {
       for (const uint32_t row : rows) {
         if (places[row] == ColumnRanker::no_place) continue;
         const auto [first, last] = std::equal_range(theirs.begin(), theirs.end(), places[row]);
-        const Counts left_out{static_cast<uint32_t>(first - theirs.begin()),
-                              static_cast<uint32_t>(last - theirs.begin()),
-                              static_cast<uint32_t>(theirs.size())};
-        held_out[row] += without(places[row], left_out, reference_.unit(row));
+        const uint32_t place = places[row];
+        const Counts others{ranks.below[place] - static_cast<uint32_t>(first - theirs.begin()),
+                            ranks.below[place + 1] - static_cast<uint32_t>(last - theirs.begin()),
+                            ranks.count() - static_cast<uint32_t>(theirs.size())};
+        held_out[row] += part(j, ranks.values[place], others, reference_.unit(row));
       }
     }
   }

@@ -29,12 +29,16 @@ class ColumnRanker {
  private:
   // Gives up on a column that has many distinct values.
   bool rank_by_counting(const double* cells, Ranks& ranks);
+  // Into sorted_; returns how many are not missing.
+  uint32_t sort_by_leading_bits(const double* cells);
   void rank_by_sorting(const double* cells, Ranks& ranks);
 
   Array<uint32_t> places_;
   Array<RankedCell> sorted_;
   Array<RankedCell> spare_;
   Array<RankedCell> slots_;
+  Array<uint64_t> items_;  // leading bits and row, and as many again to sort into
+  Positions starts_;
 };
 
 }  // namespace odx
