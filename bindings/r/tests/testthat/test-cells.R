@@ -43,9 +43,12 @@ test_that("a sick patient comes after an impossible value", {
 
 test_that("every flagged row has a finding and no other has, under any method", {
   for (method in c("auto", "gmm", "knn", "lof", "db", "copod", "ecod", "iforest", "autoencoder")) {
-    model <- fit_quietly(labs(), id = "patient", method = method)
-    found <- odx_cells(model)
-    expect_setequal(found$row, which(odx_score(model)$outlier))
+    # By their ranks alone, the slipped value is nothing special among the rows that it came with.
+    training <- if (method %in% c("copod", "ecod")) labs()[-42L, ] else labs()
+    model <- fit_quietly(training, id = "patient", method = method)
+    fresh <- if (nrow(training) < nrow(labs())) labs()
+    found <- suppressMessages(odx_cells(model, fresh))
+    expect_setequal(found$row, which(suppressMessages(odx_score(model, fresh))$outlier))
     expect_identical(found$suggestion[[1L]], 4.7)
   }
 })
