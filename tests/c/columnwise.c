@@ -214,6 +214,22 @@ static void the_alarm_rate_holds_after_a_table_larger_than_the_sample(void** sta
   }
 }
 
+static void the_rows_of_one_patient_or_of_a_tiny_table_are_not_all_flagged(void** state) {
+  (void)state;
+  enum { ROWS = 30 };
+  odx_table* visits = related_table(ROWS);
+  assert_ok(odx_table_add_reals(context, visits, "patient", scratch(ROWS, sizeof(double))));
+  for (size_t i = 0; i < COUNT(methods); ++i) {
+    const odx_model* model = must_fit(visits, with_method(i, ", \"id\": \"patient\""));
+    assert_in_range(count_flags(must(odx_score, model, NULL, NULL), 0, ROWS), 0, 2);
+    for (size_t rows = 2; rows < 8; ++rows) {
+      model = must_fit(table_of_reals(rows, 2, normal_cells(2 * rows)),
+                       with_method(i, ", \"features\": [\"x1\", \"x2\"]"));
+      assert_in_range(count_flags(must(odx_score, model, NULL, NULL), 0, rows), 0, 1);
+    }
+  }
+}
+
 static void each_option_changes_the_scores(void** state) {
   (void)state;
   const odx_table* table = related_table(60);
@@ -273,6 +289,7 @@ int main(void) {
       TEST(the_alarm_rate_is_near_alpha_with_and_without_gaps),
       TEST(the_alarm_rate_holds_for_new_patients_after_few_with_many_visits),
       TEST(the_alarm_rate_holds_after_a_table_larger_than_the_sample),
+      TEST(the_rows_of_one_patient_or_of_a_tiny_table_are_not_all_flagged),
       TEST(each_option_changes_the_scores),
       TEST(options_out_of_bounds_are_refused),
   };
