@@ -118,8 +118,15 @@ void CalibratedDetector::score_training_rows(const DetectorOptions& options,
 void CalibratedDetector::learn(const DetectorOptions& options, const Context& context) {
   const size_t rows = reference_.size();
   method_ = options.method;
-  sufficiency_ = Sufficiency(*reference_.values, reference_.scaling);
-  std::vector<bool> thin_rows = find_thin_rows();
+  const Matrix& values = *reference_.values;
+  std::vector<bool> thin_rows;
+  if (values.is_complete()) {  // One row then stands for all.
+    sufficiency_ = Sufficiency(values.take({0}), reference_.scaling);
+    thin_rows.assign(rows, is_thin(values[0]));
+  } else {
+    sufficiency_ = Sufficiency(values, reference_.scaling);
+    thin_rows = find_thin_rows();
+  }
   if (options.has_cell_model() && contains(thin_rows, true)) {
     kinds_ = Kinds(reference_, thin_rows, context);
     thin_rows = find_thin_rows();
