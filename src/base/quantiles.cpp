@@ -223,10 +223,17 @@ double median_gap(const std::vector<ValueCount>& counts, size_t begin, size_t en
 std::pair<double, double> least_and_greatest(const std::vector<double>& values) {
   DoublePair least = pair_of(values.front());
   DoublePair greatest = least;
-  for_each_pair(values, values.front(), [&](DoublePair pair) {
-    least = pair_min(least, pair);
-    greatest = pair_max(greatest, pair);
-  });
+  size_t i = 0;
+  for (; i + 4 <= values.size(); i += 4) {
+    const DoublePair a = load_pair(&values[i]);
+    const DoublePair b = load_pair(&values[i + 2]);
+    least = pair_min(least, pair_min(a, b));
+    greatest = pair_max(greatest, pair_max(a, b));
+  }
+  for (; i < values.size(); ++i) {
+    least = pair_min(least, pair_of(values[i]));
+    greatest = pair_max(greatest, pair_of(values[i]));
+  }
   return {std::min(least[0], least[1]), std::max(greatest[0], greatest[1])};
 }
 

@@ -50,24 +50,34 @@ void enclose(const Column* values, size_t axes, Extent<float>* box) {
 Lanes size_up(const Layout& layout, const Column* values, Column& norms) {
   const bool squared = layout.metric == Metric::euclidean;
   const float radius = narrow_radius * layout.step;
+  constexpr size_t together = 4;  // vectors, whose sums do not wait for each other
   Lanes fitting = 0;
-  for (size_t lane = 0; lane < tile_width; lane += float_lanes) {
-    Floats norm{};
-    Floats length{};  // squared, with a gap at its farthest and every category a mismatch
+  for (size_t first = 0; first < tile_width; first += together * float_lanes) {
+    std::array<Floats, together> sums{};
+    // Squared, with a gap at its farthest and every category a mismatch.
+    std::array<Floats, together> lengths{};
     for (size_t j = 0; j < layout.numeric; ++j) {
-      const Floats size = magnitude(load<Floats>(&values[j][lane]));
-      const Floats observed = or_else(size, Floats{});
-      norm += squared ? observed * observed : observed;
-      const FilterAxis& axis = layout.axes[j];
-      const Floats most = or_else(size, splat(std::abs(axis.fill) + axis.gap));
-      length = fused(most, most, length);
+      const Floats farthest_gap = splat(std::abs(layout.axes[j].fill) + layout.axes[j].gap);
+      ODX_UNROLL
+      for (size_t v = 0; v < together; ++v) {
+        const Floats size = magnitude(load<Floats>(&values[j][first + v * float_lanes]));
+        const Floats observed = or_else(size, Floats{});
+        sums[v] += squared ? observed * observed : observed;
+        const Floats most = or_else(size, farthest_gap);
+        lengths[v] = fused(most, most, lengths[v]);
+      }
     }
-    for (size_t j = layout.numeric; j < layout.axes.size(); ++j) {
-      length += layout.axes[j].gap * layout.axes[j].gap;
-      length = magnitude(load<Floats>(&values[j][lane])) > narrow_radius ? splat(infinity) : length;
+    ODX_UNROLL
+    for (size_t v = 0; v < together; ++v) {
+      const size_t lane = first + v * float_lanes;
+      Floats length = lengths[v];
+      for (size_t j = layout.numeric; j < layout.axes.size(); ++j) {
+        length += layout.axes[j].gap * layout.axes[j].gap;
+        length = magnitude(load<Floats>(&values[j][lane])) > narrow_radius ? splat(infinity) : length;
+      }
+      store(&norms[lane], squared ? root(sums[v]) : sums[v]);
+      fitting |= Lanes{lanes_at_most(length, splat(radius * radius))} << lane;
     }
-    store(&norms[lane], squared ? root(norm) : norm);
-    fitting |= Lanes{lanes_at_most(length, splat(radius * radius))} << lane;
   }
   return fitting;
 }
