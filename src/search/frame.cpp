@@ -137,9 +137,9 @@ void Frame::add_other_axes(const Space& space, const SampleSummary& summary) {
 // Stages grow, since the later axes rule out less, up to what stays in the nearest cache.
 void Frame::cut_stages(Stage::Kind kind, size_t first, size_t end) {
   const bool rotated = kind == Stage::Kind::complete;
-  const size_t shortest = rotated ? 8 : 16;
+  const size_t shortest = rotated ? 12 : 16;
   constexpr size_t longest = 48;
-  constexpr size_t rotated_in_boxes = 16;
+  constexpr size_t rotated_in_boxes = 24;
   for (size_t at = first; at < end;) {
     size_t count = std::clamp(at - first, shortest, longest);
     if (end - at < count + count / 2) count = end - at;
