@@ -33,9 +33,9 @@ DecisionRule read_decision(const Model& model, Options* options) {
 }
 
 Decisions propose(const Model& model, const Batch& batch, const DecisionRule& rule,
-                  bool with_shares, const Context& context) {
+                  Breakdown breakdown, const Context& context) {
   Decisions decisions =
-      model.case_base->propose(batch.queries(model, false), rule, with_shares, context);
+      model.case_base->propose(batch.queries(model, false), rule, breakdown, context);
   for (Decision& decision : decisions.rows) {
     if (!model.estimator) break;
     decision.confidence = missing_real;

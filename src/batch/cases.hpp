@@ -15,7 +15,7 @@ DecisionRule read_decision(const Model& model, Options* options = nullptr);
 
 // The case base's decisions. No case is a precedent for a row with a value outside its limits.
 Decisions propose(const Model& model, const Batch& batch, const DecisionRule& rule,
-                  bool with_shares, const Context& context);
+                  Breakdown breakdown, const Context& context);
 
 // At least so many patients stand behind each row's vote.
 Array<int64_t> patients_behind(const Model& model, const Queries& queries, const Context& context);

@@ -120,13 +120,13 @@ void CaseBase::try_gaps(const Grid& grid, DecisionRule rule, const Context& cont
   if (features.empty() || cases.empty()) return;
   const ReferenceRows& reference = precedents_.reference();
   const Decisions whole =
-      propose_among_cases(Queries::of_training(reference, cases), rule, false, context);
+      propose_among_cases(Queries::of_training(reference, cases), rule, Breakdown::none, context);
   for (const uint32_t j : features) {
     const Positions recognised = recognised_cases(precedents_, cases, whole.rows, j);
     const Positions having =
         filtered(cases, [&](uint32_t i) { return !is_missing(precedents_.values()[i][j]); });
     const Queries blanked = without(j, Queries::of_training(reference, having));
-    const Decisions decisions = propose_among_cases(blanked, rule, false, context);
+    const Decisions decisions = propose_among_cases(blanked, rule, Breakdown::none, context);
     Proposals of_all(precedents_.class_count());
     Proposals of_recognised(precedents_.class_count());
     for (size_t i = 0; i < having.size(); ++i) {

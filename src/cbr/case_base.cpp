@@ -81,7 +81,7 @@ std::vector<Trial> CaseBase::learn(const CaseOptions& options, const Grid& grid,
   kind_ = options.kind;
   fences_ = Fences(precedents_, context);
   class_ranks_ = grid.class_ranks;
-  sample_ = grid.sample(4096);
+  sample_ = grid.sample(usual_sample);
   std::vector<Trial> trials;
   classifier_ = kind_->fit({precedents_, fences_, grid, options, measure, vote, trials}, context);
   stakes_ = similarity().measure().stakes();

@@ -22,6 +22,9 @@ struct Decision {
   double confidence = missing_real;  // that `best` is right
 };
 
+// What Decisions holds beside its rows.
+enum class Breakdown : uint8_t { none, chances, all };
+
 struct Decisions {
   std::vector<Decision> rows;
   // On request, with one column a class, as in ClassScores. A row with no prediction has missing
@@ -90,14 +93,20 @@ class CaseBase {
   // For each query, the k nearest precedents as list_rows gives them.
   std::vector<std::vector<Neighbour>> retrieve(const Queries& queries, size_t k,
                                                const Context& context) const;
-  Decisions propose(const Queries& queries, const DecisionRule& rule, bool with_shares,
+  Decisions propose(const Queries& queries, const DecisionRule& rule, Breakdown breakdown,
                     const Context& context) const;
   // The same, where the exclusions and the onlooker's neighbours count in cases.
-  Decisions propose_among_cases(const Queries& queries, const DecisionRule& rule, bool with_shares,
-                                const Context& context, const Onlooker& onlooker = {}) const;
+  Decisions propose_among_cases(const Queries& queries, const DecisionRule& rule,
+                                Breakdown breakdown, const Context& context,
+                                const Onlooker& onlooker = {}) const;
 
  private:
   friend struct Format1;
+  // A query whose leading classes have equal claims.
+  struct Tie {
+    uint32_t query;
+    Positions classes;
+  };
   // The cases on which to calibrate: the precedents, or those from before a pruning.
   struct Trying {
     const Precedents& source;
@@ -125,7 +134,7 @@ class CaseBase {
                        const std::vector<Trial>& trials, Context& context) const;
   // Checks the stored `rows`, `scaling` and blind spots against the cases.
   void restore_precedents(const Cases& cases, Positions rows, Scaling scaling);
-  void break_ties(const Queries& queries, const std::vector<Positions>& leaders,
+  void break_ties(const Queries& queries, const std::vector<Tie>& ties,
                   std::vector<Decision>& decisions, const Context& context) const;
   void settle(const double* row, Decision& decision) const;
   void try_gaps(const Grid& grid, DecisionRule rule, const Context& context);

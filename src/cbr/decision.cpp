@@ -20,34 +20,35 @@ bool leads_clearly(const std::vector<double>& claims, size_t best) {
   return claims[best] - next[0] > least_lead * sum_of(next);
 }
 
-// Finds the class with the largest claim, and those that tie with it.
-void find_leaders(const std::vector<double>& claims, Decision& decision, Positions& tied) {
+// Finds the class with the largest claim. Returns the classes that tie for that, if several do.
+Positions find_leaders(const std::vector<double>& claims, Decision& decision) {
   const auto best = std::max_element(claims.begin(), claims.end());
   decision.best = static_cast<int32_t>(best - claims.begin());
   const auto leads = [&](double claim) { return are_tied(claim, *best); };
   decision.is_tied = count_if(claims, leads) > 1;
-  if (decision.is_tied)
-    tied = positions_where(claims.size(), [&](uint32_t c) { return leads(claims[c]); });
+  if (!decision.is_tied) return {};
+  return positions_where(claims.size(), [&](uint32_t c) { return leads(claims[c]); });
 }
 
 }  // namespace
 
-Decisions CaseBase::propose(const Queries& queries, const DecisionRule& rule, bool with_shares,
+Decisions CaseBase::propose(const Queries& queries, const DecisionRule& rule, Breakdown breakdown,
                             const Context& context) const {
-  return propose_among_cases(precedents_.among_cases(queries), rule, with_shares, context);
+  return propose_among_cases(precedents_.among_cases(queries), rule, breakdown, context);
 }
 
 Decisions CaseBase::propose_among_cases(const Queries& queries, const DecisionRule& rule,
-                                        bool with_shares, const Context& context,
+                                        Breakdown breakdown, const Context& context,
                                         const Onlooker& onlooker) const {
   const size_t classes = precedents_.class_count();
-  const size_t detailed = with_shares ? queries.size() : 0;
+  const auto rows_for = [&](Breakdown least) { return breakdown >= least ? queries.size() : 0; };
   Decisions decisions{std::vector<Decision>(queries.size()),
-                      Matrix(detailed, classes, missing_real),
-                      Matrix(detailed, classes, missing_real), Matrix(detailed, classes, 0)};
-  std::vector<Positions> leaders(queries.size());
+                      Matrix(rows_for(Breakdown::all), classes, missing_real),
+                      Matrix(rows_for(Breakdown::chances), classes, missing_real),
+                      Matrix(rows_for(Breakdown::all), classes, 0)};
   struct alignas(128) Scratch {
     std::vector<double> chances, claims;
+    std::vector<Tie> ties;
   };
   std::vector<Scratch> scratches(worker_count(context, queries.size()));
   const auto decide = [&](size_t query, const ClassScores& prediction, size_t worker) {
@@ -55,46 +56,47 @@ Decisions CaseBase::propose_among_cases(const Queries& queries, const DecisionRu
     const double observed = observed_weight(row);
     if (prediction.shares == nullptr || observed == 0) return;
     Decision& decision = decisions.rows[query];
-    auto& [chances, claims] = scratches[worker];
+    auto& [chances, claims, ties] = scratches[worker];
     chances.resize(classes);
     find_chances(row, observed, prediction.shares, chances);
     claims = chances;
     const bool is_reached = rule.to_claims(prediction.cases, claims);
-    find_leaders(claims, decision, leaders[query]);
+    const Positions tied = find_leaders(claims, decision);
     const bool is_clear = leads_clearly(claims, decision.best);
     decision.status = is_reached && is_clear ? Status::ok : Status::ambiguous;
     decision.share = prediction.shares[decision.best];
     decision.confidence = chances[decision.best];
     // Any of the tied classes may come to lead.
-    if (decision.is_tied) {
-      for (const uint32_t c : leaders[query])
-        decision.confidence = std::min({decision.confidence, chances[c], 0.5});
-    }
+    for (const uint32_t c : tied)
+      decision.confidence = std::min({decision.confidence, chances[c], 0.5});
+    if (decision.is_tied) ties.push_back({static_cast<uint32_t>(query), tied});
     if (prediction.is_remote) decision.status = Status::no_precedent;
-    if (!with_shares) return;
-    std::copy_n(prediction.shares, classes, decisions.shares[query]);
+    if (breakdown == Breakdown::none) return;
     std::copy_n(chances.data(), classes, decisions.chances[query]);
+    if (breakdown == Breakdown::chances) return;
+    std::copy_n(prediction.shares, classes, decisions.shares[query]);
     std::copy_n(prediction.cases, classes, decisions.cases[query]);
   };
   classifier_->weigh_watched(queries, rule, context, decide, onlooker);
-  break_ties(queries, leaders, decisions.rows, context);
+  std::vector<Tie> ties;
+  for (const Scratch& each : scratches) ties.insert(ties.end(), each.ties.begin(), each.ties.end());
+  break_ties(queries, ties, decisions.rows, context);
   parallel_each(context, "classifying", queries.size(), 8192,
                 [&](size_t i, size_t) { settle((*queries.values)[i], decisions.rows[i]); });
   return decisions;
 }
 
 // Among tied classes, the one with the nearest case leads; among those, the one of the first rank.
-void CaseBase::break_ties(const Queries& queries, const std::vector<Positions>& leaders,
+void CaseBase::break_ties(const Queries& queries, const std::vector<Tie>& ties,
                           std::vector<Decision>& decisions, const Context& context) const {
-  const Positions tied =
-      positions_where(leaders.size(), [&](uint32_t i) { return !leaders[i].empty(); });
+  const Positions tied = mapped(ties, &Tie::query);
   if (tied.empty()) return;
   const Queries asked = queries.take(tied);
   std::vector<OutcomeCounter> counters(worker_count(context, tied.size()),
                                        OutcomeCounter(similarity(), context));
   const auto by_rank = [&](uint32_t a, uint32_t b) { return class_ranks_[a] < class_ranks_[b]; };
   const auto visit = [&](size_t query, const Neighbourhood& found, size_t worker) {
-    const Positions& classes = leaders[tied[query]];
+    const Positions& classes = ties[query].classes;
     Positions nearest;
     double distance = 0;
     for (const Neighbour& neighbour : found) {

@@ -21,23 +21,17 @@ std::vector<double> sizes_without(const Precedents& cases, size_t feature) {
   });
 }
 
-// As many of each class as `sample` has, but first those that really lack the feature.
-Positions cases_without(const Precedents& cases, const Grid& grid, const Positions& sample,
-                        size_t feature) {
-  std::vector<size_t> quotas(cases.class_count());
-  for (const uint32_t i : sample) ++quotas[cases.classes()[i]];
-  Positions chosen;
-  const auto choose = [&](const Positions& among, bool lacking) {
-    for (const uint32_t i : among) {
-      size_t& quota = quotas[cases.classes()[i]];
-      if (quota == 0 || is_missing(cases.values()[i][feature]) != lacking) continue;
-      --quota;
-      chosen.push_back(i);
-    }
-  };
-  constexpr size_t most_searched = 50'000;  // bounds the cost
-  choose(grid.sample(most_searched), true);
-  choose(sample, false);
+// The cases that really lack the feature, and others until each class has as many as in `sample`.
+Positions cases_without(const Precedents& cases, const Positions& at_random,
+                        const Positions& sample, size_t feature) {
+  const auto lacks = [&](uint32_t i) { return is_missing(cases.values()[i][feature]); };
+  Positions chosen = filtered(at_random, lacks);
+  std::vector<ptrdiff_t> wanted(cases.class_count());
+  for (const uint32_t i : sample) ++wanted[cases.classes()[i]];
+  for (const uint32_t i : chosen) --wanted[cases.classes()[i]];
+  for (const uint32_t i : sample) {
+    if (!lacks(i) && wanted[cases.classes()[i]]-- > 0) chosen.push_back(i);
+  }
   return chosen;
 }
 
@@ -59,9 +53,10 @@ void CaseBase::calibrate_gaps(const Trying& trying, const HeldOutRisks& risks,
                               const Context& context) {
   const Precedents& source = trying.source;
   const Positions sample = trying.grid.sample_with_rare(source, trials_a_gap);
+  const Positions at_random = trying.grid.sample(usual_sample);
   std::vector<std::pair<double, GapChances>> found;
   for (const uint32_t j : heavy_features()) {
-    const Positions cases = cases_without(source, trying.grid, sample, j);
+    const Positions cases = cases_without(source, at_random, sample, j);
     std::vector<Trial> trials = try_cases(without(j, trying.ask(cases)), source, cases, context);
     risks.score(source, trials, j);
     const std::vector<double> sizes = sizes_without(source, j);

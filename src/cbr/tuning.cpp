@@ -9,8 +9,6 @@
 namespace odx {
 namespace {
 
-constexpr size_t calibration_cases = 4096;
-
 // Some of the cases from before a pruning. Each leaves out what is kept of its patient.
 Queries earlier_cases(const Precedents& before, const Positions& sample, const Positions& kept,
                       const Precedents& after) {
@@ -64,7 +62,7 @@ void CaseBase::calibrate(const Trying& trying, bool with_risks, std::vector<Tria
                          const Context& context) {
   const Precedents& source = trying.source;
   if (trials.empty()) {
-    const Positions sample = trying.grid.sample_with_rare(source, calibration_cases);
+    const Positions sample = trying.grid.sample_with_rare(source, usual_sample);
     trials = try_cases(trying.ask(sample), source, sample, context);
   }
   const HeldOutRisks held_out =
@@ -73,6 +71,18 @@ void CaseBase::calibrate(const Trying& trying, bool with_risks, std::vector<Tria
   held_out.score(source, trials);
   chances_ = Chances(trials, source.real_class_sizes(), kind_->has_posteriors);
   calibrate_gaps(trying, held_out, context);
+  // The rows that are left to the main calibration are the more complete ones.
+  const std::vector<Trial> left = filtered(trials, [&](const Trial& trial) {
+    return gap_of(source.values()[trial.of_case]) == nullptr;
+  });
+  if (left.size() == trials.size() || 2 * left.size() < trials.size()) return;
+  std::vector<double> sizes = source.real_class_sizes();
+  std::vector<double> all(sizes.size(), 1);
+  std::vector<double> kept = all;
+  for (const Trial& trial : trials) ++all[trial.truth];
+  for (const Trial& trial : left) ++kept[trial.truth];
+  for (size_t c = 0; c < sizes.size(); ++c) sizes[c] *= kept[c] / all[c];
+  chances_ = Chances(left, sizes, kind_->has_posteriors);
 }
 
 void CaseBase::keep_tuning(const CaseBase& frozen, const Pruning* pruning, const Context& context) {
@@ -112,7 +122,7 @@ void CaseBase::weigh_features(const Grid& grid, const std::vector<Trial>& trials
   if (measure.warps.empty()) return;
   const std::vector<double> in_distance = weights_with_gaps(measure, precedents_);
   const std::vector<double> in_risks =
-      risks_.importance(precedents_, grid.sample_with_rare(precedents_, calibration_cases));
+      risks_.importance(precedents_, grid.sample_with_rare(precedents_, usual_sample));
   const double distance_total = sum_of(in_distance);
   const double risk_total = sum_of(in_risks);
   const double part = risk_total > 0 ? chances_.part_of_risks(trials) : 0;

@@ -282,7 +282,7 @@ struct Format1 {
   void follow_stored_curve(const Grid& grid, const Context& unheard) {
     if (curve_shares.empty()) return;
     const Precedents& precedents = base->precedents_;
-    const Positions sample = grid.sample(4096);
+    const Positions sample = grid.sample(usual_sample);
     std::vector<Trial> trials = base->try_cases(
         Queries::of_training(precedents.reference(), sample), precedents, sample, unheard);
     std::vector<double> sizes(precedents.class_count(), 1);

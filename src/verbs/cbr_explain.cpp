@@ -31,7 +31,7 @@ Table cbr_explain(const Model& model, const Table* table, Options& options, Cont
   const DecisionRule rule = read_decision(model, &options);
   options.finish(" with this classifier");
   const Batch batch = Batch::read(model, table, selection, {false, false}, context);
-  const Decisions decisions = propose(model, batch, rule, true, context);
+  const Decisions decisions = propose(model, batch, rule, Breakdown::all, context);
   const Support support = support_rows(model, batch, decisions, context);
 
   const Schema& schema = model.schema;

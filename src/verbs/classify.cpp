@@ -71,7 +71,8 @@ Table classify(const Model& model, const Table* table, Options& options, Context
   const DecisionRule rule = read_decision(model, &options);
   options.finish(" with this classifier");
   const auto checked = CheckedBatch::read(model, table, read, {false, false}, context);
-  const Decisions decisions = propose(model, checked.batch, rule, with_votes, context);
+  const Decisions decisions =
+      propose(model, checked.batch, rule, with_votes ? Breakdown::all : Breakdown::none, context);
   if (model.estimator) return estimates_table(model, checked, decisions, context);
 
   const std::vector<Decision>& rows = decisions.rows;

@@ -129,8 +129,8 @@ Table competence(const Model& model, const Table* table, Options& options, Conte
     isolated[i] = distance == HUGE_VAL || !is_in_reach(distance, radii.isolating) ? 1 : 0;
     if (table == nullptr) uses.add(i, found, worker);
   };
-  const Decisions decisions =
-      base.propose_among_cases(cases, rule, false, context, {std::max(k + 1, base.k()), look_on});
+  const Decisions decisions = base.propose_among_cases(cases, rule, Breakdown::none, context,
+                                                       {std::max(k + 1, base.k()), look_on});
   if (table != nullptr) {
     base.similarity().search(
         queries, {Reach::Kind::rows, base.k()}, context,

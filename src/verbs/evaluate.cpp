@@ -44,7 +44,7 @@ void note_unknown(size_t known, size_t rows, std::string_view what, Context& con
 Table evaluate_proposals(const Model& model, const Table* table, const DecisionRule& rule,
                          Context& context) {
   const Batch batch = Batch::read(model, table, {}, {false, true}, context);
-  const Decisions decisions = propose(model, batch, rule, true, context);
+  const Decisions decisions = propose(model, batch, rule, Breakdown::chances, context);
   Categories outcomes = model.schema.outcomes;
   const std::vector<std::string>& unseen = batch.rows.unseen_outcomes;
   outcomes.labels.insert(outcomes.labels.end(), unseen.begin(), unseen.end());
@@ -79,7 +79,7 @@ Table evaluate_proposals(const Model& model, const Table* table, const DecisionR
 Table evaluate_estimates(const Model& model, const Table* table, const DecisionRule& rule,
                          Context& context) {
   const Batch batch = Batch::read(model, table, {}, {false, true}, context);
-  const Decisions decisions = propose(model, batch, rule, false, context);
+  const Decisions decisions = propose(model, batch, rule, Breakdown::none, context);
   const std::vector<Estimate> estimates = estimate_rows(model, batch, decisions, context);
   const std::vector<double> truths = model.estimator->measurement().read(model.schema, batch.rows);
   const Positions known =

@@ -102,7 +102,7 @@ std::unique_ptr<const Classifier> NearestCases::fit(const TrainingCases& trainin
     fitted->rule_ = choose_vote_rule(training, fitted->similarity_, context);
   }
   // In hundreds of columns the distances are so alike that fewer cases show their range.
-  const size_t cases_for_limits = training.precedents.width() < 500 ? 2048 : 512;
+  const size_t cases_for_limits = training.precedents.width() < many_features ? 2048 : 512;
   fitted->set_limits(training.grid.sample_with_rare(training.precedents, cases_for_limits),
                      context);
   return fitted;

@@ -8,7 +8,6 @@
 namespace odx {
 namespace {
 
-constexpr size_t most_trials = 4096;
 constexpr size_t enough_trials = 1500;
 constexpr size_t enough_of_a_rare_class = 300;
 
@@ -130,14 +129,14 @@ VoteRule choose_vote_rule(const TrainingCases& training, const Similarity& simil
     const Positions learned_from = cases_to_learn_from(training);
     std::vector<bool> is_learned(training.precedents.size());
     for (const uint32_t i : learned_from) is_learned[i] = true;
-    Positions others = filtered(training.grid.sample(learned_from.size() + most_trials),
+    Positions others = filtered(training.grid.sample(learned_from.size() + usual_sample),
                                 [&](uint32_t i) { return !is_learned[i]; });
-    others.resize(std::min(others.size(), most_trials));
+    others.resize(std::min(others.size(), usual_sample));
     validation.try_on(similarity, others, context);
     try_by_folds(training, learned_from, validation, context);
   }
   if (validation.empty()) {
-    validation.try_on(similarity, training.grid.sample_with_rare(training.precedents, most_trials),
+    validation.try_on(similarity, training.grid.sample_with_rare(training.precedents, usual_sample),
                       context);
   }
   return validation.choose(training.trials);

@@ -12,7 +12,6 @@ namespace {
 
 constexpr double tail_share = (1 - interval_level) / 2;
 constexpr size_t effect_folds = 5;
-constexpr size_t cases_for_intervals = 4096;
 
 void require_distance(const Cases& cases, const CaseOptions& options) {
   std::string option;
@@ -74,7 +73,7 @@ std::shared_ptr<const Estimator> Estimator::fit(const Cases& cases, const Measur
   if (frozen == nullptr)
     note_giveaways(cases, fitted->base_->precedents(), grid, fitted->outcomes_, context);
   fitted->learn_effects(grid, context);
-  fitted->calibrate(grid.sample(cases_for_intervals), options.k, context);
+  fitted->calibrate(grid.sample(usual_sample), options.k, context);
   return fitted;
 }
 

@@ -8,6 +8,10 @@
 
 namespace odx {
 
+// Bounds on cost: so many cases stand for all, and so many features make a table wide.
+constexpr size_t usual_sample = 4096;
+constexpr size_t many_features = 500;
+
 struct Grid {
   static constexpr int32_t steps = 256;  // from one knot to the next
   static constexpr int32_t absent = -1;

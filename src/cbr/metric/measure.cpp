@@ -54,8 +54,15 @@ Space CaseMeasure::space(const ReferenceRows& reference) const {
 Matrix CaseMeasure::points(const Matrix& values, const Context& context) const {
   if (warps.empty()) return scaling.apply(values, context);
   Matrix points(values.rows(), warps.size());
-  parallel_each(context, "scaling cases", values.rows(), 4096, [&](size_t i, size_t) {
-    for (size_t a = 0; a < warps.size(); ++a) points[i][a] = warps[a](values[i][warps[a].feature]);
+  parallel_for(context, "scaling cases", values.rows(), 4096, [&](size_t from, size_t to, size_t) {
+    // A few rows at a time, so that a warp's knots are fetched once for them all.
+    constexpr size_t rows_a_turn = 32;
+    for (; from < to; from += rows_a_turn) {
+      for (size_t a = 0; a < warps.size(); ++a) {
+        for (size_t i = from; i < std::min(from + rows_a_turn, to); ++i)
+          points[i][a] = warps[a](values[i][warps[a].feature]);
+      }
+    }
   });
   return points;
 }

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
+#include "cbr/metric/grid.hpp"
 #include "detectors/cells/lanes.hpp"
 
 namespace odx {
@@ -92,16 +94,18 @@ ODX_LANEWISE void add_differences(const SoftAxis& axis, float query, size_t from
   }
 }
 
-// Under the Euclidean metric, `pulls` have been divided by their distances.
+// `pulls` has only the lanes that are `pulled`. Under the Euclidean metric, they have been divided
+// by their distances.
 template <Metric metric>
 void add_slopes(SoftAxis& axis, size_t query, const float* pulls, const Positions& pulled) {
+  const auto next_pull = [&] { return floats_at(std::exchange(pulls, pulls + soft_width)); };
   constexpr bool is_manhattan = metric == Metric::manhattan;
   const float* stored = axis.coordinates.data();
   const float at = stored[query];
   SoftFloats total{};
   if (axis.categorical) {
     for (const uint32_t i : pulled) {
-      total += only_where(floats_at(stored + i) != at, floats_at(pulls + i));
+      total += only_where(floats_at(stored + i) != at, next_pull());
     }
     axis.cost_slope += sum_of(total) * (is_manhattan ? 1 : axis.cost);
     return;
@@ -111,8 +115,8 @@ void add_slopes(SoftAxis& axis, size_t query, const float* pulls, const Position
   if (is_manhattan && !axis.has_gaps) {
     for (const uint32_t i : pulled) {
       const SoftFloats offset = floats_at(stored + i) - at;
-      const SoftFloats slope = only_where(
-          offset != 0, floats_of(bits_of(floats_at(pulls + i)) ^ (bits_of(offset) & INT32_MIN)));
+      const SoftFloats slope =
+          only_where(offset != 0, floats_of(bits_of(next_pull()) ^ (bits_of(offset) & INT32_MIN)));
       put_floats(slopes + i, floats_at(slopes + i) + slope);
       total += slope;
     }
@@ -120,7 +124,7 @@ void add_slopes(SoftAxis& axis, size_t query, const float* pulls, const Position
     return;
   }
   for (const uint32_t i : pulled) {
-    const SoftFloats pull = floats_at(pulls + i);
+    const SoftFloats pull = next_pull();
     const SoftFloats offset = floats_at(stored + i) - at;
     const SoftInts absent = are_absent(offset);
     const SoftFloats slope = is_manhattan
@@ -219,6 +223,8 @@ void SoftNeighbours::measure(size_t count, const std::vector<SoftAxis>& axes) {
 
 template <Metric metric>
 void SoftNeighbours::learn(size_t count, std::vector<SoftAxis>& axes) {
+  // Each pull costs a step on every axis, so a wide table follows only the stronger ones.
+  const float least_pull = axes.size() < many_features ? 1e-4F : 5e-3F;
   measure<metric>(count, axes);
   for (size_t q = 0; q < count; ++q) {
     View& view = views_[q];
@@ -228,10 +234,12 @@ void SoftNeighbours::learn(size_t count, std::vector<SoftAxis>& axes) {
     for (size_t i = 0; metric == Metric::euclidean && i < size_; ++i) {
       if (distances[i] < out_of_reach) distances[i] = std::sqrt(distances[i] + 1e-12F);
     }
-    weigh_neighbours(view);
+    weigh_neighbours(view, least_pull);
+    float* packed = pulls;
     for (const uint32_t i : view.pulled) {
       const SoftFloats pull = floats_at(pulls + i) * view.query.weight;
-      put_floats(pulls + i, metric == Metric::euclidean ? pull / floats_at(distances + i) : pull);
+      put_floats(packed, metric == Metric::euclidean ? pull / floats_at(distances + i) : pull);
+      packed += soft_width;
     }
   }
   for (SoftAxis& axis : axes) {
@@ -244,9 +252,8 @@ void SoftNeighbours::learn(size_t count, std::vector<SoftAxis>& axes) {
 }
 
 // The loss is -log(chance + slack): the slack keeps a mislabelled case from pulling without end.
-void SoftNeighbours::weigh_neighbours(View& view) const {
+void SoftNeighbours::weigh_neighbours(View& view, float least_pull) const {
   constexpr float slack = 0.01F;
-  constexpr float least_pull = 1e-4F;
   const size_t size = padded_size();
   const float* distances = view.distances.data();
   float* pulls = view.pulls.data();

@@ -81,7 +81,7 @@ class SoftNeighbours {
   void learn(size_t count, std::vector<SoftAxis>& axes);
   template <Metric metric>
   void measure(size_t count, const std::vector<SoftAxis>& axes);
-  void weigh_neighbours(View& view) const;
+  void weigh_neighbours(View& view, float least_pull) const;
 
   Metric metric_;
   size_t size_;

@@ -88,7 +88,7 @@ void report_proposals(const ReportRequest& request, const Batch& shown,
                       std::vector<page::Card>& cards, Context& context) {
   const Model& model = request.model;
   const Queries queries = shown.queries(model, false);
-  const Decisions decisions = propose(model, shown, read_decision(model), true, context);
+  const Decisions decisions = propose(model, shown, read_decision(model), Breakdown::all, context);
   const Array<int64_t> voters = patients_behind(model, queries, context);
   const DecisionNotes notes(model, request.wording.names);
   Crowds crowds(model);

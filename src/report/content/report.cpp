@@ -163,7 +163,8 @@ std::string report(const Model& model, const Table* table, Options& options, Con
   if (table != nullptr) report.overview.warnings = report_warnings(request, whole.rows, context);
   if (table != nullptr) report.overview.stray_text = count_stray_text(request, batch);
   if (report.scope == page::Scope::cases) {
-    const Decisions decisions = propose(model, batch, read_decision(model), false, context);
+    const Decisions decisions =
+        propose(model, batch, read_decision(model), Breakdown::none, context);
     for (const Decision& row : decisions.rows) {
       report.overview.statuses.push_back(row.status);
       report.overview.are_weak.push_back(row.confidence < page::firm_confidence);
