@@ -1,6 +1,9 @@
 # The CPU time of the case verbs from R on one thread, beside FNN::knn, e1071 and lm. The tables are
 # synthetic, so it reads nothing from the data folder.
-# Usage: Rscript tests/bench/cases.R
+# Usage: [ODX_OTHER_R_LIBS=FOLDER] Rscript tests/bench/cases.R [DATA_DIR [sizes]]
+# FOLDER is an R library that holds another build of odx, to time beside this one. "sizes" prints
+# only that table.
+arguments <- commandArgs(trailingOnly = TRUE)
 library(odx)
 source("tests/bench/support/cases.R")
 
@@ -45,13 +48,56 @@ race <- function(rows, columns) {
   result
 }
 
+fit_quietly <- function(past, ...) suppressMessages(odx_fit(past, outcome = "y", threads = 1L, ...))
+
+time_sizes <- function() {
+  set.seed(1L)
+  time_fit <- function(rows, columns, times, ...) {
+    past <- draw_table(rows, columns)
+    seconds(function() fit_quietly(past, ...), times)
+  }
+  fits <- c(
+    `fit, 500 x 10` = time_fit(500L, 10L, 3L),
+    `fit, 5,000 x 20` = time_fit(5000L, 20L, 3L),
+    `fit, 5,000 x 20, bayes` = time_fit(5000L, 20L, 3L, classifier = "bayes"),
+    `fit, 5,000 x 20, regression` = time_fit(5000L, 20L, 3L, classifier = "regression"),
+    `fit, 100,000 x 12` = time_fit(100000L, 12L, 2L),
+    `fit, 2,000 x 1,500` = time_fit(2000L, 1500L, 1L)
+  )
+  cases <- fit_quietly(draw_table(1000000L, 3L))
+  c(
+    fits,
+    `evaluate, 1,000,000 x 3` = seconds(function() odx_evaluate(cases, threads = 1L), 2L),
+    `competence, 1,000,000 x 3` = seconds(function() odx_cbr_competence(cases, threads = 1L), 2L)
+  )
+}
+
+# The other build runs this script in a process of its own.
+if ("raw" %in% arguments[-1L]) {
+  writeLines(format(time_sizes()))
+  quit()
+}
+times <- time_sizes()
+sizes <- data.frame(work = names(times), seconds = times)
+other <- Sys.getenv("ODX_OTHER_R_LIBS")
+if (nzchar(other)) {
+  if (!dir.exists(file.path(other, "odx"))) stop("there is no odx in ", other)
+  sizes$`other build` <- as.numeric(system2(
+    file.path(R.home("bin"), "Rscript"), c("tests/bench/cases.R", ".", "raw"),
+    stdout = TRUE, env = paste0("R_LIBS=", shQuote(other))
+  ))
+  sizes$ratio <- sprintf("%.1f", sizes$`other build` / times)
+}
+print_markdown("Small, wide and long case bases", sizes)
+if ("sizes" %in% arguments[-1L]) quit()
+
 print_markdown(
   "Classifying 10,000 new rows, and the influence of every case",
   rbind(race(10000L, 8L), race(100000L, 4L), race(100000L, 12L), race(20000L, 30L))
 )
 
 past <- draw_table(100000L, 12L)
-fit_past <- function(...) suppressMessages(odx_fit(past, outcome = "y", threads = 1L, ...))
+fit_past <- function(...) fit_quietly(past, ...)
 cases <- fit_past()
 upkeep <- list(
   `fit, distance` = fit_past,
