@@ -62,7 +62,8 @@ time_sizes <- function() {
     `fit, 5,000 x 20, bayes` = time_fit(5000L, 20L, 3L, classifier = "bayes"),
     `fit, 5,000 x 20, regression` = time_fit(5000L, 20L, 3L, classifier = "regression"),
     `fit, 100,000 x 12` = time_fit(100000L, 12L, 2L),
-    `fit, 2,000 x 1,500` = time_fit(2000L, 1500L, 1L)
+    `fit, 2,000 x 1,500` = time_fit(2000L, 1500L, 1L),
+    `fit, 2,000 x 1,500, with knn as its detector` = time_fit(2000L, 1500L, 1L, method = "knn")
   )
   cases <- fit_quietly(draw_table(1000000L, 3L))
   c(
