@@ -113,7 +113,8 @@ uint32_t ColumnRanker::sort_by_leading_bits(const double* cells) {
     items[count++] = i;
   }
   const unsigned bits = count < 200 ? 6 : count < 2000 ? 8 : 10;
-  const int shift = std::max<int>(64 - __builtin_clzll((most - least) | 1U) - 3 * bits, 0);
+  const int shift =
+      std::max(64 - __builtin_clzll((most - least) | 1U) - static_cast<int>(3 * bits), 0);
   const uint64_t mask = (uint64_t{1} << bits) - 1;
   starts_.assign(size_t{3} << bits, 0);
   uint32_t* starts = starts_.data();
