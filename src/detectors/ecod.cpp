@@ -2,6 +2,7 @@
 // its column that lies as far out, and the score is their sum. Nothing is stored, since the ranks
 // follow from the training rows.
 #include <algorithm>
+#include <array>
 
 #include "detectors/columnwise/sums.hpp"
 #include "detectors/columnwise/tails.hpp"
@@ -13,13 +14,21 @@ namespace {
 // From columns to rows, cells are copied so many rows at a time.
 constexpr size_t block_rows = 32;
 
-void copy_block(const Matrix& columns, size_t first, size_t count, Matrix& rows) {
+using BlockSums = std::array<double, block_rows>;
+
+// Returns each row's sum, which is quicker to take here than along the row.
+BlockSums copy_block(const Matrix& columns, size_t first, size_t count, double* rows) {
   const size_t width = columns.rows();
+  BlockSums sums{};
   for (size_t j = 0; j < width; ++j) {
     const double* from = columns[j] + first;
-    double* to = rows[0] + j;
-    for (size_t i = 0; i < count; ++i) to[i * width] = from[i];
+    for (size_t i = 0; i < count; ++i) {
+      const double cell = from[i];
+      rows[i * width + j] = cell;
+      sums[i] += cell;
+    }
   }
+  return sums;
 }
 
 class TailSum : public Detector {
@@ -35,19 +44,28 @@ class TailSum : public Detector {
       stretch = &stretch_.get([&] { return GapStretch(parts.own, context); });
     std::vector<double> held_out(values.rows());
     const size_t width = values.columns();
+    // Past this size, a model that is never explained would hold too much.
+    const bool keeps_parts = values.rows() * width <= size_t{1} << 22U;
     const auto score = [&](size_t begin, size_t end, size_t) {
       Matrix block(block_rows, width);
       std::vector<double> shares(width);
-      for (size_t row = begin; row < end; ++row) {
-        const size_t at = (row - begin) % block_rows;
-        if (at == 0) copy_block(parts.own, row, std::min(block_rows, end - row), block);
-        receive(row, add_up(values[row], block[at], stretch, shares.data()));
-        double sum = 0;
-        for (size_t i = 0; i < parts.held_out.rows(); ++i) sum += parts.held_out[i][row];
-        held_out[row] = stretch == nullptr ? sum : std::max(sum, stretch->whole(sum, values[row]));
+      for (size_t first = begin; first < end; first += block_rows) {
+        const size_t count = std::min(block_rows, end - first);
+        const BlockSums sums = copy_block(parts.own, first, count, block.data());
+        for (size_t i = 0; i < count; ++i) {
+          Finding finding = find(values[first + i], block[i], sums[i], stretch, shares.data());
+          if (keeps_parts) finding.deviation = nullptr;
+          receive(first + i, finding);
+        }
       }
+      for (size_t i = 0; i < parts.held_out.rows(); ++i) {
+        for (size_t row = begin; row < end; ++row) held_out[row] += parts.held_out[i][row];
+      }
+      for (size_t row = begin; row < end && stretch != nullptr; ++row)
+        held_out[row] = std::max(held_out[row], stretch->whole(held_out[row], values[row]));
     };
     parallel_for(context, "scoring", values.rows(), 1 + 100'000 / width, score);
+    if (keeps_parts) training_parts_ = std::move(parts.own);
     parts = {};
     // Against one other patient or none, no value has a rank to speak of.
     if (tails(context).patients() > 2)
@@ -74,13 +92,22 @@ class TailSum : public Detector {
                    }
                    std::vector<double> shares(width);
                    for (size_t row = begin; row < end; ++row) {
-                     Finding finding =
-                         add_up(values[row], parts[row - begin], stretch, shares.data());
+                     const double* own = parts[row - begin];
+                     const double sum = std::accumulate(own, own + width, 0.0);
+                     Finding finding = find(values[row], own, sum, stretch, shares.data());
                      finding.expected = expects ? tails.margins().typical().data() : nullptr;
                      finding.support = support;
                      receive(row, finding);
                    }
                  });
+  }
+
+  Matrix take_deviations(const Context& /*context*/) const override {
+    Matrix rows(training_parts_.columns(), training_parts_.rows());
+    for (size_t first = 0; first < rows.rows(); first += block_rows)
+      copy_block(training_parts_, first, std::min(block_rows, rows.rows() - first), rows[first]);
+    training_parts_ = Matrix();
+    return rows;
   }
 
   void save(Writer& /*writer*/) const override {}
@@ -113,10 +140,9 @@ class TailSum : public Detector {
     return {parts, context};
   }
 
-  // `stretch` may be null if the row is complete.
-  Finding add_up(const double* values, const double* parts, const GapStretch* stretch,
-                 double* shares) const {
-    const double sum = std::accumulate(parts, parts + reference_.width(), 0.0);
+  // `sum` is that of the parts, and so missing if one is. Only then is `stretch` needed.
+  Finding find(const double* values, const double* parts, double sum, const GapStretch* stretch,
+               double* shares) const {
     if (stretch == nullptr || !is_missing(sum)) return {sum, sum, parts, parts};
     double present = 0;
     for (size_t j = 0; j < reference_.width(); ++j) present += is_missing(parts[j]) ? 0 : parts[j];
@@ -129,6 +155,7 @@ class TailSum : public Detector {
   TailRule rule_;
   Lazy<std::unique_ptr<const Tails>> tails_;
   Lazy<GapStretch> stretch_;
+  mutable Matrix training_parts_;        // from the fit until the cutoffs are made
   std::optional<Calibration> held_out_;  // only after a fit
 };
 

@@ -80,7 +80,9 @@ bool ColumnRanker::rank_by_counting(const double* cells, Ranks& ranks) {
         at = (at + 1) & mask;
         continue;
       }
-      if (counts.size() == most) return false;
+      // With no more than `most` values, i cells would have about i * i / (2 * most) repeats.
+      const bool are_repeats_few = i * i > 8 * most * (i - counts.size() + 1);
+      if (counts.size() == most || (are_repeats_few && i < most)) return false;
       sorted_[counts.size()] = slots[at] = {key, static_cast<uint32_t>(counts.size())};
       counts.push_back(0);
     }

@@ -26,7 +26,10 @@ for (method in c("copod", "ecod")) {
       fit <- fit_on_numbers(table, method = method)
       parts <- tail_parts(table, table, method)
       expect_equal(odx_score(fit)$score, rowSums(parts), tolerance = 1e-12)
-      expect_equal(by_cell(odx_explain(fit), "contribution", names(table)), parts)
+      bars <- odx_explain(fit)
+      expect_equal(by_cell(bars, "contribution", names(table)), parts)
+      cutoffs <- apply(parts, 2L, stats::quantile, 0.99, names = FALSE)
+      expect_equal(by_cell(bars, "cutoff_extreme", names(table))[1L, ], cutoffs)
     }
   })
 
