@@ -47,3 +47,9 @@ in_new_session <- function(code, input = NULL) {
   if (!file.exists(files[[2L]])) stop(paste(output, collapse = "\n"))
   readRDS(files[[2L]])
 }
+
+# With every column as a numeric feature.
+fit_on_numbers <- function(table, ...) {
+  types <- stats::setNames(rep("numeric", ncol(table)), names(table))
+  fit_quietly(table, features = names(table), types = types, id = FALSE, time = FALSE, ...)
+}

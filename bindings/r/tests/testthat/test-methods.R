@@ -10,11 +10,6 @@ tail_parts <- function(training, cells, method) {
   }, numeric(nrow(cells)))
 }
 
-fit_on_numbers <- function(table, ...) {
-  types <- stats::setNames(rep("numeric", ncol(table)), names(table))
-  fit_quietly(table, features = names(table), types = types, id = FALSE, time = FALSE, ...)
-}
-
 by_cell <- function(bars, column, features) {
   unname(tapply(bars[[column]], list(bars$row, factor(bars$feature, features)), sum))
 }
