@@ -206,10 +206,12 @@ void sort_values(std::vector<double>& values) {
 
 std::vector<ValueCount> value_counts(std::vector<double> values) {
   if (!std::is_sorted(values.begin(), values.end())) sort_values(values);
-  std::vector<ValueCount> counts;
-  for (const double value : values) {
-    if (counts.empty() || counts.back().value != value) counts.push_back({value, 0});
-    ++counts.back().count;
+  size_t distinct = values.empty() ? 0 : 1;
+  for (size_t i = 1; i < values.size(); ++i) distinct += values[i] != values[i - 1] ? 1 : 0;
+  std::vector<ValueCount> counts(distinct);
+  for (size_t i = 0, at = 0; i < values.size(); ++i) {
+    at += i > 0 && values[i] != values[i - 1] ? 1 : 0;
+    counts[at] = {values[i], counts[at].count + 1};
   }
   return counts;
 }

@@ -74,17 +74,20 @@ double RankScale::drawn_in(double value) const {
   return std::asinh(std::clamp((value - scale_.median) / (knee * scale_.spread), -1e100, 1e100));
 }
 
-double RankScale::place(double value) const {
+inline double RankScale::place(double value) const {
   if (scale_.categorical || is_missing(value)) return value;
   if (values_.empty()) return 0;
-  const size_t above = count_below(values_, value);
-  if (above == 0 || above == values_.size()) {
-    const size_t end = above == 0 ? 0 : above - 1;
-    if (value == values_[end]) return unit_ * places_[end];
+  if (value < values_.front() || value > values_.back() || values_.size() == 1) {
+    const size_t end = value < values_.front() ? 0 : values_.size() - 1;
     return unit_ * (places_[end] + tail_slope_ * (drawn_in(value) - drawn_in(values_[end])));
   }
+  const size_t above = std::max<size_t>(count_below(values_, value), 1);
   const double part = (values_[above] - value) / (values_[above] - values_[above - 1]);
   return unit_ * (places_[above] - part * (places_[above] - places_[above - 1]));
+}
+
+void RankScale::place(const double* values, double* places, size_t count, size_t stride) const {
+  for (size_t at = 0; at < count * stride; at += stride) places[at] = place(values[at]);
 }
 
 }  // namespace odx

@@ -17,7 +17,7 @@ class RankScale {
 
   bool is_categorical() const { return scale_.categorical; }
   // A category keeps its code, and a missing value stays missing.
-  double place(double value) const;
+  void place(const double* values, double* places, size_t count, size_t stride) const;
   // The length of one standard deviation; for categories, that of a mismatch.
   double unit() const { return unit_; }
   void stretch(double factor) { unit_ *= factor; }
@@ -35,6 +35,7 @@ class RankScale {
   }
 
  private:
+  double place(double value) const;
   double drawn_in(double value) const;
 
   FeatureScale scale_;

@@ -30,8 +30,11 @@ double variance_of(const Matrix& points, const Positions& rows, size_t j) {
 
 Matrix RowView::points_of(const Matrix& values) const {
   Matrix points(values.rows(), values.columns());
-  for (size_t row = 0; row < values.rows(); ++row) {
-    for (size_t j = 0; j < values.columns(); ++j) points[row][j] = scales_[j].place(values[row][j]);
+  constexpr size_t rows_in_cache = 64;
+  for (size_t first = 0; first < values.rows(); first += rows_in_cache) {
+    const size_t count = std::min(rows_in_cache, values.rows() - first);
+    for (size_t j = 0; j < values.columns(); ++j)
+      scales_[j].place(values[first] + j, points[first] + j, count, values.columns());
   }
   return points;
 }

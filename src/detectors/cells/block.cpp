@@ -12,14 +12,12 @@
 namespace odx {
 namespace {
 
-// The early rounds only find the way, and a part of the rows is enough for that.
-constexpr size_t rows_for_scales = 400;
-constexpr size_t rows_for_start = 2000;
 constexpr int short_run = 3;  // rounds
-constexpr int long_run = 12;
+constexpr int long_run = 6;
 
 // The share of a column's variance that lies between patients.
 double intraclass_correlation(const Matrix& z, size_t j, const PatientSample& sample) {
+  if (sample.patients == static_cast<double>(sample.rows.size())) return 1;
   std::vector<double> last(static_cast<size_t>(sample.patients), missing_real);
   double within = 0;
   double total = 1e-9;
@@ -49,8 +47,6 @@ class BlockFit {
         left_(count, features.size()),
         residuals_(count, features.size()),
         pulls_(count) {
-    std::vector<double> steadiness;
-    std::vector<double> rounding;
     for (size_t j = 0; j < features.size(); ++j) {
       const ColumnModel& column = columns[features[j]];
       for (size_t i = 0; i < count; ++i) {
@@ -59,6 +55,10 @@ class BlockFit {
         z_[i][j] = scaled.z;
         slopes_[i][j] = scaled.slope;
       }
+    }
+    std::vector<double> steadiness;
+    std::vector<double> rounding;
+    for (size_t j = 0; j < features.size(); ++j) {
       steadiness.push_back(intraclass_correlation(z_, j, training.sample));
       rounding.push_back(std::pow(scales[j].grid_width(scales[j].at(scales[j].value_at(0))), 2) /
                          12);
@@ -82,10 +82,12 @@ class BlockFit {
     hide_errors(count);
     mixture_->split(components, count, context_);
     for (int round = 1; round <= long_run; ++round) {
-      if (round % 4 == 0) hide_errors(count);
+      if (round % short_run == 0) hide_errors(count);
       mixture_->improve(count, context_);
     }
   }
+
+  bool has_effects() const { return !effects_->indicators().empty(); }
 
   Block finish() {
     hide_errors(z_.rows());
@@ -117,51 +119,57 @@ class BlockFit {
   }
 
  private:
-  double value(size_t i, size_t j) const { return training_.rows[i][features_[j]]; }
+  double value(size_t i, size_t j) const { return training_.columns[features_[j]][i]; }
 
   // Fills `left_` with the cells less their effects, and without the errors. `use`, if given, gets
   // each cell's density under both models together, with errors so common that a few sway no sum.
   void hide_errors(size_t count, const std::function<void(size_t, size_t, double)>& use = nullptr) {
     effects_->remove(z_, count, left_);
     const size_t width = features_.size();
-    Conditional view;
-    Positions hidden;
     std::vector<double> densities(width);
+    std::vector<double> widths(width);
+    std::vector<Prediction> predictions(width);
+    Positions suspects;
     std::vector<Positions> wrong(width);  // rows, by column
-    with_wide_vectors([&] {
-      for (size_t i = 0; i < count; ++i) {
-        hidden.clear();
+    const auto examine = [&](uint32_t i, Conditional& view) {
+      const Positions& hidden = view.hidden();
+      const size_t gaps = hidden.size();
+      while (hidden.size() - gaps <= most_ignored) {
+        size_t worst = width;
+        double worst_ratio = 1 / error_rate;
+        suspects.clear();
         for (uint32_t j = 0; j < width; ++j) {
-          if (is_missing(left_[i][j])) hidden.push_back(j);
+          // Within three standard deviations, the odds of an error are next to none.
+          if ((!use && !view.is_beyond(j, 3)) || contains(hidden, j)) continue;
+          suspects.push_back(j);
+          widths[j] = scales_[j].grid_width({z_[i][j], slopes_[i][j]});
         }
-        const size_t gaps = hidden.size();
-        while (hidden.size() - gaps <= most_ignored) {
-          view.compute(mixture_->mixture(), left_[i], hidden);
-          size_t worst = width;
-          double worst_ratio = 1 / error_rate;
-          for (uint32_t j = 0; j < width; ++j) {
-            // Within three standard deviations, the odds of an error are next to none.
-            if ((!use && !(view.discord(j) > 9)) || std::count(hidden.begin(), hidden.end(), j) > 0)
-              continue;
-            const Scaled scaled{z_[i][j], slopes_[i][j]};
-            const Prediction prediction = view.predict(j, scaled.z, scales_[j].grid_width(scaled));
-            const double clean = prediction.density(scaled.z);
-            const double ratio = error_ratio(value(i, j), scaled, scales_[j], prediction, clean);
-            densities[j] = clean * (1 + ratio / 50);
-            if (ratio > worst_ratio * (1 + 1e-9))
-              std::tie(worst, worst_ratio) = std::pair(j, ratio);
-          }
-          if (worst == width) break;
-          hidden.push_back(worst);
+        view.predict(
+            suspects, z_[i], widths.data(), [&](uint32_t j) -> auto& { return predictions[j]; });
+        for (const uint32_t j : suspects) {
+          const Scaled scaled{z_[i][j], slopes_[i][j]};
+          const Prediction& prediction = predictions[j];
+          const double clean = prediction.density(scaled.z);
+          const double ratio = error_ratio(value(i, j), scaled, scales_[j], prediction, clean);
+          densities[j] = clean * (1 + ratio / 50);
+          if (ratio > worst_ratio * (1 + 1e-9)) std::tie(worst, worst_ratio) = std::pair(j, ratio);
         }
-        // A row with more is likelier to be a patient of another kind, for a component to learn.
-        for (size_t at = gaps; at < hidden.size() && hidden.size() - gaps <= most_ignored; ++at) {
-          wrong[hidden[at]].push_back(i);
-        }
-        for (size_t j = 0; j < width && use; ++j) {
-          if (!is_missing(z_[i][j])) use(i, j, densities[j]);
-        }
+        if (worst == width) break;
+        view.hide(mixture_->mixture(), worst);
       }
+      // A row with more is likelier to be a patient of another kind, for a component to learn.
+      for (size_t at = gaps; at < hidden.size() && hidden.size() - gaps <= most_ignored; ++at) {
+        wrong[hidden[at]].push_back(i);
+      }
+      for (size_t j = 0; j < width && use; ++j) {
+        if (!is_missing(z_[i][j])) use(i, j, densities[j]);
+      }
+    };
+    with_wide_vectors([&] {
+      view_rows(mixture_->mixture(), left_, all_positions(count),
+                [&](const uint32_t* rows, Conditional* views, size_t size) {
+                  for (size_t v = 0; v < size; ++v) examine(rows[v], views[v]);
+                });
     });
     std::vector<std::vector<double>> taken(width);
     for (size_t j = 0; j < width; ++j) {
@@ -211,11 +219,11 @@ std::vector<NumberScale> choose_scales(const Positions& features, const Block::T
                                        const std::vector<ColumnModel>& columns,
                                        const Context& context) {
   const size_t width = features.size();
-  const size_t count = std::min(training.rows.rows(), rows_for_scales);
+  const size_t count = std::min(training.sample.rows.size(), training.effort.rows_for_scales);
   std::array<std::vector<NumberScale>, 2> scales;
   for (const uint32_t j : features) {
-    scales[0].push_back(NumberScale::logarithmic(training.measured[j]));
     scales[1].push_back(NumberScale::linear(training.measured[j]));
+    scales[0].push_back(scales[1].back().logarithmic(training.measured[j]));
   }
   std::vector<double> gains(width, 0);  // by being linear
   Positions relation = all_positions(width);
@@ -253,11 +261,11 @@ Block Block::fit(Positions features, const Training& training, std::vector<Colum
   const std::vector<NumberScale> scales = choose_scales(features, training, columns, context);
   for (size_t j = 0; j < features.size(); ++j) columns[features[j]].scale = scales[j];
 
-  const size_t count = training.rows.rows();
+  const size_t count = training.sample.rows.size();
   BlockFit fit(features, scales, columns, training, count, context);
-  const size_t start = std::min(count, rows_for_start);
+  const size_t start = std::min(count, training.effort.rows_for_start);
   fit.fit_whole(start);
-  if (start < count) fit.improve_whole(count);
+  if (start < count && fit.has_effects()) fit.improve_whole(count);
   // A component needs a few patients for each of its means.
   const double patients_a_component = 4 * (static_cast<double>(features.size()) + 5);
   const auto components = static_cast<size_t>(

@@ -8,6 +8,20 @@
 
 namespace odx {
 
+// Bounds on the cost of a fit. The early rounds only find the way, and a part of the rows is enough
+// for that.
+struct Effort {
+  size_t widest_block = Mixture::widest;
+  size_t rows_for_scales = 400;
+  size_t rows_for_start = 2000;
+  size_t rows_for_tails = 3000;
+
+  // A cell's cost grows with its block, so a table of hundreds of measurements gets narrower ones.
+  static Effort for_measurements(size_t count) {
+    return count <= 200 ? Effort() : Effort{16, 200, 1000, 1000};
+  }
+};
+
 struct Block {
   Positions features;
   std::vector<Indicator> indicators;
@@ -15,12 +29,13 @@ struct Block {
   std::vector<Matrix> effects;
   std::vector<Mixture> mixtures;
 
-  // What a fit reads. `rows` are the sample's.
+  // What a fit reads.
   struct Training {
-    const Matrix& rows;
+    const Matrix& columns;  // the sample's cells, one row a feature
     const PatientSample& sample;
     const std::vector<std::vector<double>>& measured;  // by feature, as ColumnModel::fit gives them
     const std::vector<const BinnedColumn*>& discrete;  // the columns that may have effects
+    Effort effort;
   };
   // Also chooses the scale of each of its columns.
   static Block fit(Positions features, const Training& training, std::vector<ColumnModel>& columns,

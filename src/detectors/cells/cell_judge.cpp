@@ -14,11 +14,11 @@ CellJudge::CellJudge(const CellModel& model)
       row_(model.columns.size()),
       cells_(row_.size()),
       states_(row_.size()),
+      nodes_(row_.size()),
       is_ignored_(row_.size()) {}
 
 const double* CellJudge::chances(size_t j) const {
-  return model_.columns[j].states() == 1 ? &only_state
-                                         : model_.trees[j].chances(cells_[j].node, fold_);
+  return model_.columns[j].states() == 1 ? &only_state : model_.trees[j].chances(nodes_[j], fold_);
 }
 
 size_t CellJudge::likeliest_state(size_t j) const {
@@ -45,41 +45,57 @@ void CellJudge::remove_effects(const Block& block) {
       share =
           indicator.of(is_ignored_[indicator.feature] != 0 ? no_state : states_[indicator.feature]);
     }
-    for (size_t at = 0; at < width && share > 0; ++at) left_[at] -= share * effects[a][at];
+    if (share > 0) add_multiple(left_.data(), -share, effects[a], width);
   }
 }
 
 void CellJudge::predict_block(const Block& block) {
   remove_effects(block);
-  const auto predict = [&](size_t at) {
-    JudgedCell& cell = cells_[block.features[at]];
-    const NumberScale& scale = model_.columns[block.features[at]].scale;
-    cell.prediction = view_.predict(at, cell.scaled.z, scale.grid_width(cell.scaled));
-  };
-  hidden_.clear();
-  for (uint32_t at = 0; at < left_.size(); ++at) {
+  const Mixture& mixture = block.mixtures[fold_];
+  const size_t width = left_.size();
+  for (auto* figures : {&z_, &widths_, &shown_}) figures->resize(width);
+  predicted_.clear();
+  bool wants_hidden = false;
+  for (uint32_t at = 0; at < width; ++at) {
     const uint32_t j = block.features[at];
-    const bool is_measured = states_[j] == model_.columns[j].values.size();
-    if (is_ignored_[j] != 0 || !is_measured) hidden_.push_back(at);
+    const ColumnModel& column = model_.columns[j];
+    const bool is_measured = states_[j] == column.values.size();
+    z_[at] = z(j);
+    widths_[at] = column.scale.grid_width(cells_[j].scaled);
     if (is_measured)
       cells_[j].unexplained = std::min(1.0, (std::abs(left_[at]) + 1e-6) / (std::abs(z(j)) + 1e-6));
-  }
-  view_.compute(block.mixtures[fold_], left_.data(), hidden_);
-  for (size_t at = 0, next = 0; at < left_.size(); ++at) {
-    if (next < hidden_.size() && hidden_[next] == at) {
-      ++next;
+    if (is_measured && is_ignored_[j] == 0) {
+      shown_[at] = left_[at];
+      predicted_.push_back(at);
     } else {
-      predict(at);
+      shown_[at] = missing_real;
+      wants_hidden = wants_hidden || needs_prediction(j);
     }
   }
-  for (size_t i = 0; i < hidden_.size(); ++i) {
-    const uint32_t j = block.features[hidden_[i]];
-    if (states_[j] == no_state || is_expected_pile(j)) continue;
-    others_ = hidden_;
-    others_.erase(others_.begin() + static_cast<ptrdiff_t>(i));
-    view_.compute(block.mixtures[fold_], left_.data(), others_);
-    predict(hidden_[i]);
+  view_.compute(mixture, shown_.data());
+  view_.predict(predicted_, z_.data(), widths_.data(),
+                [&](uint32_t at) -> Prediction& { return cells_[block.features[at]].prediction; });
+  if (wants_hidden) view_.impute(mixture);
+  for (size_t place = 0; place < view_.hidden().size() && wants_hidden; ++place) {
+    const uint32_t at = view_.hidden()[place];
+    if (!needs_prediction(block.features[at])) continue;
+    cells_[block.features[at]].prediction =
+        view_.predict_hidden(mixture, place, z_[at] - left_[at], widths_[at]);
+    predicted_.push_back(at);
   }
+  // In passes, as the predictions were made.
+  for (const uint32_t at : predicted_) find_side(block.features[at]);
+  for (const uint32_t at : predicted_) find_density(block.features[at]);
+  for (const uint32_t j : block.features) weigh(j);
+}
+
+void CellJudge::find_side(size_t j) { cells_[j].side = tail_of(j, z(j) > prediction(j).mean()); }
+
+void CellJudge::find_density(size_t j) {
+  const double weight = model_.weights[j];
+  const Tail& tail = model_.columns[j].tails[side(j)];
+  cells_[j].density =
+      prediction(j).with({weight * tail.sharpness, tail.freedom}).density(z(j)) / weight;
 }
 
 // Returns the cell's chance as a measurement.
@@ -88,14 +104,15 @@ double CellJudge::weigh_measurement(size_t j) {
   JudgedCell& cell = cells_[j];
   const double weight = model_.weights[j];
   const double measured = chances(j)[column.values.size()];
-  const Tail& tail = column.tails[side(j)];
-  const double density =
-      cell.prediction.with({weight * tail.sharpness, tail.freedom}).density(z(j)) / weight;
+  if (!column.is_measured) {
+    find_side(j);
+    find_density(j);
+  }
+  const double density = cell.density;
   cell.is_measurement = true;
   cell.ratio =
       error_ratio(row_[j], cell.scaled, column.scale, cell.prediction, measured * density) *
       std::max(measured, column.misfiled(column.values.size()));
-  cell.deviation = weight * cell.prediction.deviation(z(j));
   // When a relation is broken, each of its cells is far out in its tail. Which one is wrong is told
   // by how well the others agree without it, and only the mixture's own lighter tails keep that.
   cell.blame = cell.ratio;
@@ -108,6 +125,8 @@ void CellJudge::weigh(size_t j) {
   const ColumnModel& column = model_.columns[j];
   JudgedCell& cell = cells_[j];
   const size_t state = states_[j];
+  cell.is_stale = false;
+  if (state == no_state) return;
   const bool is_last = state == column.values.size();
   const double weight = model_.weights[j];
   cell.chance = chances(j)[state];
@@ -127,12 +146,6 @@ void CellJudge::weigh(size_t j) {
     const bool conflicts = cell.chance < column.shares[state] / 4;
     cell.blame = cell.ratio * (conflicts ? 0.5 / column.misfiled(state) : 1);
     cell.chance *= among_rare;
-    cell.deviation = 0;
-  }
-  if (column.states() > 1) {
-    const double odds = std::max(1.0, chances(j)[likeliest_state(j)] / cell.chance);
-    if (odds > 1 + 1e-6)
-      cell.deviation = std::hypot(cell.deviation, weight * std::sqrt(2 * std::log(odds)));
   }
   // A date before the one that it follows is wrong however short the gap.
   if (model_.dates.follows(j) && row_[j] < 0) {
@@ -143,15 +156,26 @@ void CellJudge::weigh(size_t j) {
   cell.blame = std::clamp(cell.blame, 1e-100, 1e250);
 }
 
-void CellJudge::judge_all() {
-  for (size_t j = 0; j < cells_.size(); ++j) {
+// After the first time, only what the cell that is newly ignored bears on.
+void CellJudge::judge_all(std::optional<size_t> newly_ignored) {
+  for (uint32_t j = 0; j < cells_.size(); ++j) {
     if (states_[j] == no_state || model_.columns[j].states() == 1) continue;
-    cells_[j].node = model_.trees[j].node_of(row_.data(), is_ignored_.data());
+    if (newly_ignored && !model_.trees[j].may_ask(*newly_ignored)) continue;
+    walking_.push_back(j);
+    cells_[j].is_stale = true;
   }
+  StateTree::find_nodes(model_.trees, walking_, row_.data(), is_ignored_.data(), nodes_.data());
+  const auto is_affected = [&](const Block& block) {
+    return any_of(block.features,
+                  [&](uint32_t j) { return cells_[j].is_stale || j == newly_ignored; }) ||
+           any_of(block.indicators, [&](auto& one) { return one.feature == newly_ignored; });
+  };
   with_wide_vectors([&] {
-    for (const Block& block : model_.blocks) predict_block(block);
+    for (const Block& block : model_.blocks) {
+      if (is_affected(block)) predict_block(block);
+    }
     for (size_t j = 0; j < cells_.size(); ++j) {
-      if (states_[j] != no_state) weigh(j);
+      if (cells_[j].is_stale) weigh(j);
     }
   });
 }
@@ -168,19 +192,21 @@ void CellJudge::judge(const double* row, size_t fold, const Positions& ignored) 
     cell.is_measurement = false;
     cell.ratio = missing_real;
     cell.blame = cell.unexplained = 0;
-    cell.deviation = is_missing(row[j]) ? missing_real : 0;
+    cell.is_stale = true;
     if (column.categorical || states_[j] == no_state) continue;
     if (column.is_measured || states_[j] == column.values.size())
       cell.scaled = column.scale.at(row_[j]);
-    if (!column.is_measured) cell.prediction = Prediction::single(0, 1);
+    if (!column.is_measured && states_[j] == column.values.size())
+      cell.prediction = Prediction::single(0, 1);
   }
   for (const uint32_t j : ignored) is_ignored_[j] = 1;
 
   // A wrong cell makes the cells that go with it look wrong too. So while one is more likely wrong
   // than right, the worst is ignored, and the row is predicted again.
+  std::optional<size_t> worst;
   for (size_t round = 0;; ++round) {
-    judge_all();
-    std::optional<size_t> worst;
+    judge_all(worst);
+    worst.reset();
     for (size_t j = 0; j < cells_.size(); ++j) {
       if (is_ignored_[j] != 0 || !(cells_[j].ratio > 1 / error_rate)) continue;
       if (!worst || cells_[j].blame > cells_[*worst].blame * (1 + 1e-9)) worst = j;
@@ -201,6 +227,17 @@ void CellJudge::judge(const double* row, size_t fold, const Positions& ignored) 
   evidence_ = count > 0 ? std::log(sum / count) : missing_real;
 }
 
+// In standard deviations; 0 for the likeliest category.
+double CellJudge::deviation(size_t j) const {
+  if (states_[j] == no_state) return is_missing(given_[j]) ? missing_real : 0;
+  double own = has_prediction(j) ? prediction(j).deviation(z(j)) : 0;
+  if (model_.columns[j].states() > 1) {
+    const double odds = chances(j)[likeliest_state(j)] / chance(j);
+    if (odds > 1 + 1e-6) own = std::sqrt(own * own + 2 * std::log(odds));
+  }
+  return model_.weights[j] * own;
+}
+
 Finding CellJudge::finding(Detail detail, Matrix& figures) const {
   // Past 1, a cell's part grows only as a logarithm, so that two wrong cells are both named.
   double parts = 0;
@@ -208,12 +245,14 @@ Finding CellJudge::finding(Detail detail, Matrix& figures) const {
     const double blame = cells_[j].blame;
     figures[0][j] = blame > 1 ? 1 + std::log(blame) : blame;
     parts += figures[0][j];
-    figures[1][j] = cells_[j].deviation;
     if (detail != Detail::expectations) continue;
     figures[2][j] = states_[j] == no_state ? missing_real : expected(j);
     figures[3][j] = states_[j] == no_state ? 0 : support(j);
   }
   for (size_t j = 0; j < cells_.size() && parts > 0; ++j) figures[0][j] /= parts;
+  with_wide_vectors([&] {
+    for (size_t j = 0; j < cells_.size(); ++j) figures[1][j] = deviation(j);
+  });
   const double score = parts > 0 ? 1 : missing_real;
   return {score, score, figures[0], figures[1], figures[2], figures[3]};
 }
@@ -274,7 +313,7 @@ double CellJudge::p_value(size_t j) const {
 double CellJudge::support(size_t j) const {
   const ColumnModel& column = model_.columns[j];
   const double patients =
-      column.states() == 1 ? column.patients : model_.trees[j].patients(cells_[j].node);
+      column.states() == 1 ? column.patients : model_.trees[j].patients(nodes_[j]);
   // Less the one who is asked about.
   return std::max(0.0, patients * chances(j)[likeliest_state(j)] - 1);
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "detectors/cells/cell_model.hpp"
+#include "detectors/cells/conditional.hpp"
 #include "detectors/cells/error_model.hpp"
 #include "detectors/detector.hpp"
 
@@ -51,27 +52,32 @@ class CellJudge {
   const Prediction& prediction(size_t j) const { return cells_[j].prediction; }
   double z(size_t j) const { return cells_[j].scaled.z; }
   // Which of its column's tails it lies in.
-  ODX_LANEWISE size_t side(size_t j) const { return tail_of(j, z(j) > prediction(j).mean()); }
+  size_t side(size_t j) const { return cells_[j].side; }
 
  private:
   struct JudgedCell {
     Prediction prediction;  // of a measured value
     Scaled scaled{};
-    size_t node = 0;
+    double density = 0;  // of the prediction, with the column's tails
+    uint8_t side = 0;
     bool is_measurement = false;
+    bool is_stale = true;  // whether it has yet to be weighed against its prediction
     double chance = 1;
     double ratio = missing_real;
     double blame = 0;
-    double deviation = missing_real;  // in standard deviations; 0 for the likeliest category
     double unexplained = 0;
   };
   size_t tail_of(size_t j, bool is_above) const {
     const auto& subgroup = model_.columns[j].subgroup;
     return (subgroup && states_[subgroup->feature] == subgroup->state ? 2 : 0) + (is_above ? 1 : 0);
   }
-  void judge_all();
+  void judge_all(std::optional<size_t> newly_ignored);
+  double deviation(size_t j) const;
+  bool needs_prediction(size_t j) const { return states_[j] != no_state && !is_expected_pile(j); }
   void remove_effects(const Block& block);
   void predict_block(const Block& block);
+  ODX_LANEWISE void find_side(size_t j);
+  ODX_LANEWISE void find_density(size_t j);
   void weigh(size_t j);
   double weigh_measurement(size_t j);
   const double* chances(size_t j) const;
@@ -86,11 +92,16 @@ class CellJudge {
   double evidence_ = missing_real;
   std::vector<JudgedCell> cells_;
   std::vector<uint8_t> states_;
+  Positions nodes_;
+  Positions walking_;
   std::vector<uint8_t> is_ignored_;
   Conditional view_;
-  std::vector<double> left_;  // a block's cells, less their effects
-  Positions hidden_;
-  Positions others_;
+  // Of one block's cells.
+  std::vector<double> z_;
+  std::vector<double> widths_;  // of their rounding
+  std::vector<double> left_;    // less their effects
+  std::vector<double> shown_;   // the same, if they may predict
+  Positions predicted_;
 };
 
 }  // namespace odx

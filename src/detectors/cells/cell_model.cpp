@@ -13,24 +13,38 @@ namespace {
 // A cell is predicted from the columns of its district, and a number linearly from those of its
 // block.
 constexpr size_t widest_district = 96;
-constexpr size_t widest_block = 32;
 
 // `sorted` gets the column's values.
-std::vector<PatientCount> count_patients(const Matrix& rows, size_t j, const PatientSample& sample,
+std::vector<PatientCount> count_patients(const double* cells, const PatientSample& sample,
                                          std::vector<double>& sorted) {
-  sorted = rows.observed(j);
+  sorted.assign(cells, cells + sample.rows.size());
+  drop_missing(sorted);
   sort_values(sorted);
-  std::vector<PatientCount> counts;
-  for (const double value : sorted) {
-    if (counts.empty() || counts.back().value != value) counts.push_back({value, 0});
-    ++counts.back().patients;
-  }
+  const std::vector<ValueCount> rows = value_counts(sorted);
+  std::vector<PatientCount> counts = mapped(rows, [](const ValueCount& one) {
+    return PatientCount{one.value, static_cast<double>(one.count)};
+  });
   const std::vector<double> distinct = mapped(counts, &PatientCount::value);
-  for (size_t i = 0; i < rows.rows(); ++i) {
-    if (sample.weights[i] == 1 || is_missing(rows[i][j])) continue;
-    counts[count_below(distinct, rows[i][j])].patients -= 1 - sample.weights[i];
+  for (size_t i = 0; i < sample.rows.size(); ++i) {
+    if (sample.weights[i] == 1 || is_missing(cells[i])) continue;
+    counts[count_below(distinct, cells[i])].patients -= 1 - sample.weights[i];
   }
   return counts;
+}
+
+// One row a feature, with gaps in place of dates.
+Matrix columns_of(const Matrix& rows, const DateGaps& dates) {
+  constexpr size_t together = 8;  // the doubles in a cache line
+  Matrix columns(rows.columns(), rows.rows());
+  Matrix some(together, rows.columns());
+  for (size_t first = 0; first < rows.rows(); first += together) {
+    const size_t count = std::min(together, rows.rows() - first);
+    for (size_t i = 0; i < count; ++i) dates.apply(rows[first + i], some[i]);
+    for (size_t j = 0; j < rows.columns(); ++j) {
+      for (size_t i = 0; i < count; ++i) columns[j][first + i] = some[i][j];
+    }
+  }
+  return columns;
 }
 
 std::vector<double> relative_weights(const Scaling& scaling, const DateGaps& dates) {
@@ -50,22 +64,23 @@ std::vector<double> relative_weights(const Scaling& scaling, const DateGaps& dat
 }
 
 // From the held-out deviations of the cells that are not suspect.
-void fit_tails(const Matrix& rows, const PatientSample& sample, CellModel& model,
+void fit_tails(const Matrix& rows, const PatientSample& sample, size_t most, CellModel& model,
                const Context& context) {
-  constexpr size_t enough_rows = 3000;
-  Matrix deviations(std::min(rows.rows(), enough_rows), 4 * rows.columns(), missing_real);
-  parallel_for(context, "tails", deviations.rows(), 8 + 20'000 / rows.columns(),
+  Matrix deviations(std::min(rows.rows(), most), 4 * rows.columns(), missing_real);
+  parallel_for(context, "tails", deviations.rows(), 100 + 20'000 / rows.columns(),
                [&](size_t begin, size_t end, size_t) {
                  CellJudge judge(model);
-                 for (size_t i = begin; i < end; ++i) {
+                 for (const uint32_t i : in_order_of_folds(sample, begin, end)) {
                    judge.judge(rows[i], sample.folds[i]);
-                   for (size_t j = 0; j < rows.columns(); ++j) {
-                     if (!judge.has_prediction(j) || judge.is_pile(j) ||
-                         !model.columns[j].is_measured || judge.ratio(j) > 1 / error_rate)
-                       continue;
-                     deviations[i][4 * j + judge.side(j)] =
-                         judge.prediction(j).deviation(judge.z(j));
-                   }
+                   with_wide_vectors([&] {
+                     for (size_t j = 0; j < rows.columns(); ++j) {
+                       if (!judge.has_prediction(j) || judge.is_pile(j) ||
+                           !model.columns[j].is_measured || judge.ratio(j) > 1 / error_rate)
+                         continue;
+                       deviations[i][4 * j + judge.side(j)] =
+                           judge.prediction(j).deviation(judge.z(j));
+                     }
+                   });
                  }
                });
   for_each_column(deviations, "tails", context, [&](size_t at, std::vector<double>& observed) {
@@ -74,6 +89,14 @@ void fit_tails(const Matrix& rows, const PatientSample& sample, CellModel& model
 }
 
 }  // namespace
+
+Positions in_order_of_folds(const PatientSample& sample, size_t begin, size_t end) {
+  Positions places(end - begin);
+  std::iota(places.begin(), places.end(), begin);
+  std::sort(places.begin(), places.end(),
+            [&](uint32_t a, uint32_t b) { return sample.folds[a] < sample.folds[b]; });
+  return places;
+}
 
 CellModel CellModel::fit(const ReferenceRows& reference, const PatientSample& sample,
                          const Context& context) {
@@ -86,19 +109,18 @@ CellModel CellModel::fit(const ReferenceRows& reference, const PatientSample& sa
       mapped(reference.scaling.features, [](auto& scale) -> uint8_t { return scale.is_watched; });
   model.dates = DateGaps::fit(given, reference.scaling);
   model.weights = relative_weights(reference.scaling, model.dates);
-  Matrix rows(given.rows(), width);
-  for (size_t i = 0; i < rows.rows(); ++i) model.dates.apply(given[i], rows[i]);
+  const Matrix cells = columns_of(given, model.dates);
   std::vector<std::vector<double>> measured(width);
   std::vector<BinnedColumn> binned(width);
-  const size_t grain = 1 + 20'000 / rows.rows();
+  const size_t grain = 1 + 20'000 / given.rows();
   parallel_for(context, "columns", width, grain, [&](size_t begin, size_t end, size_t) {
     std::vector<double> sorted;
     for (size_t j = begin; j < end; ++j) {
-      const std::vector<PatientCount> counts = count_patients(rows, j, sample, sorted);
+      const std::vector<PatientCount> counts = count_patients(cells[j], sample, sorted);
       FeatureScale overall = reference.scaling.features[j];
       if (model.dates.follows(j)) overall.median = sorted_quantile(sorted, 0.5);
       model.columns[j] = ColumnModel::fit(counts, sorted, overall, measured[j]);
-      binned[j] = BinnedColumn(rows, j, model.columns[j], sorted);
+      binned[j] = BinnedColumn(cells[j], j, model.columns[j], sorted, sample);
     }
   });
 
@@ -107,6 +129,8 @@ CellModel CellModel::fit(const ReferenceRows& reference, const PatientSample& sa
     if (model.weights[j] > 0) used.push_back(j);
   }
   const auto districts = correlated_groups(binned, canonical_order(binned, used), widest_district);
+  const Effort effort = Effort::for_measurements(
+      count_if(used, [&](uint32_t j) { return model.columns[j].is_measured; }));
   std::vector<std::vector<const BinnedColumn*>> all(districts.size());
   std::vector<std::vector<const BinnedColumn*>> discrete(districts.size());
   std::vector<std::pair<uint32_t, size_t>> targets;
@@ -120,11 +144,11 @@ CellModel CellModel::fit(const ReferenceRows& reference, const PatientSample& sa
       discrete[d].push_back(&binned[j]);
       targets.emplace_back(j, d);
     }
-    for (Positions& block : correlated_groups(binned, numeric, widest_block))
+    for (Positions& block : correlated_groups(binned, numeric, effort.widest_block))
       blocks.emplace_back(std::move(block), d);
   }
 
-  parallel_for(context, "trees", targets.size(), 1 + 2000 / rows.rows(),
+  parallel_for(context, "trees", targets.size(), 1 + 2000 / given.rows(),
                [&](size_t begin, size_t end, size_t) {
                  for (size_t i = begin; i < end; ++i) {
                    const auto [j, d] = targets[i];
@@ -142,10 +166,11 @@ CellModel CellModel::fit(const ReferenceRows& reference, const PatientSample& sa
     // A lone block has all the threads.
     Context own = blocks.size() == 1 ? context : single_threaded();
     if (worker == 0) own.on_progress = context.on_progress;
-    model.blocks[b] = Block::fit(
-        blocks[b].first, {rows, sample, measured, discrete[blocks[b].second]}, model.columns, own);
+    model.blocks[b] =
+        Block::fit(blocks[b].first, {cells, sample, measured, discrete[blocks[b].second], effort},
+                   model.columns, own);
   });
-  fit_tails(given, sample, model, context);
+  fit_tails(given, sample, effort.rows_for_tails, model, context);
   return model;
 }
 

@@ -30,4 +30,7 @@ struct CellModel {
   }
 };
 
+// Some places in the sample. Judged in this order, they find their fold's model in the cache.
+Positions in_order_of_folds(const PatientSample& sample, size_t begin, size_t end);
+
 }  // namespace odx

@@ -10,7 +10,23 @@ namespace {
 constexpr size_t most_indicators = 40;  // bounds the cost
 constexpr double huber_clip = 3;        // in spreads
 
-double clipped(double z) { return is_missing(z) ? 0 : std::clamp(z, -huber_clip, huber_clip); }
+// A missing cell is 0. Without a branch, since gaps come at random.
+double clipped(double z, double limit) {
+  const double above = z > 0 ? z : 0;
+  const double below = z < 0 ? z : 0;
+  return (above < limit ? above : limit) + (below > -limit ? below : -limit);
+}
+
+Matrix inverse_of(Matrix gram) {
+  // Shares an effect among indicators that say the same.
+  for (size_t a = 0; a < gram.rows(); ++a) gram[a][a] += 0.1;
+  invert_positive_definite(gram);
+  return gram;
+}
+
+void add_matrix(Matrix& sums, double factor, const Matrix& values) {
+  add_multiple(sums.data(), factor, values.data(), sums.rows() * sums.columns());
+}
 
 struct Candidate {
   double strength;
@@ -18,30 +34,45 @@ struct Candidate {
   Indicator indicator;
 };
 
-// A state's strength is the largest squared t statistic of a column's mean in it against the rest.
-void add_candidates(const Matrix& z, const BinnedColumn& column, const PatientSample& sample,
-                    std::vector<Candidate>& candidates) {
+// Each row's clipped cells, then whether it has them, all times its weight. A last row has the
+// sums.
+Matrix mean_terms(const Matrix& z, const PatientSample& sample) {
   const size_t width = z.columns();
-  Matrix sums(most_states + 1, 2 * width, 0);  // by state, then for all
-  std::array<double, most_states> rows{};
+  Matrix terms(z.rows() + 1, 2 * width, 0);
   for (size_t i = 0; i < z.rows(); ++i) {
-    const size_t state = column.states[i];
-    if (state == no_state) continue;
-    ++rows[state];
-    double* sum = sums[state];
     for (size_t j = 0; j < width; ++j) {
-      sum[j] += sample.weights[i] * clipped(z[i][j]);
-      sum[width + j] += is_missing(z[i][j]) ? 0 : sample.weights[i];
+      terms[i][j] = sample.weights[i] * clipped(z[i][j], huber_clip);
+      terms[i][width + j] = static_cast<double>(!is_missing(z[i][j])) * sample.weights[i];
     }
+    add_multiple(terms[z.rows()], 1, terms[i], 2 * width);
   }
-  double* all = sums[most_states];
-  for (size_t state = 0; state < most_states; ++state) {
-    for (size_t j = 0; j < 2 * width; ++j) all[j] += sums[state][j];
-  }
+  return terms;
+}
+
+// A state's strength is the largest squared t statistic of a column's mean in it against the rest.
+void add_candidates(const Matrix& terms, const BinnedColumn& column,
+                    std::vector<Candidate>& candidates) {
+  const size_t width = terms.columns() / 2;
+  const size_t count = terms.rows() - 1;
+  std::array<double, most_states> rows{};
+  std::array<uint32_t, no_state + 1> tally{};
+  for (size_t i = 0; i < count; ++i) ++tally[column.states[i]];
+  std::copy_n(tally.begin(), most_states, rows.begin());
   const size_t commonest = std::max_element(rows.begin(), rows.end()) - rows.begin();
+  Matrix sums(most_states + 1, 2 * width, 0);  // by state, then for the rows that have one
+  double* all = sums[most_states];
+  std::copy_n(terms[count], 2 * width, all);
+  with_wide_vectors([&] {
+    for (size_t i = 0; i < count; ++i) {
+      const size_t state = column.states[i];
+      if (state == commonest) continue;
+      add_multiple(state == no_state ? all : sums[state], state == no_state ? -1 : 1, terms[i],
+                   2 * width);
+    }
+  });
   for (size_t state = 0; state < most_states; ++state) {
     double strength = 0;
-    for (size_t j = 0; j < width && state != commonest; ++j) {
+    for (size_t j = 0; j < width && state != commonest && rows[state] > 0; ++j) {
       const double inside = sums[state][width + j];
       const double outside = all[width + j] - inside;
       if (std::min(inside, outside) < fewest_patients - 1e-6) continue;
@@ -60,9 +91,10 @@ void add_candidates(const Matrix& z, const BinnedColumn& column, const PatientSa
 
 EffectsFit::EffectsFit(const Matrix& z, const std::vector<const BinnedColumn*>& columns,
                        const PatientSample& sample)
-    : sample_(sample), active_(sample.rows.size()) {
+    : sample_(sample) {
   std::vector<Candidate> candidates;
-  for (const BinnedColumn* column : columns) add_candidates(z, *column, sample, candidates);
+  const Matrix terms = columns.empty() ? Matrix() : mean_terms(z, sample);
+  for (const BinnedColumn* column : columns) add_candidates(terms, *column, candidates);
   std::stable_sort(candidates.begin(), candidates.end(),
                    [](auto& a, auto& b) { return a.strength > b.strength; });
   // Schwarz's criterion, beyond what the best of so many comparisons gives by chance.
@@ -71,62 +103,61 @@ EffectsFit::EffectsFit(const Matrix& z, const std::vector<const BinnedColumn*>& 
   const double most = std::min<double>(most_indicators, sample.patients / 10);
   for (const Candidate& candidate : candidates) {
     if (candidate.strength < by_chance || static_cast<double>(indicators_.size()) >= most) break;
-    for (size_t i = 0; i < active_.size(); ++i) {
-      const double value = candidate.indicator.of(candidate.column->states[i]);
-      if (value != 0) active_[i].emplace_back(indicators_.size(), value);
-    }
     indicators_.push_back(candidate.indicator);
   }
-  effects_ = Matrix(indicators_.size() + 1, z.columns(), 0);
+  const size_t size = indicators_.size() + 1;
+  effects_ = Matrix(size, z.columns(), 0);
   if (indicators_.empty()) return;
-  for (auto& active : active_) active.emplace_back(indicators_.size(), 1);
+  design_ = Matrix(z.rows(), size, 1);
+  active_.resize(z.rows() * size);
+  active_counts_.resize(z.rows());
+  for (size_t i = 0; i < z.rows(); ++i) {
+    size_t count = 0;
+    for (size_t a = 0; a < size; ++a) {
+      if (a + 1 < size) design_[i][a] = indicators_[a].of(candidates[a].column->states[i]);
+      active_[i * size + count] = static_cast<uint8_t>(a);
+      count += design_[i][a] != 0 ? 1 : 0;
+    }
+    active_counts_[i] = static_cast<uint8_t>(count);
+  }
+}
+
+template <class Use>
+void EffectsFit::each_active(size_t row, const Use& use) const {
+  const uint8_t* active = &active_[row * design_.columns()];
+  for (size_t at = 0; at < active_counts_[row]; ++at) use(active[at], design_[row][active[at]]);
 }
 
 void EffectsFit::remove(const Matrix& z, size_t count, Matrix& left) const {
-  for (size_t i = 0; i < count; ++i) {
-    std::copy_n(z[i], z.columns(), left[i]);
-    for (const auto& [a, value] : active_[i]) {
-      for (size_t j = 0; j < z.columns(); ++j) left[i][j] -= value * effects_[a][j];
+  std::copy_n(z.data(), count * z.columns(), left.data());
+  if (indicators_.empty()) return;
+  with_wide_vectors([&] {
+    for (size_t i = 0; i < count; ++i) {
+      each_active(i, [&](size_t a, double value) {
+        add_multiple(left[i], -value, effects_[a], z.columns());
+      });
     }
-  }
+  });
 }
 
-Matrix EffectsFit::inverse_gram(const std::vector<double>& weights, size_t count,
-                                size_t left_out_fold) const {
-  Matrix gram(effects_.rows(), effects_.rows(), 0);
-  for (size_t i = 0; i < count; ++i) {
-    if (sample_.folds[i] == left_out_fold) continue;
-    for (const auto& [a, value] : active_[i]) {
-      for (const auto& [b, other] : active_[i]) {
-        if (b > a) break;
-        gram[a][b] += weights[i] * value * other;
-      }
+Matrix EffectsFit::products(const Matrix& with, const std::vector<double>& weights,
+                            const Positions& rows) const {
+  Matrix sums(effects_.rows(), with.columns(), 0);
+  with_wide_vectors([&] {
+    for (const uint32_t i : rows) {
+      each_active(i, [&](size_t a, double value) {
+        add_multiple(sums[a], weights[i] * value, with[i], with.columns());
+      });
     }
-  }
-  for (size_t a = 0; a < gram.rows(); ++a) {
-    for (size_t b = 0; b < a; ++b) gram[b][a] = gram[a][b];
-    gram[a][a] += 0.1;  // shares an effect among indicators that say the same
-  }
-  invert_positive_definite(gram);
-  return gram;
+  });
+  return sums;
 }
 
-Matrix EffectsFit::step(const Matrix& inverse, const Matrix& residuals,
-                        const std::vector<double>& weights, size_t count,
-                        size_t left_out_fold) const {
-  const size_t width = effects_.columns();
-  Matrix sums(effects_.rows(), width, 0);
-  for (size_t i = 0; i < count; ++i) {
-    if (sample_.folds[i] == left_out_fold) continue;
-    for (const auto& [a, value] : active_[i]) {
-      for (size_t j = 0; j < width; ++j) sums[a][j] += weights[i] * value * residuals[i][j];
-    }
-  }
+Matrix EffectsFit::step(const Matrix& inverse_gram, const Matrix& sums) const {
   Matrix effects = effects_;
   for (size_t a = 0; a < effects.rows(); ++a) {
-    for (size_t b = 0; b < effects.rows(); ++b) {
-      for (size_t j = 0; j < width; ++j) effects[a][j] += inverse[a][b] * sums[b][j];
-    }
+    for (size_t b = 0; b < effects.rows(); ++b)
+      add_multiple(effects[a], inverse_gram[a][b], sums[b], effects.columns());
   }
   return effects;
 }
@@ -135,39 +166,49 @@ void EffectsFit::start(const Matrix& z, size_t count) {
   std::fill_n(effects_.data(), effects_.rows() * effects_.columns(), 0);
   if (indicators_.empty()) return;
   const std::vector<double> weights(count, 1);
-  const Matrix inverse = inverse_gram(weights, count, fold_count);
+  const Positions rows = all_positions(count);
+  const Matrix inverse = inverse_of(products(design_, weights, rows));
   Matrix residuals(count, z.columns());
   // A wide clip first takes a subgroup that lies far out most of its way.
   for (int halves = 6; halves >= -1; --halves) {
     const double width = std::pow(3.0, halves / 2.0);
     remove(z, count, residuals);
-    for (size_t i = 0; i < count; ++i) {
-      for (size_t j = 0; j < z.columns(); ++j)
-        residuals[i][j] = width * clipped(residuals[i][j] / width);
-    }
-    effects_ = step(inverse, residuals, weights, count, fold_count);
+    for (size_t at = 0; at < count * z.columns(); ++at)
+      residuals.data()[at] = clipped(residuals.data()[at], width * huber_clip);
+    effects_ = step(inverse, products(residuals, weights, rows));
   }
 }
 
 void EffectsFit::improve(const Matrix& residuals, const std::vector<double>& weights,
                          size_t count) {
   if (indicators_.empty()) return;
-  effects_ = step(inverse_gram(weights, count, fold_count), residuals, weights, count, fold_count);
+  const Positions rows = all_positions(count);
+  effects_ = step(inverse_of(products(design_, weights, rows)), products(residuals, weights, rows));
 }
 
 std::vector<Matrix> EffectsFit::held_out(const Matrix& residuals,
                                          const std::vector<double>& weights) const {
   std::vector<Matrix> held(fold_count + 1, effects_);
   if (indicators_.empty()) return held;
-  const size_t count = residuals.rows();
-  const Matrix whole =
-      step(inverse_gram(weights, count, fold_count), residuals, weights, count, fold_count);
+  std::vector<Matrix> grams;
+  std::vector<Matrix> sums;
+  Matrix all_grams(effects_.rows(), effects_.rows(), 0);
+  Matrix all_sums(effects_.rows(), effects_.columns(), 0);
   for (size_t fold = 0; fold < fold_count; ++fold) {
-    const Matrix without =
-        step(inverse_gram(weights, count, fold), residuals, weights, count, fold);
-    for (size_t i = 0; i < whole.rows() * whole.columns(); ++i) {
-      held[fold].data()[i] += without.data()[i] - whole.data()[i];
-    }
+    const Positions rows =
+        positions_where(residuals.rows(), [&](uint32_t i) { return sample_.folds[i] == fold; });
+    add_matrix(all_grams, 1, grams.emplace_back(products(design_, weights, rows)));
+    add_matrix(all_sums, 1, sums.emplace_back(products(residuals, weights, rows)));
+  }
+  const Matrix whole = step(inverse_of(all_grams), all_sums);
+  for (size_t fold = 0; fold < fold_count; ++fold) {
+    Matrix gram = all_grams;
+    Matrix sum = all_sums;
+    add_matrix(gram, -1, grams[fold]);
+    add_matrix(sum, -1, sums[fold]);
+    Matrix change = step(inverse_of(gram), sum);
+    add_matrix(change, -1, whole);
+    add_matrix(held[fold], 1, change);
   }
   return held;
 }

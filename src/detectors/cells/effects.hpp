@@ -30,14 +30,19 @@ class EffectsFit {
   std::vector<Matrix> held_out(const Matrix& residuals, const std::vector<double>& weights) const;
 
  private:
-  Matrix inverse_gram(const std::vector<double>& weights, size_t count, size_t left_out_fold) const;
-  Matrix step(const Matrix& inverse, const Matrix& residuals, const std::vector<double>& weights,
-              size_t count, size_t left_out_fold) const;
+  // The sums of a weighted regression: the design times itself, or times the residuals.
+  Matrix products(const Matrix& with, const std::vector<double>& weights,
+                  const Positions& rows) const;
+  template <class Use>
+  void each_active(size_t row, const Use& use) const;
+  Matrix step(const Matrix& inverse_gram, const Matrix& sums) const;
 
   const PatientSample& sample_;
   std::vector<Indicator> indicators_;
-  // By row: the indicators that are not 0, with their values, and the intercept.
-  std::vector<std::vector<std::pair<size_t, double>>> active_;
+  Matrix design_;  // each row's indicators, and last a 1
+  // Laid out as the design: the columns of each row that are not 0, and how many.
+  std::vector<uint8_t> active_;
+  std::vector<uint8_t> active_counts_;
   Matrix effects_;
 };
 

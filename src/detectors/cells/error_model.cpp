@@ -29,13 +29,15 @@ constexpr std::array<Factor, 11> factors = {{
     {Slip::unit, 88.4, 0.01},     // creatinine and triglycerides
 }};
 constexpr double digit_share = 0.1;
-constexpr double usual_code_share = 0.02;
+
+bool is_usual_code(double value) {
+  return value == 0 || value == -1 || value == 99 || value == 999 || value == 9999;
+}
 
 // The share of all errors that are this code for a missing value.
 double code_share(double value) {
-  if (value == 0) return 0.05;
+  if (is_usual_code(value)) return value == 0 ? 0.05 : 0.02;
   if (value != std::floor(value)) return 0;
-  if (value == -1 || value == 99 || value == 999 || value == 9999) return usual_code_share;
   for (const double ones :
        {1.0, 11.0, 111.0, 1111.0, 11111.0, 111111.0, 1111111.0, 11111111.0, 111111111.0}) {
     const double size = std::abs(value);
@@ -52,18 +54,38 @@ double code_density(double value, const Scaled& scaled, const NumberScale& scale
   return code_share(value) / std::max(scale.grid_width(scaled), 1e-3);
 }
 
-// Calls use(slip, true value, density) for each factor that `value` may be off by.
-template <class Use>
-void each_factor(double value, const Scaled& scaled, const NumberScale& scale,
-                 const Prediction& prediction, const Use& use) {
-  if (value == 0) return;
-  for (const Factor& factor : factors) {
-    for (const double undo : {1 / factor.size, factor.size}) {
-      const Scaled truth = scale.at(value * undo);
-      const double stretch = std::min(undo * truth.slope / scaled.slope, 1e100);
-      use(factor.slip, value * undo, factor.share * prediction.density(truth.z) * stretch);
-    }
+// The factors in both directions, a lane each. A spare lane has no share.
+constexpr size_t factor_vectors = (2 * factors.size() + lane_count - 1) / lane_count;
+using ByFactor = std::array<Lanes, factor_vectors>;
+struct Undoings {
+  ByFactor undo{};
+  ByFactor share{};
+};
+const Undoings undoings = [] {
+  Undoings all;
+  for (size_t at = 0; at < factor_vectors * lane_count; ++at) {
+    const Factor factor = at / 2 < factors.size() ? factors[at / 2] : Factor{Slip::stray, 1, 0};
+    all.undo[at / lane_count].set(at % lane_count, at % 2 == 0 ? 1 / factor.size : factor.size);
+    all.share[at / lane_count].set(at % lane_count, factor.share);
   }
+  return all;
+}();
+
+// The density of each factor that `value`, which is not 0, may be off by.
+ODX_LANEWISE ByFactor factor_densities(double value, const Scaled& scaled, const NumberScale& scale,
+                                       const Prediction& prediction) {
+  ByFactor truths;
+  ByFactor slopes;
+#pragma GCC unroll 3
+  for (size_t v = 0; v < factor_vectors; ++v)
+    scale.at(value * undoings.undo[v], truths[v], slopes[v]);
+  ByFactor densities = prediction.densities_at(truths);
+#pragma GCC unroll 3
+  for (size_t v = 0; v < factor_vectors; ++v) {
+    const Lanes stretch = undoings.undo[v] * slopes[v] * (1 / scaled.slope);
+    densities[v] *= undoings.share[v] * lesser(stretch, every_lane(1e100));
+  }
+  return densities;
 }
 
 // What was meant if two digits were swapped, or one was struck twice.
@@ -97,12 +119,13 @@ std::vector<double> retypings(double value) {
 double error_density(double value, const Scaled& scaled, const NumberScale& scale,
                      const Prediction& prediction) {
   // The rarer codes, such as -9 and 77, are as often true values. They only name a kind.
-  const bool is_usual_code = code_share(value) >= usual_code_share;
   double density =
-      stray_density(scaled.z) + (is_usual_code ? code_density(value, scaled, scale) : 0);
+      stray_density(scaled.z) + (is_usual_code(value) ? code_density(value, scaled, scale) : 0);
+  if (value == 0) return density;
   with_wide_vectors([&] {
-    each_factor(value, scaled, scale, prediction,
-                [&](Slip, double, double part) { density += part; });
+    Lanes sum{};
+    for (const Lanes& some : factor_densities(value, scaled, scale, prediction)) sum += some;
+    density += lane_sum(sum);
   });
   return density;
 }
@@ -130,7 +153,11 @@ Diagnosis diagnose(double value, const NumberScale& scale, const Prediction& pre
     best = {slip, true, truth};
     best_density = density;
   };
-  each_factor(value, scaled, scale, prediction, consider);
+  const ByFactor densities = factor_densities(value, scaled, scale, prediction);
+  for (size_t at = 0; at < 2 * factors.size() && value != 0; ++at) {
+    consider(factors[at / 2].slip, value * undoings.undo[at / lane_count][at % lane_count],
+             densities[at / lane_count][at % lane_count]);
+  }
   const std::vector<double> meant = retypings(value);
   for (const double truth : meant) {
     const Scaled at = scale.at(truth);

@@ -23,7 +23,7 @@ constexpr double stray_share = 0.4;
 // Half of those look like the column's own values, as another patient's would: Student's t with 3
 // degrees of freedom. Half may lie anywhere: a Cauchy distribution four spreads wide.
 inline double stray_density(double z) {
-  const double own = 1 / (1 + z * z / 6);
+  const double own = 1 / (1 + z * z * (1.0 / 6));
   return stray_share * (0.25990 * own * own + 0.07958 / (1 + z * z / 16)) / 2;
 }
 

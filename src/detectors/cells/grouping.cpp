@@ -39,19 +39,24 @@ std::vector<ColumnLink> strongest_links(const std::vector<BinnedColumn>& columns
   // rows better than any new ones.
   const double by_chance =
       std::tanh(2 * std::sqrt(std::log(features.size()) / static_cast<double>(ranks.rows())));
+  const std::vector<double> inverse_norms = mapped(all_positions(features.size()), [&](uint32_t j) {
+    return 1 / std::sqrt(products[j][j] + 1);
+  });
   std::vector<ColumnLink> links;
   std::vector<ColumnLink> own;
   for (uint32_t a = 0; a < features.size(); ++a) {
     own.clear();
+    double to_beat = by_chance;
     for (uint32_t b = 0; b < features.size(); ++b) {
-      const double strength =
-          std::abs(products[a][b]) / std::sqrt((products[a][a] + 1) * (products[b][b] + 1));
+      const double strength = std::abs(products[a][b]) * (inverse_norms[a] * inverse_norms[b]);
+      if (b == a || strength <= to_beat) continue;
       // Rounded, so that the last bits of equal correlations decide nothing.
-      if (b != a && strength > by_chance) own.emplace_back(-std::round(strength * 1e6), a, b);
+      const ColumnLink link(-std::round(strength * 1e6), a, b);
+      own.insert(std::upper_bound(own.begin(), own.end(), link), link);
+      own.resize(std::min(own.size(), links_a_column));
+      if (own.size() == links_a_column) to_beat = -std::get<0>(own.back()) / 1e6;
     }
-    const auto end = own.begin() + static_cast<ptrdiff_t>(std::min(own.size(), links_a_column));
-    std::partial_sort(own.begin(), end, own.end());
-    links.insert(links.end(), own.begin(), end);
+    links.insert(links.end(), own.begin(), own.end());
   }
   std::sort(links.begin(), links.end());
   return links;

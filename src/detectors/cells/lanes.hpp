@@ -9,10 +9,6 @@
 #include <cstring>
 #include <type_traits>
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
-
 #include "search/kernels.hpp"
 
 // Instruction sets pass vectors differently, so nothing that takes or gives one may be a real call.
@@ -53,8 +49,16 @@ ODX_LANE_OPERATOR(*)
 ODX_LANE_OPERATOR(/)
 #undef ODX_LANE_OPERATOR
 
+using LaneBits = unsigned long long __attribute__((vector_size(64)));
+using LanePair = double __attribute__((vector_size(16)));
+
+ODX_LANEWISE LanePair lane_pair(const Lanes& a, size_t first) {
+  return LanePair{a[first], a[first + 1]};
+}
+
 ODX_LANEWISE double lane_sum(const Lanes& a) {
-  return ((a[0] + a[4]) + (a[2] + a[6])) + ((a[1] + a[5]) + (a[3] + a[7]));
+  const LanePair sum = (lane_pair(a, 0) + lane_pair(a, 4)) + (lane_pair(a, 2) + lane_pair(a, 6));
+  return sum[0] + sum[1];
 }
 
 ODX_LANEWISE double lane_min(const Lanes& a) {
@@ -64,25 +68,46 @@ ODX_LANEWISE double lane_min(const Lanes& a) {
 
 // By the sign of the difference, since compilers take a comparison of wide vectors apart.
 ODX_LANEWISE Lanes lesser(const Lanes& a, const Lanes& b) {
-  using Bits = unsigned long long __attribute__((vector_size(64)));
-  const Bits a_is_less = -((Bits)(a.all - b.all) >> 63U);
-  return {(Lanes::Vector)(((Bits)a.all & a_is_less) | ((Bits)b.all & ~a_is_less))};
+  const LaneBits a_is_less = -((LaneBits)(a.all - b.all) >> 63U);
+  return {(Lanes::Vector)(((LaneBits)a.all & a_is_less) | ((LaneBits)b.all & ~a_is_less))};
 }
 
 ODX_LANEWISE Lanes greater(const Lanes& a, const Lanes& b) { return 0 - lesser(0 - a, 0 - b); }
 
-ODX_LANEWISE Lanes square_root(const Lanes& a) {
-#ifdef __SSE2__
-  const __m128d p = _mm_sqrt_pd(__m128d{a[0], a[1]});
-  const __m128d q = _mm_sqrt_pd(__m128d{a[2], a[3]});
-  const __m128d r = _mm_sqrt_pd(__m128d{a[4], a[5]});
-  const __m128d s = _mm_sqrt_pd(__m128d{a[6], a[7]});
-  return {Lanes::Vector{p[0], p[1], q[0], q[1], r[0], r[1], s[0], s[1]}};
-#else
-  Lanes root = a;
-  for (size_t lane = 0; lane < lane_count; ++lane) root.set(lane, std::sqrt(a[lane]));
+// One over the square root, to ten digits, by Newton's method from half the exponent. It is
+// finite at 0.
+ODX_LANEWISE Lanes inverse_root(const Lanes& a) {
+  Lanes root{(Lanes::Vector)(0x5FE6EB50C7B537A9ULL - ((LaneBits)a.all >> 1U))};
+  const Lanes half = a * 0.5;
+#pragma GCC unroll 3
+  for (int round = 0; round < 3; ++round) root *= 1.5 - half * root * root;
   return root;
-#endif
+}
+
+ODX_LANEWISE Lanes square_root(const Lanes& a) { return a * inverse_root(a); }
+
+// Of positive numbers: the exponent's, plus twice the series of atanh for the rest.
+ODX_LANEWISE Lanes logarithm(const Lanes& a) {
+  constexpr unsigned long long one = 0x3FF0000000000000;
+  constexpr unsigned long long root_of_half = 0x3FE6A09E667F3BCD;
+  const LaneBits exponent = ((LaneBits)a.all + (one - root_of_half)) >> 52U;
+  const Lanes rest{(Lanes::Vector)((LaneBits)a.all - (exponent << 52U) + one)};
+  const Lanes power{(Lanes::Vector)(exponent | 0x4330000000000000) - (0x1p52 + 1023)};
+  const Lanes ratio = (rest - 1) / (rest + 1);
+  const Lanes square = ratio * ratio;
+  Lanes series{};
+#pragma GCC unroll 10
+  for (int odd = 19; odd > 0; odd -= 2) series = series * square + 2.0 / odd;
+  return power * 0.69314718055994531 + ratio * series;
+}
+
+// sums += factor * values.
+ODX_LANEWISE void add_multiple(double* sums, double factor, const double* values, size_t count) {
+  using Quad = double __attribute__((vector_size(32), aligned(8), may_alias));
+  size_t i = 0;
+  for (; i + 4 <= count; i += 4)
+    *reinterpret_cast<Quad*>(sums + i) += factor * *reinterpret_cast<const Quad*>(values + i);
+  for (; i < count; ++i) sums[i] += factor * values[i];
 }
 
 ODX_LANEWISE Lanes whole_power(const Lanes& base, size_t exponent) {

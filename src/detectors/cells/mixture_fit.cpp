@@ -1,70 +1,49 @@
 #include "detectors/cells/mixture_fit.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
 
 namespace odx {
 namespace {
 
-// No relation between columns is taken to be tighter than this share of a variance.
-constexpr double least_variance = 1e-6;
 // Beside the components, which add up to 1, the whole has this weight. It covers the rows between
 // them.
 constexpr double whole_share = 0.3;
 
-// Inverts each lane's positive definite matrix by sweeping, and returns its log determinant.
-ODX_LANEWISE Lanes invert(std::vector<Lanes>& matrix, size_t width) {
-  Lanes log_determinant{};
-  std::vector<Lanes> line(width);
-  for (size_t k = 0; k < width; ++k) {
-    std::copy_n(&matrix[k * width], width, line.begin());
-    const Lanes inverse = 1 / line[k];
-    for (size_t lane = 0; lane < lane_count; ++lane) {
-      log_determinant.set(lane, log_determinant[lane] + std::log(line[k][lane]));
-    }
-    for (size_t a = 0; a < width; ++a) {
-      const Lanes factor = line[a] * inverse;
-      Lanes* row = &matrix[a * width];
-      for (size_t b = 0; b < width; ++b) row[b] -= factor * line[b];
-      row[k] = factor;
-    }
-    for (size_t b = 0; b < width; ++b) matrix[k * width + b] = line[b] * inverse;
-    matrix[k * width + k] = 0 - inverse;
-  }
-  for (Lanes& cell : matrix) cell = 0 - cell;
-  return log_determinant;
-}
-
 // Moves the members on one side of their mean, along their principal axis, to `other`.
 void halve(const Matrix& points, Positions& members, Positions& other) {
   const size_t width = points.columns();
-  std::vector<double> mean(width, 0);
-  for (const uint32_t i : members) {
-    for (size_t j = 0; j < width; ++j)
-      mean[j] += points[i][j] / static_cast<double>(members.size());
+  // One row a column, so that the long loops run over the members.
+  Matrix centred(width, members.size());
+  for (size_t j = 0; j < width; ++j) {
+    double sum = 0;
+    for (size_t i = 0; i < members.size(); ++i) sum += centred[j][i] = points[members[i]][j];
+    const double mean = sum / static_cast<double>(members.size());
+    for (size_t i = 0; i < members.size(); ++i) centred[j][i] -= mean;
   }
   // Power iteration, from an axis that no symmetry among the columns makes special.
   std::vector<double> axis(width);
   for (size_t j = 0; j < width; ++j) axis[j] = 1 / std::sqrt(static_cast<double>(j) + 2);
-  const auto along = [&](uint32_t i) {
-    double sum = 0;
-    for (size_t j = 0; j < width; ++j) sum += (points[i][j] - mean[j]) * axis[j];
-    return sum;
-  };
-  for (int round = 0; round < 4; ++round) {
-    std::vector<double> next(width, 0);
-    for (const uint32_t i : members) {
-      const double length = along(i);
-      for (size_t j = 0; j < width; ++j) next[j] += length * (points[i][j] - mean[j]);
+  std::vector<double> along;
+  with_wide_vectors([&] {
+    for (int round = 0;; ++round) {
+      along.assign(members.size(), 0);
+      for (size_t j = 0; j < width; ++j)
+        add_multiple(along.data(), axis[j], centred[j], along.size());
+      if (round == 4) break;
+      // The lengths add up to 0, so the points need no centring here.
+      axis.assign(width, 0);
+      for (size_t i = 0; i < members.size(); ++i)
+        add_multiple(axis.data(), along[i], points[members[i]], width);
+      const double size =
+          std::sqrt(std::inner_product(axis.begin(), axis.end(), axis.begin(), 1e-12));
+      for (double& part : axis) part /= size;
     }
-    const double size =
-        std::sqrt(std::inner_product(next.begin(), next.end(), next.begin(), 1e-12));
-    for (size_t j = 0; j < width; ++j) axis[j] = next[j] / size;
-  }
-  const auto cut = std::stable_partition(members.begin(), members.end(),
-                                         [&](uint32_t i) { return along(i) < 1e-7; });
-  other.assign(cut, members.end());
-  members.erase(cut, members.end());
+  });
+  const auto is_beyond = [&](uint32_t i) { return along[i] >= 1e-7; };
+  other = take(members, positions_where(members.size(), is_beyond));
+  members = take(members, positions_where(members.size(), std::not_fn(is_beyond)));
 }
 
 }  // namespace
@@ -76,6 +55,57 @@ void MixtureFit::Sums::add(const Sums& other) {
   for (size_t j = 0; j < second.size(); ++j) second[j] += other.second[j];
 }
 
+void MixtureFit::Sums::add(const Conditional* views, const Lanes* shares, size_t size) {
+  static_assert(rows_at_once == 4);
+  const size_t width = first.size();
+  std::array<Lanes, rows_at_once> pulls{};
+  for (size_t v = 0; v < size; ++v) {
+    pulls[v] = shares[v] * views[v].pull();
+    count += shares[v];
+    mass += pulls[v];
+    if (views[v].is_sparse()) {
+      sparse_count += shares[v];
+      inverses.resize(second.size());
+    }
+    views[v].add_doubt(shares[v], views[v].is_sparse() ? inverses.data() : second.data());
+  }
+  const Lanes* p = views[0].offsets();
+  const Lanes* q = views[1].offsets();
+  const Lanes* r = views[2].offsets();
+  const Lanes* s = views[3].offsets();
+  Lanes* line = second.data();
+  for (size_t a = 0; a < width; line += ++a) {
+    const Lanes by_p = pulls[0] * p[a];
+    const Lanes by_q = pulls[1] * q[a];
+    const Lanes by_r = pulls[2] * r[a];
+    const Lanes by_s = pulls[3] * s[a];
+    first[a] += (by_p + by_q) + (by_r + by_s);
+    for (size_t b = 0; b <= a; ++b)
+      line[b] += (by_p * p[b] + by_q * q[b]) + (by_r * r[b] + by_s * s[b]);
+  }
+}
+
+// With C the covariance and K the inverse of its shown part, the hidden cells' is C - C K C.
+void MixtureFit::Sums::settle(const Mixture& mixture) {
+  if (inverses.empty()) return;
+  const size_t width = first.size();
+  const std::vector<Lanes>& covariance = mixture.covariance;
+  std::vector<Lanes> line(width);
+  for (size_t a = 0; a < width; ++a) {
+    for (size_t b = 0; b < width; ++b) {
+      Lanes sum{};
+      for (size_t c = 0; c < width; ++c)
+        sum += covariance[triangle_place(a, c)] * inverses[triangle_place(b, c)];
+      line[b] = sum;
+    }
+    for (size_t b = 0; b <= a; ++b) {
+      Lanes sum = sparse_count * covariance[triangle_place(a, b)];
+      for (size_t c = 0; c < width; ++c) sum -= line[c] * covariance[triangle_place(b, c)];
+      second[triangle_place(a, b)] += sum;
+    }
+  }
+}
+
 MixtureFit::MixtureFit(const Matrix& rows, const PatientSample& sample,
                        std::vector<double> steadiness, std::vector<double> rounding)
     : rows_(rows),
@@ -83,8 +113,11 @@ MixtureFit::MixtureFit(const Matrix& rows, const PatientSample& sample,
       steadiness_(std::move(steadiness)),
       rounding_(std::move(rounding)) {
   const size_t width = rows.columns();
-  mixture_ = {std::vector<Lanes>(width), std::vector<Lanes>(width * width), every_lane(1)};
-  for (size_t j = 0; j < width; ++j) mixture_.precision[j * width + j] = every_lane(1);
+  mixture_.mean.resize(width);
+  mixture_.covariance.resize(triangle_size(width));
+  for (size_t j = 0; j < width; ++j) mixture_.covariance[triangle_place(j, j)] = every_lane(1);
+  mixture_.squared_share = every_lane(1);
+  mixture_.derive();
 }
 
 void MixtureFit::gather(size_t count, const Context& context, const std::vector<uint8_t>* assigned,
@@ -99,46 +132,29 @@ void MixtureFit::gather(size_t count, const Context& context, const std::vector<
   for (size_t k = 1; k <= components_; ++k) is_component.set(k, 1);
 
   const auto gather_fold = [&](size_t fold) {
-    Sums& sums = sums_[fold];
-    Conditional view;
-    Positions hidden;
-    for (size_t i = 0; i < count; ++i) {
-      if (sample_.folds[i] != fold) continue;
-      hidden.clear();
-      for (uint32_t j = 0; j < width; ++j) {
-        if (is_missing(rows_[i][j])) hidden.push_back(j);
+    const Positions own =
+        positions_where(count, [&](uint32_t i) { return sample_.folds[i] == fold; });
+    view_rows(mixture_, rows_, own, [&](const uint32_t* rows, Conditional* views, size_t size) {
+      std::array<Lanes, rows_at_once> shares{};
+      for (size_t v = 0; v < size; ++v) {
+        Conditional& view = views[v];
+        view.impute(mixture_);
+        if (residuals != nullptr) {
+          for (size_t j = 0; j < width; ++j) (*residuals)[rows[v]][j] = view.offsets()[j][0];
+          (*pulls)[rows[v]] = view.pull()[0];
+        }
+        if (view.hidden().size() == width) continue;
+        shares[v] = whole;
+        if (assigned != nullptr) {
+          shares[v].set((*assigned)[rows[v]], 1);
+        } else if (components_ > 0) {
+          const Lanes likelihood = view.likelihood() * is_component;
+          shares[v] += likelihood * (1 / lane_sum(likelihood)) + 1e-30;
+        }
       }
-      view.compute(mixture_, rows_[i], hidden);
-      view.impute(hidden);
-      const Lanes* offsets = view.offsets().data();
-      if (residuals != nullptr) {
-        for (size_t j = 0; j < width; ++j) (*residuals)[i][j] = offsets[j][0];
-        (*pulls)[i] = view.pull()[0];
-      }
-      if (hidden.size() == width) continue;
-      Lanes share = whole;
-      if (assigned != nullptr) {
-        share.set((*assigned)[i], 1);
-      } else if (components_ > 0) {
-        const Lanes likelihood = (view.likelihood() + 1e-300) * is_component;
-        share += likelihood * (1 / lane_sum(likelihood)) + 1e-30;
-      }
-      const Lanes pull = share * view.pull();
-      sums.count += share;
-      sums.mass += pull;
-      Lanes* second = sums.second.data();
-      for (size_t a = 0; a < width; ++a) {
-        const Lanes weighted = pull * offsets[a];
-        sums.first[a] += weighted;
-        for (size_t b = 0; b <= a; ++b) second[b] += weighted * offsets[b];
-        second += a + 1;
-      }
-      for (size_t a = 0; a < hidden.size(); ++a) {
-        Lanes* line = &sums.second[hidden[a] * (hidden[a] + 1) / 2];
-        const Lanes* covariance = &view.covariance()[a * hidden.size()];
-        for (size_t b = 0; b <= a; ++b) line[hidden[b]] += share * covariance[b];
-      }
-    }
+      sums_[fold].add(views, shares.data(), size);
+    });
+    sums_[fold].settle(mixture_);
   };
   constexpr size_t work_for_threads = 200'000;
   const size_t grain = count * width * width < work_for_threads ? fold_count : 1;
@@ -152,7 +168,9 @@ void MixtureFit::gather(size_t count, const Context& context, const std::vector<
 Mixture MixtureFit::estimate(size_t left_out_fold) const {
   const size_t width = rows_.columns();
   const auto columns = static_cast<double>(width);
-  Mixture mixture{origin_, std::vector<Lanes>(width * width), Lanes{}};
+  Mixture mixture;
+  mixture.mean = origin_;
+  mixture.covariance.resize(triangle_size(width));
   with_wide_vectors([&] {
     Sums sums(width);
     for (size_t fold = 0; fold < fold_count; ++fold) {
@@ -183,16 +201,21 @@ Mixture MixtureFit::estimate(size_t left_out_fold) const {
         if (a == b) covariance += every_lane(rounding_[a]);
         covariance.set(0, whole);
         if (a == b) covariance += least_variance * (1 + covariance);
-        mixture.precision[a * width + b] = mixture.precision[b * width + a] = covariance;
+        mixture.covariance[triangle_place(a, b)] = covariance;
       }
     }
-    const Lanes log_determinant = invert(mixture.precision, width);
     for (size_t k = 0; k <= components_; ++k) {
       const double share = k == 0 ? whole_share : (sums.count[k] + 1e-3) / (rows + 1);
-      const double relative = std::min(log_determinant[0] - log_determinant[k], 300.0);
-      mixture.squared_scale.set(k, share * share * std::exp(relative));
+      mixture.squared_share.set(k, share * share);
     }
   });
+  // Lanes that are not in use follow the whole, so that they are ready to become components.
+  for (auto* figures : {&mixture.mean, &mixture.covariance}) {
+    for (Lanes& figure : *figures) {
+      for (size_t k = components_ + 1; k < lane_count; ++k) figure.set(k, figure[0]);
+    }
+  }
+  mixture.derive();
   return mixture;
 }
 
@@ -200,12 +223,6 @@ void MixtureFit::improve(size_t count, const Context& context, Matrix* residuals
                          std::vector<double>* pulls) {
   gather(count, context, nullptr, residuals, pulls);
   mixture_ = estimate(fold_count);
-  // Lanes that are not in use follow the whole, so that they are ready to become components.
-  for (auto* figures : {&mixture_.mean, &mixture_.precision}) {
-    for (Lanes& figure : *figures) {
-      for (size_t k = components_ + 1; k < lane_count; ++k) figure.set(k, figure[0]);
-    }
-  }
 }
 
 void MixtureFit::split(size_t components, size_t count, const Context& context) {

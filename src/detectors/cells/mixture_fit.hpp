@@ -5,7 +5,7 @@
 
 #include "base/context.hpp"
 #include "dataset/sample.hpp"
-#include "detectors/cells/mixture.hpp"
+#include "detectors/cells/conditional.hpp"
 
 namespace odx {
 
@@ -34,10 +34,16 @@ class MixtureFit {
     Lanes count{};
     Lanes mass{};
     std::vector<Lanes> first;
-    std::vector<Lanes> second;  // the lower triangle, row after row
+    std::vector<Lanes> second;  // a triangle
+    // Of the sparse rows, until `settle`.
+    Lanes sparse_count{};
+    std::vector<Lanes> inverses;
 
-    explicit Sums(size_t width) : first(width), second(width * (width + 1) / 2) {}
+    explicit Sums(size_t width) : first(width), second(triangle_size(width)) {}
     void add(const Sums& other);
+    // Of imputed rows, as view_rows gives them, each with its share in each lane.
+    ODX_LANEWISE void add(const Conditional* views, const Lanes* shares, size_t size);
+    ODX_LANEWISE void settle(const Mixture& mixture);
   };
   void gather(size_t count, const Context& context, const std::vector<uint8_t>* assigned,
               Matrix* residuals, std::vector<double>* pulls);

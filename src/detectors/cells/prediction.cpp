@@ -25,7 +25,7 @@ double student_tail(double t, uint32_t freedom) {
 double share_beyond(const Prediction& prediction, double z, double side) {
   double share = 0;
   for (size_t k = 0; k < lane_count; ++k) {
-    if (prediction.weight[k] < 1e-12) continue;
+    if (prediction.weight[k] < Prediction::negligible_weight) continue;
     const double t = side * (z - prediction.location[k]) * prediction.sharpness[k];
     share += prediction.weight[k] * student_tail(t, prediction.freedom);
   }

@@ -40,13 +40,21 @@ struct Prediction {
   }
 
   ODX_LANEWISE double mean() const { return lane_sum(weight * location); }
+  // Each component's part of the density.
   ODX_LANEWISE Lanes densities(double z) const {
-    // The density of Student's t at 0, for 1, 3, ... 15 degrees of freedom.
-    static constexpr std::array heights{0.318310, 0.367553, 0.379607, 0.384991,
-                                        0.388035, 0.389990, 0.391351, 0.392353};
-    const Lanes away = (z - location) * sharpness;
-    const Lanes fall = static_cast<double>(freedom) / (static_cast<double>(freedom) + away * away);
-    return heights[freedom / 2] * weight * sharpness * whole_power(fall, freedom / 2 + 1);
+    return weight * sharpness * student((z - location) * sharpness);
+  }
+  // The density at many points at once.
+  template <size_t Count>
+  ODX_LANEWISE std::array<Lanes, Count> densities_at(const std::array<Lanes, Count>& z) const {
+    std::array<Lanes, Count> sums{};
+    for (size_t k = 0; k < lane_count; ++k) {
+      if (weight[k] < negligible_weight) continue;
+#pragma GCC unroll 4
+      for (size_t v = 0; v < Count; ++v)
+        sums[v] += weight[k] * sharpness[k] * student((z[v] - location[k]) * sharpness[k]);
+    }
+    return sums;
   }
   ODX_LANEWISE double density(double z) const { return lane_sum(densities(z)) + 1e-300; }
   // How many scales `z` lies from the components that could have given it.
@@ -58,6 +66,24 @@ struct Prediction {
   double share_below(double z) const;
   double share_above(double z) const;
   double quantile(double probability) const;
+
+  static constexpr double negligible_weight = 1e-12;
+  // The density of Student's t.
+  ODX_LANEWISE Lanes student(const Lanes& t) const {
+    // At 0, for 1, 3, ... 15 degrees of freedom.
+    static constexpr std::array heights{0.318310, 0.367553, 0.379607, 0.384991,
+                                        0.388035, 0.389990, 0.391351, 0.392353};
+    const Lanes fall = static_cast<double>(freedom) / (static_cast<double>(freedom) + t * t);
+    // The power has no branch, since the degrees of freedom change from cell to cell.
+    Lanes power = heights[freedom / 2] * fall;
+    Lanes square = fall;
+#pragma GCC unroll 3
+    for (uint32_t bit = 1; bit <= 3; ++bit, square *= square) {
+      const double is_set = (freedom >> bit) & 1U;
+      power *= square * is_set + (1 - is_set);
+    }
+    return power;
+  }
 };
 
 }  // namespace odx

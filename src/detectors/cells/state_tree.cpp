@@ -12,30 +12,30 @@ namespace {
 constexpr size_t most_predictors = 12;
 constexpr size_t deepest = 8;
 
-double times_log(double count) { return count > 1e-9 ? count * std::log(count) : 0; }
+// Most counts are whole and small, and the logarithm is most of a split's cost.
+const std::array<double, 8192> whole_terms = [] {
+  std::array<double, 8192> terms{};
+  for (size_t count = 1; count < terms.size(); ++count)
+    terms[count] = static_cast<double>(count) * std::log(count);
+  return terms;
+}();
 
-// The counts of some rows' states, with their log likelihood.
-class StateCounts {
- public:
-  explicit StateCounts(size_t states) : states_(states) {}
-  void add(const double* counts, double sign) {
-    for (size_t s = 0; s < states_; ++s) {
-      if (counts[s] == 0) continue;
-      counts_[s] += sign * counts[s];
-      total_ += sign * counts[s];
-      terms_[s] = times_log(counts_[s]);
-    }
-  }
-  double total() const { return total_; }
-  double log_likelihood() const {
-    return std::accumulate(terms_.begin(), terms_.begin() + states_, -times_log(total_));
-  }
+double times_log(double count) {
+  const auto whole = static_cast<int>(count);
+  if (whole == count && static_cast<size_t>(whole) < whole_terms.size()) return whole_terms[whole];
+  return count > 1e-9 ? count * std::log(count) : 0;
+}
 
- private:
-  size_t states_;
-  std::array<double, most_states> counts_{};
-  std::array<double, most_states> terms_{};
-  double total_ = 0;
+// Of the states of some patients, under their own shares.
+struct Fit {
+  double patients = 0;
+  double terms = 0;
+
+  void add(double count) {
+    patients += count;
+    terms += times_log(count);
+  }
+  double log_likelihood() const { return terms - times_log(patients); }
 };
 
 struct Split {
@@ -52,13 +52,13 @@ struct Split {
 
 }  // namespace
 
-BinnedColumn::BinnedColumn(const Matrix& rows, uint32_t of, const ColumnModel& column,
-                           const std::vector<double>& sorted)
+BinnedColumn::BinnedColumn(const double* cells, uint32_t of, const ColumnModel& column,
+                           const std::vector<double>& sorted, const PatientSample& sample)
     : feature(of),
       categorical(column.categorical),
       edges(column.values),
-      bins(rows.rows()),
-      states(rows.rows()) {
+      bins(sample.rows.size()),
+      states(sample.rows.size()) {
   if (!categorical && !sorted.empty()) {
     for (const double pile : column.values) {
       const size_t below = count_below(sorted, pile);
@@ -70,11 +70,12 @@ BinnedColumn::BinnedColumn(const Matrix& rows, uint32_t of, const ColumnModel& c
     std::sort(edges.begin(), edges.end());
     edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
   }
-  for (size_t i = 0; i < rows.rows(); ++i) {
-    const double value = rows[i][feature];
+  for (size_t i = 0; i < sample.rows.size(); ++i) {
+    const double value = cells[i];
     states[i] = column.state_of(value);
     const size_t bin = categorical ? states[i] : count_below(edges, value);
     bins[i] = static_cast<uint8_t>(is_missing(value) ? most_states : bin);
+    patients[bins[i]] += sample.weights[i];
   }
 }
 
@@ -84,41 +85,77 @@ class StateTree::Grower {
       : target_(target), states_(states), sample_(sample), tree_(tree) {}
 
   void run(const std::vector<const BinnedColumn*>& predictors) {
-    Positions rows;
-    for (uint32_t i = 0; i < target_.states.size(); ++i) {
-      if (target_.states[i] != no_state) rows.push_back(i);
+    const std::vector<uint8_t>& states = target_.states;
+    std::array<size_t, no_state + 1> tally{};
+    for (const uint8_t state : states) ++tally[state];
+    const size_t commonest =
+        std::max_element(tally.begin(), tally.begin() + states_) - tally.begin();
+    const Positions others =
+        positions_where(states.size(), [&](uint32_t i) { return states[i] != commonest; });
+    Matrix counts(predictors.size(), (most_states + 1) * states_, 0);
+    std::vector<std::pair<double, uint32_t>> gains;
+    for (uint32_t p = 0; p < predictors.size(); ++p) {
+      if (predictors[p] == &target_) continue;
+      count_all(*predictors[p], commonest, others, counts[p]);
+      gains.emplace_back(-best_split(*predictors[p], counts[p]).gain, p);
     }
-    std::vector<Split> splits;
-    for (const BinnedColumn* column : predictors) {
-      if (column != &target_) splits.push_back(best_split(*column, rows));
-    }
-    std::stable_sort(splits.begin(), splits.end(),
-                     [](auto& a, auto& b) { return a.gain > b.gain; });
+    std::sort(gains.begin(), gains.end());
     // The best of so many splits gains this much by chance.
-    by_chance_ = std::log(static_cast<double>(1 + splits.size() * most_states));
-    splits.resize(std::min(splits.size(), most_predictors));
-    for (const Split& split : splits) predictors_.push_back(split.column);
-    grow(rows, 0, 0);
+    by_chance_ = std::log(static_cast<double>(1 + gains.size() * most_states));
+    gains.resize(std::min(gains.size(), most_predictors));
+    const Positions kept = mapped(gains, [](auto& gain) { return gain.second; });
+    predictors_ = take(predictors, kept);
+    grow(positions_where(states.size(), [&](uint32_t i) { return states[i] != no_state; }),
+         counts.take(kept), 0, 0);
     tree_.chances_ = Matrix(chances_.size() / states_, states_);
     std::copy(chances_.begin(), chances_.end(), tree_.chances_.data());
   }
 
  private:
-  Split best_split(const BinnedColumn& column, const Positions& rows) {
-    counts_.assign((most_states + 1) * states_, 0);
+  // `counts` are of patients, by a predictor's bin and then the target's state. The commonest
+  // state's are what the other rows leave of the bin's.
+  void count_all(const BinnedColumn& column, size_t commonest, const Positions& others,
+                 double* counts) const {
+    std::array<double, most_states + 1> left = column.patients;
+    for (const uint32_t i : others) {
+      const uint8_t state = target_.states[i];
+      if (state == no_state) {
+        left[column.bins[i]] -= sample_.weights[i];
+      } else {
+        counts[column.bins[i] * states_ + state] += sample_.weights[i];
+      }
+    }
+    for (size_t bin = 0; bin <= most_states; ++bin) {
+      double* own = counts + bin * states_;
+      if (left[bin] > 0) own[commonest] = left[bin] - std::accumulate(own, own + states_, 0.0);
+    }
+  }
+
+  // One row a predictor.
+  Matrix count(const Positions& rows) const {
+    Matrix counts(predictors_.size(), (most_states + 1) * states_, 0);
     for (const uint32_t i : rows) {
-      counts_[column.bins[i] * states_ + target_.states[i]] += sample_.weights[i];
+      const double weight = sample_.weights[i];
+      const size_t state = target_.states[i];
+      for (size_t p = 0; p < predictors_.size(); ++p)
+        counts[p][predictors_[p]->bins[i] * states_ + state] += weight;
     }
-    std::array<double, most_states> sum{};
-    for (size_t bin = 0; bin <= column.edges.size(); ++bin) {
-      for (size_t s = 0; s < states_; ++s) sum[s] += counts_[bin * states_ + s];
+    return counts;
+  }
+
+  Split best_split(const BinnedColumn& column, const double* counts) const {
+    std::array<double, most_states> sum;
+    std::array<double, most_states> below;
+    Fit present;
+    Fit missing;
+    Fit all;
+    for (size_t s = 0; s < states_; ++s) {
+      sum[s] = below[s] = 0;
+      for (size_t bin = 0; bin <= column.edges.size(); ++bin) sum[s] += counts[bin * states_ + s];
+      present.add(sum[s]);
+      missing.add(counts[most_states * states_ + s]);
+      all.add(sum[s] + counts[most_states * states_ + s]);
     }
-    StateCounts present(states_);
-    present.add(sum.data(), 1);
-    StateCounts missing(states_);
-    missing.add(&counts_[most_states * states_], 1);
-    StateCounts all = present;
-    all.add(&counts_[most_states * states_], 1);
     const double base = missing.log_likelihood() - all.log_likelihood();
 
     // Rounded, so that the last bits of equal gains decide nothing.
@@ -126,18 +163,20 @@ class StateTree::Grower {
       return std::round((base + log_likelihood) * 1e6) / 1e6;
     };
     Split best{&column, most_states - 1, column.categorical ? 0 : gain(present.log_likelihood())};
-    StateCounts left(states_);
-    StateCounts right = present;
     for (size_t bin = 0; bin < column.edges.size(); ++bin) {
-      const double before = left.total();
-      if (column.categorical) std::tie(left, right) = std::pair(StateCounts(states_), present);
-      left.add(&counts_[bin * states_], 1);
-      right.add(&counts_[bin * states_], -1);
-      const bool is_new = column.categorical || left.total() > before;
-      if (!is_new || !is_enough(left.total()) || !(is_enough(right.total()) || column.categorical))
-        continue;
-      const double own = gain(left.log_likelihood() + right.log_likelihood());
-      if (own > best.gain) best = {&column, bin, own};
+      const double* own = counts + bin * states_;
+      if (std::accumulate(own, own + states_, 0.0) < 1e-9) continue;
+      Fit left;
+      Fit right;
+      for (size_t s = 0; s < states_; ++s) {
+        below[s] = own[s] + (column.categorical ? 0 : below[s]);
+        left.add(below[s]);
+        right.add(sum[s] - below[s]);
+      }
+      if (!is_enough(left.patients) || !(is_enough(right.patients) || column.categorical)) continue;
+      const double log_likelihood = left.log_likelihood() + right.log_likelihood();
+      if (base + log_likelihood > best.gain && gain(log_likelihood) > best.gain)
+        best = {&column, bin, gain(log_likelihood)};
     }
     return best;
   }
@@ -168,14 +207,14 @@ class StateTree::Grower {
     return std::count_if(all, all + states_, [](double count) { return count > 0; });
   }
 
-  uint32_t grow(const Positions& rows, size_t parent, size_t depth) {
+  uint32_t grow(const Positions& rows, Matrix counts, size_t parent, size_t depth) {
     const auto node = static_cast<uint32_t>(tree_.nodes_.size());
     const size_t occurring = add_chances(rows, parent, depth);
     if (occurring < 2 || depth == deepest) return node;
     // Akaike's criterion, beyond what chance gives.
     Split best{nullptr, 0, by_chance_ + static_cast<double>(occurring - 1)};
-    for (const BinnedColumn* column : predictors_) {
-      const Split split = best_split(*column, rows);
+    for (size_t p = 0; p < predictors_.size(); ++p) {
+      const Split split = best_split(*predictors_[p], counts[p]);
       if (split.gain > best.gain) best = split;
     }
     if (best.column == nullptr) return node;
@@ -185,9 +224,19 @@ class StateTree::Grower {
       branches[best.branch(i)].push_back(i);
       patients[best.branch(i)] += sample_.weights[i];
     }
+    // The largest branch's counts are what the others leave.
+    const size_t largest = std::max_element(patients.begin(), patients.end()) - patients.begin();
+    std::array<Matrix, 3> parts;
+    for (size_t b = 0; b < parts.size(); ++b) {
+      if (b == largest || branches[b].empty()) continue;
+      parts[b] = count(branches[b]);
+      add_multiple(counts.data(), -1, parts[b].data(), counts.rows() * counts.columns());
+    }
+    parts[largest] = std::move(counts);
     std::array<uint32_t, 3> children{};
     for (size_t b = 0; b < children.size(); ++b) {
-      if (is_enough(patients[b])) children[b] = grow(branches[b], node, depth + 1);
+      if (is_enough(patients[b]))
+        children[b] = grow(branches[b], std::move(parts[b]), node, depth + 1);
     }
     const BinnedColumn& column = *best.column;
     const double edge = best.bin < column.edges.size() ? column.edges[best.bin] : HUGE_VAL;
@@ -202,7 +251,6 @@ class StateTree::Grower {
   StateTree& tree_;
   std::vector<const BinnedColumn*> predictors_;
   double by_chance_ = 0;
-  std::vector<double> counts_;
   std::vector<double> chances_;
 };
 
@@ -212,19 +260,31 @@ StateTree::StateTree(const BinnedColumn& target, size_t states,
   Grower(target, states, sample, *this).run(predictors);
 }
 
-size_t StateTree::next(size_t node, const double* row, const uint8_t* is_ignored) const {
+// Without a branch, since which way a row goes cannot be foreseen.
+inline uint32_t StateTree::next(size_t node, const double* row, const uint8_t* is_ignored) const {
   const Node& at = nodes_[node];
-  if (is_ignored[at.feature] != 0) return 0;
   const double value = row[at.feature];
-  if (is_missing(value)) return at.children[2];
-  return at.children[(at.categorical ? value == at.edge : value <= at.edge) ? 0 : 1];
+  const auto is_other =
+      static_cast<size_t>(value > at.edge) |
+      (static_cast<size_t>(at.categorical) & static_cast<size_t>(value < at.edge));
+  const uint32_t child = at.children[is_other + 2 * static_cast<size_t>(is_missing(value))];
+  return child * static_cast<uint32_t>(is_ignored[at.feature] == 0);
 }
 
-size_t StateTree::node_of(const double* row, const uint8_t* is_ignored) const {
-  size_t node = 0;
-  for (size_t child = next(0, row, is_ignored); child != 0; child = next(node, row, is_ignored))
-    node = child;
-  return node;
+// Level by level, so that the processor can take many steps at once.
+void StateTree::find_nodes(const std::vector<StateTree>& trees, Positions& walking,
+                           const double* row, const uint8_t* is_ignored, uint32_t* nodes) {
+  for (const uint32_t j : walking) nodes[j] = 0;
+  while (!walking.empty()) {
+    size_t kept = 0;
+    for (const uint32_t j : walking) {
+      const uint32_t child = trees[j].next(nodes[j], row, is_ignored);
+      nodes[j] = std::max(nodes[j], child);
+      walking[kept] = j;
+      kept += child != 0 ? 1 : 0;
+    }
+    walking.resize(kept);
+  }
 }
 
 void StateTree::path(const double* row, const uint8_t* is_ignored, Positions& features) const {

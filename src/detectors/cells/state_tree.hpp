@@ -14,13 +14,14 @@ namespace odx {
 struct BinnedColumn {
   uint32_t feature = 0;
   bool categorical = false;
-  std::vector<double> edges;    // each bin's category, or its largest value
-  std::vector<uint8_t> bins;    // by row; most_states where the cell is missing
-  std::vector<uint8_t> states;  // by row
+  std::vector<double> edges;                       // each bin's category, or its largest value
+  std::vector<uint8_t> bins;                       // by row; most_states where the cell is missing
+  std::vector<uint8_t> states;                     // by row
+  std::array<double, most_states + 1> patients{};  // by bin
 
   BinnedColumn() = default;
-  BinnedColumn(const Matrix& rows, uint32_t of, const ColumnModel& column,
-               const std::vector<double>& sorted);
+  BinnedColumn(const double* cells, uint32_t of, const ColumnModel& column,
+               const std::vector<double>& sorted, const PatientSample& sample);
 };
 
 class StateTree {
@@ -30,8 +31,14 @@ class StateTree {
   StateTree(const BinnedColumn& target, size_t states,
             const std::vector<const BinnedColumn*>& predictors, const PatientSample& sample);
 
-  // The node that a row reaches. It stops at a cell that `is_ignored`.
-  size_t node_of(const double* row, const uint8_t* is_ignored) const;
+  // The node that a row reaches in each of the trees `walking`, which is emptied. It stops at a
+  // cell that `is_ignored`.
+  static void find_nodes(const std::vector<StateTree>& trees, Positions& walking, const double* row,
+                         const uint8_t* is_ignored, uint32_t* nodes);
+  // False if no node asks about the feature.
+  bool may_ask(size_t feature) const {
+    return any_of(nodes_, [feature](const Node& node) { return node.feature == feature; });
+  }
   // One for each state, from the patients who are not in `fold`.
   const double* chances(size_t node, size_t fold) const {
     return chances_[node * (fold_count + 1) + fold];
@@ -63,7 +70,7 @@ class StateTree {
               self.children[2], self.patients);
     }
   };
-  size_t next(size_t node, const double* row, const uint8_t* is_ignored) const;
+  uint32_t next(size_t node, const double* row, const uint8_t* is_ignored) const;
 
   std::vector<Node> nodes_;
   Matrix chances_;  // for each node and fold, and then for all folds

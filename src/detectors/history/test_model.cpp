@@ -44,7 +44,7 @@ NumberScale choose_scale(const std::vector<double>& sorted, const std::vector<Po
       std::count_if(points.begin(), points.end(), [](auto& p) { return !p.is_first; });
   const bool by_changes = 2 * static_cast<size_t>(later) > points.size();
   const NumberScale linear = NumberScale::linear(sorted);
-  const NumberScale logarithmic = NumberScale::logarithmic(sorted);
+  const NumberScale logarithmic = linear.logarithmic(sorted);
   const double gain =
       fit_of_scale(linear, points, by_changes) - fit_of_scale(logarithmic, points, by_changes);
   constexpr double clear_gain = 0.03;
