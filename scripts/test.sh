@@ -46,14 +46,15 @@ for word in "${@:-default}"; do
   case $word in
     default) chosen+=("${parts[@]}") ;;
     hosts) chosen+=("${host_parts[@]}") ;;
+    platforms) chosen+=("${platform_parts[@]}") ;;
     *) chosen+=("$word") ;;
   esac
 done
+known="${parts[*]} ${slow_parts[*]} ${host_parts[*]} ${platform_parts[*]}"
 packages=""
 for part in "${chosen[@]}"; do
-  [[ " ${parts[*]} ${slow_parts[*]} ${host_parts[*]} " == *" $part "* ]] ||
-    die "There is no part '$part'. The parts: ${parts[*]} ${slow_parts[*]} ${host_parts[*]}"
-  [[ $part != hosts-* ]] || command -v micromamba >/dev/null ||
+  [[ " $known " == *" $part "* ]] || die "There is no part '$part'. The parts: $known"
+  [[ " ${conda_parts[*]} " != *" $part "* ]] || command -v micromamba >/dev/null ||
     die "The part $part needs micromamba on the PATH, to install programs from conda-forge."
   packages+=" ${part_packages[$part]}"
 done

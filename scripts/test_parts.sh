@@ -34,6 +34,9 @@ for script in scripts/hosts_*.sh; do
   source "scripts/$script.sh"
 done
 source scripts/remote_parts.sh
+# The parts that need micromamba.
+conda_parts=("${host_parts[@]}")
+source scripts/platforms.sh
 
 # conda_environment NAME PACKAGE...: installs them afresh in build/hosts/NAME, so that a package
 # with no version is the newest.
@@ -117,6 +120,8 @@ matches_baseline() {
     abidiff --harmless tests/abi/libodx.abi build/libodx.abi
 }
 
+declared_functions() { sed -n 's/^ODX_API [^(]* \(odx_[a-z_]*\)(.*/\1/p' include/odx/odx.h; }
+
 # exports LIBRARY SYMBOL...
 exports() {
   diff <(printf '%s\n' "${@:2}" | sort) \
@@ -130,8 +135,8 @@ part_abi() {
   check "one version" grep -qx "Version: $(version)" bindings/r/DESCRIPTION
   prepare build_with_tests
   check "the baseline" matches_baseline
-  mapfile -t declared < <(sed -n 's/^ODX_API [^(]* \(odx_[a-z_]*\)(.*/\1@@/p' include/odx/odx.h)
-  check "exports of libodx" exports build/libodx.so "${declared[@]}"
+  mapfile -t declared < <(declared_functions)
+  check "exports of libodx" exports build/libodx.so "${declared[@]/%/@@}"
   check "exports of the extension" exports build/odx.so sqlite3_odx_init
   prepare install_r_package
   check "exports of the R package" exports build/r-library/odx/libs/odx.so R_init_odx
@@ -147,7 +152,7 @@ part_tidy() {
 
 part_lint() {
   check "clang-format" on_files "clang-format --dry-run -Werror" '*.c' '*.h' '*.cpp' '*.hpp' '*.inc'
-  check "shellcheck" on_files shellcheck '*.sh' run .ci/run bindings/r/{configure,cleanup}
+  check "shellcheck" on_files shellcheck '*.sh' run .ci/run bindings/r/{configure,cleanup}{,.win}
   check "black" on_files "$python -m black --check --diff --quiet" '*.py'
   check "flake8" on_files "$python -m flake8" '*.py'
   check "mypy" on_files "$python -m mypy --cache-dir build/mypy" '*.py' ':!tests'

@@ -18,6 +18,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BLOCK = re.compile(r"^( *)```([\w ]*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
+LIBRARIES = Path(os.environ.get("ODX_EXTENSION", ROOT / "build/odx.so")).resolve().parent
 COMMANDS = {
     "r": "Rscript --vanilla example.r",
     "sql": "sqlite3 -bail -batch -init /dev/null < example.sql",
@@ -48,7 +49,7 @@ def run_session(language, code):
         shutil.copy(ROOT / "demo/patients.csv", folder)
         Path(folder, "demo").symlink_to(ROOT / "demo")
         (folder / "build").mkdir()
-        for library in (ROOT / "build").glob("*odx.so*"):
+        for library in [*LIBRARIES.glob("*odx.so*"), *LIBRARIES.glob("*odx.dll")]:
             (folder / "build" / library.name).symlink_to(library)
         (folder / f"example.{language}").write_text(code, encoding="utf-8")
         settings = {
@@ -87,11 +88,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--compare", action="store_true")
     parser.add_argument("--also", default="")
+    parser.add_argument("--language", choices=COMMANDS)
     parser.add_argument("pages", nargs="*", type=Path)
     arguments = parser.parse_args()
     faults = []
     for page in arguments.pages or [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/**/*.md"))]:
         for language, session in sessions(page, arguments.also).items():
+            if arguments.language not in (None, language):
+                continue
             faults.append(fault_of(language, session, arguments.compare))
             print("not ok" if faults[-1] else "ok", len(faults), f"- {page.name}, {language}")
             if faults[-1]:
