@@ -1,6 +1,12 @@
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
+# On macOS a program then finds the library with no rpath of its own, as pkg-config gives it none.
+if(IS_ABSOLUTE ${CMAKE_INSTALL_LIBDIR})
+  set_target_properties(odx PROPERTIES INSTALL_NAME_DIR ${CMAKE_INSTALL_LIBDIR})
+else()
+  set_target_properties(odx PROPERTIES INSTALL_NAME_DIR $<INSTALL_PREFIX>/${CMAKE_INSTALL_LIBDIR})
+endif()
 install(TARGETS odx EXPORT odx INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/odx TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)

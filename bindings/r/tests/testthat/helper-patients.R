@@ -41,8 +41,9 @@ in_new_session <- function(code, input = NULL) {
     input <- readRDS(.(files[[1L]]))
     saveRDS(.(substitute(code)), .(files[[2L]]))
   })), files[[3L]])
+  withr::local_envvar(R_TESTS = "")
   output <- system2(file.path(R.home("bin"), "Rscript"), shQuote(files[[3L]]),
-    stdout = TRUE, stderr = TRUE, env = "R_TESTS="
+    stdout = TRUE, stderr = TRUE
   )
   if (!file.exists(files[[2L]])) stop(paste(output, collapse = "\n"))
   readRDS(files[[2L]])

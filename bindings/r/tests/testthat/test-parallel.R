@@ -34,6 +34,7 @@ test_that("futures give the bits of one process", {
 })
 
 test_that("a fork after a threaded fit scores with threads of its own", {
+  skip_on_os("windows")
   results <- parallel::mclapply(parts, odx_score, model = fit, threads = 2L, mc.cores = 2L)
   expect_identical(joined(results), joined(list(odx_score(fit, july))))
 })

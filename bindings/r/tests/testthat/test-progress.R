@@ -8,6 +8,7 @@ test_that("long work draws a bar, and a handler may leave from there", {
 })
 
 test_that("Ctrl-C stops a fit, and the session goes on", {
+  skip_on_os("windows")
   withr::local_options(odx.progress_after = 0)
   press_ctrl_c <- function(bar) {
     tools::pskill(Sys.getpid(), tools::SIGINT)

@@ -43,6 +43,7 @@ test_that("a file that cannot be written is an error", {
 })
 
 test_that("a model and a report go through a link, take a long name and keep a file's mode", {
+  skip_on_os("windows")
   fit <- fit_quietly(labs())
   for (write in c(odx_save, function(fit, path) odx_report(fit, file = path))) {
     paths <- file.path(withr::local_tempdir(), c("link", strrep("x", 250L)))
