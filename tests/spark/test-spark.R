@@ -90,6 +90,18 @@ test_that("an executor's error comes to the caller, and names the row", {
   expect_error(odx_report(model, table), "collect\\(\\)", class = "odx_error_argument")
 })
 
+test_that("a large message outlasts a pause of Java's", {
+  own_folder <- sparklyr::invoke_new(spark, "java.io.File", "/proc/self")
+  folder <- sparklyr::invoke(own_folder, "getCanonicalPath")
+  signal <- function(name) paste("kill", name, basename(folder))
+  system(signal("-STOP"))
+  system(paste("(sleep 4;", signal("-CONT"), ")"), wait = FALSE)
+  stream <- odx:::patiently(
+    spark, sparklyr::invoke_new(spark, "java.io.ByteArrayInputStream", raw(5e7))
+  )
+  expect_identical(sparklyr::invoke(stream, "available"), 50000000L)
+})
+
 test_that("a fit takes all of a small table, and whole patients of a large one", {
   wide <- transform(visits(60L), sex = rep(c("f", "m"), each = 8L))
   table <- dplyr::filter(on_spark(wide), !!quote(hgb > 12))

@@ -3,7 +3,7 @@
 # such as c1, and in types that no time zone or release of sparklyr changes.
 
 # Each partition starts an R process and loads the model, so it holds more than a part elsewhere.
-parts_a_partition <- 4
+parts_a_partition <- 2
 
 spark_source <- function(table, names) {
   for (package in c("sparklyr", "arrow")) need_package(package, "a table on Spark")
@@ -114,7 +114,7 @@ sampled_frame <- function(spark, share, id) {
 }
 
 spark_sample <- function(spark, share, id) {
-  rows <- collect_frame(sampled_frame(spark, share, id))
+  rows <- patiently(spark$connection, collect_frame(sampled_frame(spark, share, id)))
   list2DF(take_rows(from_spark(rows, spark$types), order(as.double(rows[["position"]]))))
 }
 
@@ -232,11 +232,12 @@ on_executors <- function(spark, frame, job) {
   input <- sparklyr::sdf_register(frame)
   on.exit(drop_view(input))
   # Arrow's batches would part a patient, so a partition is one batch.
-  cached <- sparklyr::invoke(through_view(
+  output <- patiently(spark$connection, through_view(
     input, sparklyr::spark_apply, answer_partition,
     columns = columns, context = job, memory = FALSE, arrow = TRUE,
     arrow_max_records_per_batch = .Machine$integer.max
-  ), "persist")
+  ))
+  cached <- sparklyr::invoke(output, "persist")
   is_done <- FALSE
   on.exit(if (!is_done) sparklyr::invoke(cached, "unpersist"), add = TRUE)
   signals <- sparklyr::invoke(cached, "where", "signal IS NOT NULL")
@@ -249,8 +250,24 @@ on_executors <- function(spark, frame, job) {
   list(frame = sparklyr::invoke(cached, "where", "signal IS NULL"), cached = cached)
 }
 
+# sparklyr's sockets time out after a second. If Java pauses that long while R sends it a model or a
+# result, R drops the rest of the message, and the two wait for each other for ever.
+socket_patience <- 3600L
+
+patiently <- function(connection, code) {
+  if (inherits(connection$backend, "sockconn")) {
+    before <- socketTimeout(connection$backend, socket_patience)
+    on.exit(socketTimeout(connection$backend, before))
+  }
+  code
+}
+
 # This runs on an executor. A note or an error goes back as a row, or Spark would bury it in a log.
 answer_partition <- function(rows, job) {
+  connections <- lapply(getAllConnections(), getConnection)
+  for (socket in connections[vapply(connections, inherits, NA, "sockconn")]) {
+    socketTimeout(socket, socket_patience)
+  }
   answered <- tryCatch(holding_notes(partition_result(rows, job)), odx_error = identity)
   if (inherits(answered, "odx_error")) {
     result <- job$empty
