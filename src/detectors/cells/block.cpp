@@ -13,7 +13,6 @@ namespace odx {
 namespace {
 
 constexpr int short_run = 3;  // rounds
-constexpr int long_run = 6;
 
 // The share of a column's variance that lies between patients.
 double intraclass_correlation(const Matrix& z, size_t j, const PatientSample& sample) {
@@ -81,13 +80,12 @@ class BlockFit {
   void fit_components(size_t components, size_t count) {
     hide_errors(count);
     mixture_->split(components, count, context_);
-    for (int round = 1; round <= long_run; ++round) {
-      if (round % short_run == 0) hide_errors(count);
+    const Effort& effort = training_.effort;
+    for (int round = 1; round <= effort.runs * effort.rounds_a_run; ++round) {
+      if (round % effort.rounds_a_run == 0) hide_errors(count);
       mixture_->improve(count, context_);
     }
   }
-
-  bool has_effects() const { return !effects_->indicators().empty(); }
 
   Block finish() {
     hide_errors(z_.rows());
@@ -265,7 +263,7 @@ Block Block::fit(Positions features, const Training& training, std::vector<Colum
   BlockFit fit(features, scales, columns, training, count, context);
   const size_t start = std::min(count, training.effort.rows_for_start);
   fit.fit_whole(start);
-  if (start < count && fit.has_effects()) fit.improve_whole(count);
+  if (start < count) fit.improve_whole(count);
   // A component needs a few patients for each of its means.
   const double patients_a_component = 4 * (static_cast<double>(features.size()) + 5);
   const auto components = static_cast<size_t>(

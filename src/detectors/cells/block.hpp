@@ -15,10 +15,16 @@ struct Effort {
   size_t rows_for_scales = 400;
   size_t rows_for_start = 2000;
   size_t rows_for_tails = 3000;
+  // The components are improved in so many runs of so many rounds, with errors sought between runs.
+  int runs = 3;
+  int rounds_a_run = 4;
 
-  // A cell's cost grows with its block, so a table of hundreds of measurements gets narrower ones.
   static Effort for_measurements(size_t count) {
-    return count <= 200 ? Effort() : Effort{16, 200, 1000, 1000};
+    // In few columns the components overlap, and EM takes longer to part them.
+    if (count <= 16) return {};
+    if (count <= 200) return {Mixture::widest, 400, 2000, 3000, 2, 3};
+    // A cell's cost grows with its block.
+    return {16, 200, 1000, 1000, 2, 3};
   }
 };
 
