@@ -26,7 +26,7 @@
 extern "C" {
 #endif
 
-#define ODX_VERSION "0.1.0"
+#define ODX_VERSION "0.2.0"
 
 typedef struct odx_context odx_context;
 typedef struct odx_table odx_table;

@@ -59,3 +59,45 @@ def panel(seed, rows, tests, steps):
         return {"patient": seed + number // 4, "diagnosis": "healthy", **present}
 
     return columns([row(number) for number in range(rows)])
+
+
+def lab_records(first, patients):
+    """Five visits of each patient, one row a visit; one patient in twenty has sepsis."""
+    chance = random.Random(first)
+    rows = []
+    for number in range(first, first + patients):
+        person = patient(number, chance)
+        is_septic = number % 20 == 0
+        for day in sorted(chance.sample(range(400), 5)):
+            hgb = person["hgb"] + chance.gauss(0, 0.3)
+            creatinine = person["creatinine"] * chance.lognormvariate(0, 0.1)
+            rows.append(
+                {
+                    "patient": person["patient"],
+                    "diagnosis": "sepsis" if is_septic else person["diagnosis"],
+                    "day": day,
+                    "hgb": round(hgb * (10 if chance.random() < 0.01 else 1), 1),
+                    "hct": round(3 * hgb + chance.gauss(0, 1), 1),
+                    "creatinine": None if chance.random() < 0.1 else round(creatinine, 2),
+                    "culture": "POS" if is_septic or chance.random() < 0.01 else "NEG",
+                }
+            )
+    return columns(rows)
+
+
+def as_lines(records):
+    """The same, with one line for each result."""
+    units = {"hgb": "g/dL", "hct": "%", "creatinine": "mg/dL", "culture": ""}
+    return columns(
+        [
+            {
+                **{name: records[name][row] for name in ("patient", "diagnosis", "day")},
+                "test": test,
+                "result": str(records[test][row]),
+                "unit": unit,
+            }
+            for row in range(len(records["patient"]))
+            for test, unit in units.items()
+            if records[test][row] is not None
+        ]
+    )

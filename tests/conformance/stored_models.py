@@ -17,7 +17,7 @@ import through_r
 import through_sql
 from cases import ID
 
-FORMAT = 1
+FORMAT = 2
 STORED = Path(__file__).parent / "stored"
 # Wording may improve, and in SQL a retained case has no rowid.
 UNRECORDED = ("reason", "note", "row", "neighbour_row")
@@ -31,8 +31,12 @@ UPKEEP = [("cbr_retain", "confirmed", {}), ("cbr_prune", None, {"size": 220})]
 VISITS = {
     "past": clinic.visits(1, 100),
     "confirmed": clinic.visits(91, 20),
-    "later": clinic.visits(81, 100),
+    "later": clinic.visits(81, 30),
 }
+RECORDS = {"past": clinic.lab_records(1, 80), "later": clinic.lab_records(75, 12)}
+OVER_TIME = {**ID, "time": "day"}
+LINES = {**OVER_TIME, "names_from": "test", "values_from": "result", "units_from": "unit"}
+METHODS = ["auto", "knn", "lof", "db", "gmm", "copod", "ecod"]
 
 
 def fit(**options):
@@ -44,7 +48,9 @@ ARCHIVES = {
     "visits": (
         VISITS,
         {
-            **{name: fit(**MESSY, method=name) for name in ["auto", "knn", "lof", "db", "gmm"]},
+            **{name: fit(**MESSY, method=name) for name in METHODS},
+            "iforest": fit(**MESSY, method="iforest", trees=20),
+            "autoencoder": fit(**MESSY, method="autoencoder", hidden=[6, 2, 6]),
             "subgroups": fit(**MESSY, by="site"),
             "knn_subgroups": fit(**MESSY, by="site", method="knn", weights={"hgb": 2}, k=7),
         },
@@ -56,12 +62,25 @@ ARCHIVES = {
             for name in ["distance", "bayes", "regression"]
         },
     ),
+    "records": (
+        RECORDS,
+        {
+            "history": fit(**OVER_TIME, limits={"hgb": [2, 25]}),
+            "earlier_visits": fit(**OVER_TIME, history="past", method="gmm"),
+            "rare": fit(**OVER_TIME, outcome="diagnosis", costs={"sepsis": 5}),
+            "estimates": fit(**OVER_TIME, outcome="hct"),
+        },
+    ),
+    "lines": (
+        {name: clinic.as_lines(records) for name, records in RECORDS.items()},
+        {"lines": fit(**LINES), "visit_cases": fit(**LINES, outcome="diagnosis")},
+    ),
     "wide": (
-        {"past": clinic.panel(1, 200, 44, 5), "later": clinic.panel(1000, 200, 44, 5)},
+        {"past": clinic.panel(1, 200, 44, 5), "later": clinic.panel(1000, 60, 44, 5)},
         {name: fit(**ID, method=name) for name in ["auto", "knn"]},
     ),
     "long": (
-        {"past": clinic.panel(1, 6500, 3, 3), "later": clinic.panel(9000, 300, 3, 3)},
+        {"past": clinic.panel(1, 6500, 3, 3), "later": clinic.panel(9000, 60, 3, 3)},
         {name: fit(**ID, method=name) for name in ["auto", "knn"]},
     ),
 }
@@ -86,8 +105,11 @@ def unpacked_folders(scratch):
 def questions(options):
     few = {"rows": [1, 2, 3, 42]}
     steps = [("columns", None, {}), ("score", "later", {})]
-    steps += [("explain", "later", few), ("neighbours", "later", few)]
+    steps += [("explain", "later", few), ("cells", "later", {**few, "all": True})]
+    if "outcome" in options or "names_from" not in options:
+        steps.append(("neighbours", "later", few))
     if "outcome" in options:
+        steps.append(("cbr_explain", "later", few))
         return steps + [("cbr_classify", "later", {}), ("cbr_classify", None, {})]
     return steps + [("score", None, few), ("explain", None, few)]
 

@@ -13,7 +13,7 @@ import through_r
 import through_sql
 from stored_models import STORED, unpacked_folders, with_paths
 from tables import as_typed
-from upgrades import FIT_GRADES, GRADES, RETAINED, UPGRADES, upkeep
+from upgrades import FIT_GRADES, GRADES, UPGRADES, upkeep
 
 
 def is_same(cell, recorded):
@@ -97,6 +97,8 @@ class StoredModels:
         with tempfile.TemporaryDirectory() as scratch:
             pairs = []
             for folder, record in unpacked_folders(scratch):
+                if not is_replaced(folder, "distance"):
+                    continue
                 cases = with_paths(record["cases"], "load", folder)
                 results = self.run_cases(cases, record["tables"], folder)
                 for kind, recorded in record["results"].items():
@@ -112,15 +114,18 @@ class StoredModels:
         )
 
     def test_a_retain_and_a_pruning_give_what_the_release_gave(self):
-        retained = json.loads(lzma.decompress(RETAINED.read_bytes()))
+        retained = {}
+        for path in UPGRADES.glob("*-retained.json.xz"):
+            retained.update(json.loads(lzma.decompress(path.read_bytes())))
 
-        def up_to_the_rows_kept(steps):
-            """A pruning now spares rare classes, so of its model only the columns are the same."""
-            return {kind: steps[kind][:-2] for kind in steps}
+        def comparable(steps, folder):
+            """Format 1's prunings did not spare rare classes, so only their columns are the same."""
+            end = -2 if folder.name.startswith("format-1") else None
+            return {kind: steps[kind][:end] for kind in steps}
 
         self.check(
-            lambda record, folder: saved_again(up_to_the_rows_kept(upkeep(record)), folder),
-            lambda record, folder: up_to_the_rows_kept(retained[folder.name]),
+            lambda record, folder: saved_again(comparable(upkeep(record), folder), folder),
+            lambda record, folder: comparable(retained[folder.name], folder),
         )
 
 

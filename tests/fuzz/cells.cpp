@@ -6,7 +6,7 @@ namespace trust {
 
 std::vector<std::string> seeds() {
   std::vector<std::string> inputs = {
-      "\x05\xef\xbb\xbf"
+      "\x0c\xef\xbb\xbf"
       "dose\tcount\tcode\twhen\tname\t\tdose\n"
       "4,7\t1,234.5\t007\t31/01/2024\tAnna Berg\t1e3\t12%\n"
       " 5,1 \t<0.5\t010\t2024-02-29 10:30\tBo Ek\t-0\t3 mg\n"
@@ -15,8 +15,11 @@ std::vector<std::string> seeds() {
       "1\n",
   };
   for (size_t kind = 0; kind <= model_kinds().size(); ++kind) {
-    inputs.push_back(static_cast<char>(kind) + patients_text(seed_rows, 2));
+    const std::string options = kind < model_kinds().size() ? model_kinds()[kind] : "{}";
+    inputs.push_back(static_cast<char>(kind) + text_for_kind(options, seed_rows, 2));
   }
+  // With no options, the fit finds the patient, the time and the tests itself.
+  inputs.push_back(static_cast<char>(model_kinds().size()) + records_text(108, 2));
   return inputs;
 }
 
@@ -32,7 +35,7 @@ void try_input(std::string_view input) {
   // Whatever was fitted must load again.
   const Owned<odx_model> model = fit.model ? loaded(stored_bytes(fit.model)) : nullptr;
   for (const odx_model* judge : {model.get(), cases.get()}) {
-    for (const char* verb : {"assess", "check", "classify"}) {
+    for (const char* verb : {"assess", "cells", "check", "classify", "cbr_explain"}) {
       Outputs outputs;
       call_soundly(verb_named(verb), {nullptr, judge, table.get()}, outputs);
     }

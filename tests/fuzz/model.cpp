@@ -11,14 +11,15 @@ namespace trust {
 std::vector<std::string> seeds() {
   std::vector<std::string> payloads;
   for (const std::string& kind : model_kinds()) {
-    payloads.push_back(payload_of(stored_bytes(fitted(patients(seed_rows, 1).get(), kind).get())));
+    payloads.push_back(
+        payload_of(stored_bytes(fitted(table_for_kind(kind, seed_rows, 1).get(), kind).get())));
   }
   for (const std::string& stored : format_1_models()) payloads.push_back(payload_of(stored));
   return payloads;
 }
 
 void try_input(std::string_view input) {
-  static const Owned<odx_table> rows = patients(8, 2);
+  static const Owned<odx_table> rows = table_of_text(records_text(12, 2));
   const std::string stored = framed(input);
   Outputs loaded;
   if (call_soundly(verb_named("load"), {nullptr, nullptr, nullptr, nullptr, &stored}, loaded) ==

@@ -107,7 +107,7 @@ void a_forged_length_allocates_nothing_large(void** /*state*/) {
   size_t refusals = 0;
   std::vector<std::string> models = format_1_models();
   for (const std::string& kind : model_kinds()) {
-    models.push_back(stored_bytes(fitted(patients(30, 1).get(), kind).get()));
+    models.push_back(stored_bytes(fitted(table_for_kind(kind, 30, 1).get(), kind).get()));
   }
   for (const std::string& stored : models) {
     const std::string payload = payload_of(stored);

@@ -54,10 +54,10 @@ struct Verb {
 const std::vector<Verb>& verbs();
 const Verb& verb_named(const std::string& name);
 
-// Options of odx_fit that between them use every detector and classifier.
+// Options of odx_fit that between them use every detector, classifier and shape of table.
 const std::vector<std::string>& model_kinds();
 // From here on a kind has nothing but its method that an earlier one lacks.
-constexpr size_t first_detector_only_kind = 6;
+constexpr size_t first_detector_only_kind = 8;
 
 // These two throw on failure.
 Owned<odx_model> fitted(const odx_table* table, const std::string& options);

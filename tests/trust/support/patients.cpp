@@ -50,6 +50,32 @@ std::string patients_text(size_t rows, unsigned seed) {
   return text;
 }
 
+std::string records_text(size_t rows, unsigned seed) {
+  const std::vector<std::string> lines = split(patients_text(rows, seed), '\n');
+  std::string text = lines[0] + "\tday\ttest\tresult\tunit\n";
+  for (size_t row = 0; row < rows; ++row) {
+    // Nine lines a patient: three tests at each of three visits.
+    const std::vector<std::string> own = split(lines[1 + row], '\t');
+    std::vector<std::string> cells = split(lines[1 + row - row % 3], '\t');
+    cells[0] = "P" + std::to_string(size_t{seed} * 100000 + row / 9);
+    cells.push_back(std::to_string(row / 3 % 3 * 30));
+    const std::vector<std::string> tests[] = {
+        {"haemoglobin", own[4], "g/dL"},
+        {"K", own[6], "mmol/L"},
+        {"culture", own[8] == "stable" ? "NEG" : "POS", "NA"}};
+    cells.insert(cells.end(), tests[row % 3].begin(), tests[row % 3].end());
+    for (const std::string& cell : cells) text += cell + '\t';
+    text.back() = '\n';
+  }
+  return text;
+}
+
+std::string text_for_kind(const std::string& kind, size_t rows, unsigned seed) {
+  constexpr size_t fewest_lines = 108;  // for a history to be learned
+  const bool has_time = kind.find("\"time\"") != std::string::npos;
+  return has_time ? records_text(std::max(rows, fewest_lines), seed) : patients_text(rows, seed);
+}
+
 Owned<odx_table> table_of_text(std::string_view text) {
   std::vector<std::vector<std::string>> lines;
   for (const std::string& line : split(text, '\n')) lines.push_back(split(line, '\t'));

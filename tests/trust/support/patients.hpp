@@ -17,4 +17,12 @@ inline Owned<odx_table> patients(size_t rows, unsigned seed) {
   return table_of_text(patients_text(rows, seed));
 }
 
+// The same columns for patients who are seen three times, and those of a long table besides.
+std::string records_text(size_t rows, unsigned seed);
+// Whichever of the two suits one of model_kinds().
+std::string text_for_kind(const std::string& kind, size_t rows, unsigned seed);
+inline Owned<odx_table> table_for_kind(const std::string& kind, size_t rows, unsigned seed) {
+  return table_of_text(text_for_kind(kind, rows, seed));
+}
+
 }  // namespace trust

@@ -23,15 +23,17 @@ static bool depends_on_the_method(const Verb& verb) {
 }
 
 void for_each_trial(size_t rows, int threads, const std::function<void(const Trial&)>& run) {
-  const Owned<odx_table> training = patients(rows, 1);
-  const Owned<odx_table> fresh = patients(rows, 2);
   for (size_t kind = 0; kind < model_kinds().size(); ++kind) {
     const std::string& fit_options = model_kinds()[kind];
+    const Owned<odx_table> training = table_for_kind(fit_options, rows, 1);
+    const Owned<odx_table> fresh = table_for_kind(fit_options, rows, 2);
     const std::string stored = stored_bytes(fitted(training.get(), fit_options).get());
     for (const Verb& verb : verbs()) {
       if (verb.needs_outcome && fit_options.find("outcome") == std::string::npos) continue;
       const bool needs_classes = verb.name == "competence" || verb.name == "prune";
       if (needs_classes && fit_options.find("diagnosis") == std::string::npos) continue;
+      // A long table cannot be pruned.
+      if (verb.name == "prune" && fit_options.find("values_from") != std::string::npos) continue;
       if (verb.name == "influence" && kind > 0) continue;  // It takes no model.
       if (kind >= first_detector_only_kind && !depends_on_the_method(verb)) continue;
       const std::string name = verb.name + " with model " + std::to_string(kind);
