@@ -123,6 +123,25 @@ static void a_value_far_outside_the_training_range_is_flagged_among_many_columns
   }
 }
 
+static void wild_training_values_hide_no_later_one(void** state) {
+  (void)state;
+  enum { ROWS = 400 };
+  double* cells = related_cells(ROWS, 1);
+  double* fresh = related_cells(2, 1);
+  cells[0] = 470;
+  cells[WIDTH] = 47;
+  cells[(size_t)2 * WIDTH + 4] = -90;
+  fresh[0] = 44;
+  fresh[WIDTH + 4] = -60;
+  for (size_t i = 0; i < 3; ++i) {
+    const odx_model* model = must_fit(table_of_reals(ROWS, WIDTH, cells), with_method(i, ""));
+    const odx_table* scores = must(odx_score, model, table_of_reals(2, WIDTH, fresh), NULL);
+    assert_int_equal(count_flags(scores, 0, 2), 2);
+    assert_string_equal(text_at(scores, "feature", 0), "x1");
+    assert_string_equal(text_at(scores, "feature", 1), "x5");
+  }
+}
+
 static void a_method_that_takes_columns_alone_gives_the_median_as_such(void** state) {
   (void)state;
   const odx_table* table = related_table(300);
@@ -283,6 +302,7 @@ int main(void) {
       TEST(rows_that_no_cut_can_part_add_their_mean_path),
       TEST(the_autoencoder_finds_a_broken_relation_and_says_what_would_fit),
       TEST(a_value_far_outside_the_training_range_is_flagged_among_many_columns),
+      TEST(wild_training_values_hide_no_later_one),
       TEST(a_method_that_takes_columns_alone_gives_the_median_as_such),
       TEST(an_unseen_category_scores_above_a_usual_one),
       TEST(a_column_with_no_weight_has_no_say),

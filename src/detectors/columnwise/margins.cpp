@@ -27,19 +27,43 @@ Margins::Margins(const ReferenceRows& reference, const Context& context)
   parallel_each(context, "counting", categorical.size(), 1 + 50'000 / reference.size(),
                 [&](size_t i, size_t) { count_categories(categorical[i]); });
   for (size_t j = 0; j < columns_.size(); ++j) {
-    if (columns_[j].high.patient == no_patient) typical_[j] = missing_real;
+    if (columns_[j].high.count == 0) typical_[j] = missing_real;
   }
 }
 
-void Margins::End::add(double value, int64_t of) {
-  if (value > last) {
-    if (of != patient) next = last;
-    last = value;
-    patient = of;
-  } else if (of != patient) {
-    next = value;
+void Margins::End::add(double value, int64_t of, size_t wanted) {
+  size_t at = std::find(patients.begin(), patients.begin() + count, of) - patients.begin();
+  if (at < count && value <= values[at]) return;
+  if (at == count) {
+    count = std::min(count + 1, wanted);
+    at = count - 1;
   }
+  for (; at > 0 && values[at - 1] < value; --at) {
+    values[at] = values[at - 1];
+    patients[at] = patients[at - 1];
+  }
+  values[at] = value;
+  patients[at] = of;
+  if (count == wanted) innermost = values[count - 1];
 }
+
+// The last value before a leap, beyond which lie errors and not the column's tail.
+double Margins::sound_end(size_t feature, int64_t own, double side) const {
+  constexpr double leap = 5;  // times as far; a slipped decimal point is ten times at the least
+  const End& end = side > 0 ? columns_[feature].high : columns_[feature].low;
+  const bool has_own = std::count(end.patients.begin(), end.patients.begin() + end.count, own) > 0;
+  double sound = -side * HUGE_VAL;
+  // The last place is for when `own` has one of the others.
+  for (size_t at = has_own ? end.count : std::min(end.count, wanted_ends() - 1); at-- > 0;) {
+    if (end.patients[at] == own) continue;
+    if (times_past(feature, side * end.values[at], sound, side) > leap) break;
+    sound = side * end.values[at];
+  }
+  return sound;
+}
+
+// At most one value in a hundred is taken to be wild.
+size_t Margins::wanted_ends() const { return std::min(End::most, 2 + reference_.size() / 100); }
 
 void Margins::find_ends(const Context& context) {
   constexpr size_t columns_a_pass = 64;
@@ -50,8 +74,10 @@ void Margins::find_ends(const Context& context) {
                    for (size_t j = begin; j < end; ++j) {
                      Column& column = columns_[j];
                      const double value = values[j];
-                     if (value > column.high.next) column.high.add(value, reference_.unit(row));
-                     if (-value > column.low.next) column.low.add(-value, reference_.unit(row));
+                     if (value > column.high.innermost)
+                       column.high.add(value, reference_.unit(row), wanted_ends());
+                     if (-value > column.low.innermost)
+                       column.low.add(-value, reference_.unit(row), wanted_ends());
                    }
                  }
                });

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <vector>
 
 #include "base/lazy.hpp"
@@ -27,20 +28,22 @@ class Margins {
   int64_t patient_of(const Exclusion& exclusion) const;
   // A patient who has the highest or the lowest value.
   int64_t patient_at_end(size_t feature, bool is_high) const {
-    return (is_high ? columns_[feature].high : columns_[feature].low).patient;
+    return (is_high ? columns_[feature].high : columns_[feature].low).patients[0];
   }
 
   // How many times as far from the median a number is as the furthest on its side among the
-  // patients other than `own`; 1 if it is within their range.
+  // patients other than `own`; 1 if it is within their range. A few wild values do not widen that.
   double times_as_far(size_t feature, double value, int64_t own) const {
     const Column& column = columns_[feature];
-    if (value > column.high.next) return times_past(feature, value, column.high.without(own), 1);
-    if (-value > column.low.next) return times_past(feature, value, -column.low.without(own), -1);
+    if (value > column.high.innermost)
+      return times_past(feature, value, sound_end(feature, own, 1), 1);
+    if (-value > column.low.innermost)
+      return times_past(feature, value, sound_end(feature, own, -1), -1);
     return 1;
   }
   // The nearest number that is within the training rows' range, of which there must be one.
   double within_range(size_t feature, double value) const {
-    return std::clamp(value, -columns_[feature].low.last, columns_[feature].high.last);
+    return std::clamp(value, -columns_[feature].low.values[0], columns_[feature].high.values[0]);
   }
 
   // In the order of their codes.
@@ -61,14 +64,15 @@ class Margins {
   const std::vector<double>& support() const;
 
  private:
-  // The largest value, and the largest among the other patients.
+  // The largest value of each of the few patients who have the largest, in descending order.
   struct End {
-    double last = -HUGE_VAL;
-    double next = -HUGE_VAL;
-    int64_t patient = no_patient;
+    static constexpr size_t most = 6;
+    std::array<double, most> values{-HUGE_VAL};
+    std::array<int64_t, most> patients{no_patient};
+    size_t count = 0;
+    double innermost = -HUGE_VAL;  // once there are as many as are wanted
 
-    void add(double value, int64_t of);
-    double without(int64_t own) const { return own == patient ? next : last; }
+    void add(double value, int64_t of, size_t wanted);
   };
   struct Column {
     End high;
@@ -81,6 +85,8 @@ class Margins {
 
   void find_ends(const Context& context);
   void count_categories(size_t feature);
+  size_t wanted_ends() const;
+  double sound_end(size_t feature, int64_t own, double side) const;
   double times_past(size_t feature, double value, double end, double side) const;
 
   const ReferenceRows& reference_;

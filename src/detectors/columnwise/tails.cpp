@@ -69,13 +69,13 @@ Tails::Tails(const ReferenceRows& reference, TailRule rule, Parts& parts, const 
   }
 }
 
-double Tails::part(size_t feature, double value) const {
+double Tails::part(size_t feature, double value, bool is_new) const {
   if (is_missing(value)) return missing_real;
   const Ranks& ranks = columns_[feature].ranks;
   const size_t place = count_below(ranks.values, value);
   const bool is_met = place < ranks.values.size() && ranks.values[place] == value;
   const Counts counts{ranks.below[place], ranks.below[place + (is_met ? 1 : 0)], ranks.count()};
-  return part(feature, value, counts, no_patient);
+  return part(feature, value, counts, is_new ? std::optional(no_patient) : std::nullopt);
 }
 
 Tails::Visits Tails::repeated_patients() const {
@@ -93,17 +93,17 @@ Tails::Visits Tails::repeated_patients() const {
   return visits;
 }
 
-double Tails::part(size_t feature, double value, const Counts& counts, int64_t patient) const {
+double Tails::part(size_t feature, double value, const Counts& counts,
+                   std::optional<int64_t> left_out) const {
   const TailPart rule{rule_, columns_[feature].skew,
                       bounded_weight(reference_.scaling.features[feature])};
   if (reference_.scaling.features[feature].categorical)
     return rule.weight * margins_.rarity(feature, counts.at_or_below - counts.below);
   double left = logs_[counts.all] - logs_[counts.at_or_below];
   double right = logs_[counts.all] - logs_[counts.all - counts.below];
-  // No value lies as far out, so the tail goes on as an exponential one through the median and
-  // the last value would.
-  if (counts.at_or_below == 0) left *= margins_.times_as_far(feature, value, patient);
-  if (counts.below == counts.all) right *= margins_.times_as_far(feature, value, patient);
+  // Past the last sound value, the tail goes on as an exponential one through the median and that
+  // value would.
+  if (left_out) (left > right ? left : right) *= margins_.times_as_far(feature, value, *left_out);
   return rule.of(left, right);
 }
 
@@ -126,7 +126,7 @@ void Tails::tabulate(size_t j, Array<std::array<double, 2>>& parts) const {
     }
     // A value that is alone at an end lies past those of all the other rows.
     const int64_t patient = margins_.patient_at_end(j, place > 0);
-    parts[place] = {part(j, ranks.values[place], {below[place], lower, all}, no_patient),
+    parts[place] = {part(j, ranks.values[place], {below[place], lower, all}, std::nullopt),
                     part(j, ranks.values[place], {below[place], lower - 1, all - 1}, patient)};
   }
   parts.back() = {missing_real, 0};

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 
 #include "detectors/columnwise/margins.hpp"
 #include "detectors/columnwise/ranks.hpp"
@@ -25,8 +26,8 @@ class Tails {
 
   const Margins& margins() const { return margins_; }
   size_t patients() const { return patients_; }
-  // Missing for a gap.
-  double part(size_t feature, double value) const;
+  // Missing for a gap. A training row's own value goes by its rank alone.
+  double part(size_t feature, double value, bool is_new) const;
 
  private:
   struct Distribution {
@@ -49,8 +50,9 @@ class Tails {
   };
 
   Visits repeated_patients() const;
-  // `patient` is the one whom the counts leave out, if any.
-  double part(size_t feature, double value, const Counts& counts, int64_t patient) const;
+  // `left_out` if the counts lack the value itself: with its patient's other rows, or no_patient.
+  double part(size_t feature, double value, const Counts& counts,
+              std::optional<int64_t> left_out) const;
   // For each distinct value, its part with and without one of the rows that have it; lastly a
   // gap's.
   void tabulate(size_t j, Array<std::array<double, 2>>& parts) const;
