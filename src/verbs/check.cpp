@@ -14,6 +14,7 @@ Table check(const Model& model, const Table* table, Options& options, Context& c
   if (table == nullptr) {
     fail(Fault::argument, "odx_check needs a batch of new rows to compare with the training rows");
   }
+  if (table->rows == 0) context.note("The batch has no rows, so nothing was checked.");
   const std::vector<BatchProblem> problems = check_table(model, *table, context);
   Result result(check_verb, {problems.size(), {}, {}}, context);
   result.add(Column::of_texts("name", mapped(problems, &BatchProblem::name)));

@@ -119,7 +119,7 @@ class StoredModels:
             retained.update(json.loads(lzma.decompress(path.read_bytes())))
 
         def comparable(steps, folder):
-            """Format 1's prunings did not spare rare classes, so only their columns are the same."""
+            """Format 1's prunings did not spare rare classes, so only their columns compare."""
             end = -2 if folder.name.startswith("format-1") else None
             return {kind: steps[kind][:end] for kind in steps}
 

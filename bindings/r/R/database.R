@@ -69,8 +69,17 @@ database_reader <- function(table) {
 # column that is declared numeric, after a piece that had no value. As text, the core reads it all.
 with_text_as_text <- function(connection, query, columns) {
   select <- function(columns) paste0("SELECT ", toString(columns), " FROM (", query, "\n)")
-  has_text <- DBI::dbGetQuery(connection, select(sprintf("max(typeof(%s) = 'text')", columns)))
-  select(ifelse(unlist(has_text) %in% 1L, sprintf("CAST(%s AS TEXT)", columns), columns))
+  is_mixed <- paste(
+    "max(typeof(%1$s) = 'text') OR",
+    "max(typeof(%1$s) = 'blob') AND max(typeof(%1$s) IN ('integer', 'real'))"
+  )
+  has_text <- DBI::dbGetQuery(connection, select(sprintf(is_mixed, columns)))
+  # An id that is stored as 42.0 is still 42.
+  as_text <- paste(
+    "CAST(CASE WHEN typeof(%1$s) = 'real' AND %1$s = CAST(%1$s AS INTEGER)",
+    "THEN CAST(%1$s AS INTEGER) ELSE %1$s END AS TEXT)"
+  )
+  select(ifelse(unlist(has_text) %in% 1L, sprintf(as_text, columns), columns))
 }
 
 # DuckDB's driver brings a whole result into R before the first fetch. A temporary table stays
@@ -107,8 +116,8 @@ result_sink <- function(job, connection) {
   if (is.function(job$into)) {
     return(list(add = job$into, finish = function() invisible(), discard = function() NULL))
   }
-  if (!is_string(job$into) && !inherits(job$into, "Id")) {
-    abort("option", "`into` must be the name of a new table, or a function")
+  if (!(is_string(job$into) && !is.object(job$into)) && !inherits(job$into, "Id")) {
+    abort("option", "`into` must be the name of a new table, a DBI::Id(), or a function")
   }
   table_sink(job$into, connection)
 }

@@ -41,7 +41,11 @@ odx_report <- function(model, newdata = NULL, ..., file = NULL, rows = NULL, id 
   } else {
     options$model_name <- options[["model_name"]] %||% variable_name(model_given)
     about <- describe(model)
-    if (is.null(newdata)) note_sampled(model, about)
+    if (is.null(newdata) && !is.null(model[["sampled_from"]])) {
+      note_sampled(model, about)
+      sample <- paste("a sample from", count_of(model[["sampled_from"]], "row"))
+      options$table_name <- paste(c(options[["table_name"]], sample), collapse = ", ")
+    }
     ask(c_report, model, newdata, options)
   }
   path <- as_native(file %||% tempfile("odx-report-", fileext = ".html"))

@@ -82,22 +82,11 @@ new_columns <- function(newdata, wanted, types) {
   columns <- table_columns(newdata, "newdata")
   # If one is absent, the core may find the cause among the others.
   if (!anyNA(match(wanted, names(columns)))) columns <- columns[names(columns) %in% wanted]
-  columns <- with_seconds_as_times(columns, types)
   for (j in rev(seq_along(columns))) {
     column <- columns[[j]]
     if (is.object(column) || !is_usable(column)) {
       name <- names(columns)[[j]]
       columns[[j]] <- new_column(column, name, name %in% wanted, types[[name]])
-    }
-  }
-  columns
-}
-
-# RSQLite stores a date with its time as seconds, which the core would take for days.
-with_seconds_as_times <- function(columns, types) {
-  for (name in names(types)) {
-    if (inherits(types[[name]], "POSIXct") && is.numeric(columns[[name]])) {
-      columns[[name]] <- .POSIXct(as.double(columns[[name]]))
     }
   }
   columns

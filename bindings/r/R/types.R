@@ -25,6 +25,9 @@ column_types <- function(columns, about) {
   if (!is.null(about$id) && is.factor(columns[[about$id]])) {
     columns[[about$id]] <- droplevels(columns[[about$id]])
   }
+  # A timestamp that came as a number goes back as a date and time, and not as a count of days.
+  time <- if (isTRUE(about$time_is_date)) columns[[about$time]]
+  if (is.numeric(time) && any(time > 1e8, na.rm = TRUE)) columns[[about$time]] <- .POSIXct(0, "UTC")
   lapply(columns, type_of)
 }
 

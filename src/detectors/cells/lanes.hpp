@@ -103,10 +103,16 @@ ODX_LANEWISE Lanes logarithm(const Lanes& a) {
 
 // sums += factor * values.
 ODX_LANEWISE void add_multiple(double* sums, double factor, const double* values, size_t count) {
-  using Quad = double __attribute__((vector_size(32), aligned(8), may_alias));
+  using Quad = double __attribute__((vector_size(32)));
   size_t i = 0;
-  for (; i + 4 <= count; i += 4)
-    *reinterpret_cast<Quad*>(sums + i) += factor * *reinterpret_cast<const Quad*>(values + i);
+  for (; i + 4 <= count; i += 4) {
+    Quad sum;
+    Quad part;
+    std::memcpy(&sum, sums + i, sizeof sum);
+    std::memcpy(&part, values + i, sizeof part);
+    sum += factor * part;
+    std::memcpy(sums + i, &sum, sizeof sum);
+  }
   for (; i < count; ++i) sums[i] += factor * values[i];
 }
 

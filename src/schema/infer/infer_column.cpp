@@ -254,7 +254,10 @@ class ColumnInference {
 
   // Reads the column again, as dates, if its numbers are days.
   bool find_days(const Numbers& numbers) {
-    if (rules().dates != DateOrder::none || is_part() || !holds_days(numbers, hints_)) return false;
+    const bool are_times = request_.role == Role::time && are_recent_timestamps(numbers);
+    if (rules().dates != DateOrder::none || is_part() ||
+        !(are_times || holds_days(numbers, hints_)))
+      return false;
     read_as_dates(is_yyyymmdd(numbers) ? YearCells::reals : YearCells::none);
     inferred_.cells = Cells::of_numbers(column_, rules());
     return true;

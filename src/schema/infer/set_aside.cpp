@@ -52,8 +52,7 @@ bool counts_time(const Numbers& numbers, const NameHints& hints) {
         count_if(numbers.values, [](double value) { return std::abs(value) >= 1000; });
     return 2 * large > numbers.values.size();
   }
-  return hints.event && (is_within(numbers, 32874, 55000) || is_within(numbers, 6e8, 4e9) ||
-                         is_within(numbers, 6e11, 4e12));
+  return hints.event && (is_within(numbers, 32874, 55000) || are_recent_timestamps(numbers));
 }
 
 bool has_many_values(size_t distinct, size_t observed) {
@@ -156,6 +155,10 @@ bool is_yyyymmdd(const Numbers& numbers) {
     partial += partial_date_of_number(value) ? 1 : 0;
   }
   return 10 * whole > partial && 20 * (whole + partial) >= 19 * numbers.values.size();
+}
+
+bool are_recent_timestamps(const Numbers& numbers) {
+  return is_within(numbers, 6e8, 4e9) || is_within(numbers, 6e11, 4e12);
 }
 
 bool holds_days(const Numbers& numbers, const NameHints& hints) {

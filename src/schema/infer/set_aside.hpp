@@ -48,6 +48,8 @@ bool are_category_codes(const Numbers& numbers, const NameHints& hints);
 
 // Whether the numbers are yyyymmdd, or days since 1970 under a name that says so.
 bool holds_days(const Numbers& numbers, const NameHints& hints);
+// Seconds or milliseconds since 1970, from 1989 to 2096.
+bool are_recent_timestamps(const Numbers& numbers);
 // Whether they are dates such as 20240131, some of which may be cut short.
 bool is_yyyymmdd(const Numbers& numbers);
 

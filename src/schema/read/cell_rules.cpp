@@ -54,6 +54,10 @@ Cell read_word(std::string_view label, const CellRules& rules) {
 double CellRules::recoded(double value) const {
   if (contains(missing_numbers, value)) return missing_real;
   if (dates == DateOrder::none) return value;
+  // No count of days and no yyyymmdd is this large. Databases keep timestamps in either unit.
+  constexpr double seconds_a_day = 86400;
+  if (std::abs(value) > 1e8 && !is_format_1)
+    return value / (std::abs(value) < 1e11 ? seconds_a_day : 1000 * seconds_a_day);
   const double days = days_of_yyyymmdd(value);
   return is_missing(days) ? value : days;
 }

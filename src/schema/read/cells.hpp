@@ -41,7 +41,7 @@ struct CellRules {
   bool is_missing_label(std::string_view label) const;
   std::string key_of(std::string_view label) const;
   bool is_unit(std::string_view text) const;
-  // Missing for one of the codes, and the days for a yyyymmdd among dates.
+  // Missing for one of the codes, and the days for a yyyymmdd or a timestamp among dates.
   double recoded(double value) const;
 
   template <class Self, class Archive>

@@ -101,7 +101,8 @@ void fail_as_absent(const Table& table, const Source& source, std::string_view p
                                   [&](const std::string& name) { return are_alike(name, wanted); });
   fail(Fault::data, "the table has no column ", in_quotes(wanted), ", which the model needs ",
        purpose, "; ",
-       alike == names.end() ? "add it, even if it is empty" : "rename " + in_quotes(*alike));
+       alike == names.end() ? "add it, even if it is empty"
+                            : "rename " + in_quotes(*alike) + " if that is it");
 }
 
 }  // namespace odx

@@ -73,7 +73,8 @@ Lanes size_up(const Layout& layout, const Column* values, Column& norms) {
       Floats length = lengths[v];
       for (size_t j = layout.numeric; j < layout.axes.size(); ++j) {
         length += layout.axes[j].gap * layout.axes[j].gap;
-        length = magnitude(load<Floats>(&values[j][lane])) > narrow_radius ? splat(infinity) : length;
+        length =
+            magnitude(load<Floats>(&values[j][lane])) > narrow_radius ? splat(infinity) : length;
       }
       store(&norms[lane], squared ? root(sums[v]) : sums[v]);
       fitting |= Lanes{lanes_at_most(length, splat(radius * radius))} << lane;

@@ -303,3 +303,26 @@ test_that("a page counts the text among a new table's numbers, and does not quot
   expect_true(any(grepl("Not checked in weight: 2 cells", page, fixed = TRUE)))
   expect_false(any(grepl("declined today", page, fixed = TRUE)))
 })
+
+test_that("a timestamp means the same as a date, in seconds or milliseconds, old rows or new", {
+  rows <- visits(60L)
+  is_new <- !duplicated(rows$patient, fromLast = TRUE)
+  rows$hgb[which(is_new)[[1L]]] <- 10 * rows$hgb[which(is_new)[[1L]]]
+  forms <- list(
+    identity, format, function(day) as.numeric(day) * 86400, function(day) as.numeric(day) * 864e5
+  )
+  findings <- function(old_form, new_form) {
+    model <- fit_visits(transform(rows[!is_new, ], date = old_form(date)))
+    found <- suppressMessages(odx_cells(model, transform(rows[is_new, ], date = new_form(date))))
+    list(format(as.Date(found$time)), found$p_value, found$reason)
+  }
+  expected <- findings(identity, identity)
+  expect_match(expected[[3L]][[1L]], "this patient had .* before")
+  for (old_form in forms) {
+    for (new_form in forms) expect_identical(findings(old_form, new_form), expected)
+  }
+})
+
+test_that("the check of an empty batch says that it checked nothing", {
+  expect_message(odx_check(fit_visits(visits()), visits()[0L, ]), "no rows")
+})
