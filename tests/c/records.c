@@ -316,7 +316,8 @@ static void a_lines_card_shows_its_visit_and_nothing_of_other_patients(void** st
 }
 
 static double steady_with_slip(size_t row) {
-  return row == 7 ? 900 : round(10 * (60 + 2 * (double)(row / visits) + normal())) / 10;
+  const size_t patient = row / visits;
+  return row == 7 ? 900 : round(10 * (60 + 2 * (double)patient + normal())) / 10;
 }
 
 /* odx_assess judges the rows afresh, and odx_score recalls what the fit found. */
