@@ -43,6 +43,9 @@ std::string DecisionNotes::of(const double* row, const Decision& decision) const
   if (decision.status == Status::no_precedent) {
     return "no case is like this row as a whole; odx_explain shows what sets it apart";
   }
+  if (decision.status == Status::ambiguous && decision.is_levelled) {
+    return "one outcome is the likeliest, but the costs or priors make it a tie with another";
+  }
   const bool is_thin = decision.status == Status::insufficient_data;
   Positions lacking;
   for (const uint32_t j : base_.precedents().named_order()) {

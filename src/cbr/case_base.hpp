@@ -18,6 +18,7 @@ struct Decision {
   int32_t gross_feature = missing_code;   // the reason for no_precedent, if one cell is
   int32_t needed_feature = missing_code;  // the reason for insufficient_data, if one gap is
   bool is_tied = false;
+  bool is_levelled = false;  // one class is clearly the likeliest, but not by the costs or priors
   double share = missing_real;       // of `best`
   double confidence = missing_real;  // that `best` is right
 };

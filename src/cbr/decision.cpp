@@ -64,6 +64,10 @@ Decisions CaseBase::propose_among_cases(const Queries& queries, const DecisionRu
     const Positions tied = find_leaders(claims, decision);
     const bool is_clear = leads_clearly(claims, decision.best);
     decision.status = is_reached && is_clear ? Status::ok : Status::ambiguous;
+    if (is_reached && !is_clear) {
+      const auto likeliest = std::max_element(chances.begin(), chances.end()) - chances.begin();
+      decision.is_levelled = leads_clearly(chances, static_cast<size_t>(likeliest));
+    }
     decision.share = prediction.shares[decision.best];
     decision.confidence = chances[decision.best];
     // Any of the tied classes may come to lead.

@@ -67,6 +67,25 @@ double errors_in_ranks(const std::vector<double>& ranks, const std::vector<CaseP
                                         : missing_real;
 }
 
+// The sample, and its cases of the largest class and one other, where those two hold nine in ten
+// of all. A few odd outcomes, such as invalid tests, must not hide what tells the main ones apart.
+std::vector<Positions> contrasts(const Precedents& precedents, const Positions& sample) {
+  constexpr size_t most_classes = 4;  // bounds the cost
+  std::vector<Positions> found{sample};
+  const std::vector<size_t>& sizes = precedents.class_sizes();
+  Positions order = all_positions(sizes.size());
+  std::stable_sort(order.begin(), order.end(),
+                   [&](uint32_t a, uint32_t b) { return sizes[a] > sizes[b]; });
+  for (size_t at = 1; at < std::min(order.size(), most_classes); ++at) {
+    const size_t both = sizes[order[0]] + sizes[order[at]];
+    if (both == precedents.size() || 10 * both < 9 * precedents.size()) break;
+    found.push_back(filtered(sample, [&](uint32_t i) {
+      return precedents.classes()[i] == order[0] || precedents.classes()[i] == order[at];
+    }));
+  }
+  return found;
+}
+
 }  // namespace
 
 void note_giveaways(const Cases& cases, const Precedents& precedents, const Grid& grid,
@@ -86,9 +105,12 @@ void note_giveaways(const Cases& cases, const Precedents& precedents, const Grid
                             : errors_in_ranks(ranks, pairs);
   };
   // A few cases clear most columns.
-  const Positions few = grid.sample(256);
+  const std::vector<Positions> few = contrasts(precedents, grid.sample(256));
+  const std::vector<Positions> many = contrasts(precedents, sample);
   const auto values_tell = [&](uint32_t j) {
-    return !(errors_among(few, j) > 0.5) && errors_among(sample, j) <= few_exceptions;
+    return any_of(all_positions(measured.empty() ? many.size() : 1), [&](uint32_t at) {
+      return !(errors_among(few[at], j) > 0.5) && errors_among(many[at], j) <= few_exceptions;
+    });
   };
   std::vector<std::string> by_gaps;
   std::vector<std::string> by_values;

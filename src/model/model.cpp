@@ -116,6 +116,9 @@ void fit_cases(Model& model, const FitOptions& options, const Model* frozen, con
   model.estimator = Estimator::fit(model.cases(), *measurement, *options.cases, options.detection,
                                    earlier, context);
   model.case_base = model.estimator->case_base();
+  for (Source& source : model.schema.sources) {
+    if (source.name == model.schema.outcome) source.note = "named in the options; a measurement";
+  }
 }
 
 Model build(TrainingSet set, const FitOptions& options, const Model* frozen, const Pruning* pruning,

@@ -4,8 +4,8 @@
 
 #include "base/error.hpp"
 #include "base/quantiles.hpp"
+#include "cbr/estimates/far_outcomes.hpp"
 #include "cbr/giveaways.hpp"
-#include "detectors/tie_weights.hpp"
 
 namespace odx {
 namespace {
@@ -25,25 +25,6 @@ void require_distance(const Cases& cases, const CaseOptions& options) {
        " is a measurement: leave that option out, or make the outcome categorical in types");
 }
 
-// The cases behind a neighbourhood, each with its share of the k places.
-std::vector<std::pair<uint32_t, double>> shares_of_cases(const Index& index,
-                                                         const Neighbourhood& found,
-                                                         const Exclusion& exclusion, size_t k) {
-  constexpr size_t most_copies = 256;
-  std::vector<double> weights;
-  tie_weights(found, k, Aggregate::mean, weights);
-  std::vector<std::pair<uint32_t, double>> shares;
-  Positions copies;
-  for (size_t n = 0; n < found.size; ++n) {
-    copies.clear();
-    index.members(found[n], exclusion, most_copies, copies);
-    for (const uint32_t i : copies) {
-      shares.emplace_back(i, weights[n] / static_cast<double>(copies.size()));
-    }
-  }
-  return shares;
-}
-
 }  // namespace
 
 std::shared_ptr<const Estimator> Estimator::fit(const Cases& cases, const Measurement& measurement,
@@ -56,19 +37,17 @@ std::shared_ptr<const Estimator> Estimator::fit(const Cases& cases, const Measur
   labelled_rows(by_grade, context);  // for its notes
   auto fitted = std::make_shared<Estimator>();
   fitted->measurement_ = measurement;
-  // The notes of this fit would speak of classes that the user never gave.
-  Context quiet = context;
-  fitted->base_ = CaseBase::fit(by_grade, options, detection, frozen, nullptr, quiet);
-  fitted->read_outcomes(cases);
-  const size_t gross = count_if(measurement.read(cases.schema, cases.rows), [&](double value) {
-    return value < fitted->least_ || value > fitted->most_;
-  });
-  if (gross > 0) {
-    context.note(
-        concat("Far from all the others, and so drawn in towards them: ", counted(gross, "value"),
-               " of ", in_quotes(cases.schema.outcome.value_or("")),
-               ". If that is a code for missing, name it in missing."));
+  fitted->fit_grades(cases, options, detection, frozen, context);
+  if (frozen == nullptr) {
+    std::vector<double> codes =
+        stray_codes(cases.schema, *fitted->base_, fitted->outcomes_, context);
+    if (!codes.empty()) {
+      fitted->measurement_ = measurement.without(std::move(codes), cases);
+      fitted->fit_grades(cases, options, detection, frozen, context);
+    }
   }
+  fitted->outcomes_ = drawn_in(cases.schema, *fitted->base_, fitted->outcomes_, context);
+  fitted->find_range();
   const Grid grid = Grid::of(fitted->base_->precedents(), context);
   if (frozen == nullptr)
     note_giveaways(cases, fitted->base_->precedents(), grid, fitted->outcomes_, context);
@@ -77,19 +56,20 @@ std::shared_ptr<const Estimator> Estimator::fit(const Cases& cases, const Measur
   return fitted;
 }
 
-// A long tail is part of the mean, but one slipped decimal must not be: an outcome may lie beyond
-// the middle 98% by twice their range.
-void Estimator::read_outcomes(const Cases& cases) {
+void Estimator::fit_grades(const Cases& cases, const CaseOptions& options,
+                           const DetectorOptions& detection, const CaseBase* frozen,
+                           const Context& context) {
+  const GradedCases graded = measurement_.graded(cases);
+  // The notes of this fit would speak of classes that the user never gave.
+  Context quiet = context;
+  base_ = CaseBase::fit({graded.schema, graded.rows, cases.patients}, options, detection, frozen,
+                        nullptr, quiet);
   outcomes_ = take(measurement_.read(cases.schema, cases.rows), base_->precedents().rows());
-  std::vector<double> sorted = outcomes_;
-  sort_values(sorted);
-  const size_t tail = sorted.size() < 10 ? 0 : 1 + sorted.size() / 100;
-  const double low = sorted[tail];
-  const double high = sorted[sorted.size() - 1 - tail];
-  const double reach = high > low ? 2 * (high - low) : HUGE_VAL;
-  least_ = std::max(sorted.front(), low - reach);
-  most_ = std::min(sorted.back(), high + reach);
-  for (double& outcome : outcomes_) outcome = std::clamp(outcome, least_, most_);
+}
+
+void Estimator::find_range() {
+  least_ = *std::min_element(outcomes_.begin(), outcomes_.end());
+  most_ = *std::max_element(outcomes_.begin(), outcomes_.end());
   const auto is_piled = [&](double end) {
     return static_cast<double>(std::count(outcomes_.begin(), outcomes_.end(), end)) >
            std::max(1.0, tail_share * static_cast<double>(outcomes_.size()));
@@ -150,6 +130,14 @@ void Estimator::calibrate(const Positions& sample, std::optional<size_t> given_k
   for (const uint32_t i : tried) {
     usual_scatter_ += std::abs(miss(i)) / static_cast<double>(tried.size());
   }
+  double rises = 0;
+  double runs = 0;
+  for (const uint32_t i : tried) {
+    const double run = value_of(chosen[i]) - effects_.back().mean;
+    rises += run * (std::abs(miss(i)) - usual_scatter_);
+    runs += run * run;
+  }
+  scatter_slope_ = runs > 0 ? rises / runs : 0;
   std::vector<double> scores = mapped(tried, [&](uint32_t i) {
     const double width = width_of(chosen[i]);
     return width > 0 ? miss(i) / width : 0;
@@ -214,12 +202,15 @@ double Estimator::value_of(const Adapted& adapted) const {
   return std::clamp(adapted.expected + trust_ * adapted.surplus, least_, most_);
 }
 
-// A mean absolute error. The precedents' own scatter borrows some cases' worth of the usual one.
+// A mean absolute error. The precedents' own scatter borrows some cases' worth of the one
+// that is usual for such an estimate, since costs and stays scatter more where they are high.
 double Estimator::width_of(const Adapted& adapted) const {
   constexpr double borrowed = 8;
   constexpr double of_a_normal_variance = 0.6366;  // 2 / pi
   const auto k = static_cast<double>(k_);
-  const double scatter = (k * adapted.scatter + borrowed * usual_scatter_) / (k + borrowed);
+  const double rise = scatter_slope_ * (value_of(adapted) - effects_.back().mean);
+  const double usual = std::max(usual_scatter_ + rise, usual_scatter_ / 4);
+  const double scatter = (k * adapted.scatter + borrowed * usual) / (k + borrowed);
   return std::sqrt(scatter * scatter + of_a_normal_variance * adapted.unknown);
 }
 
@@ -241,19 +232,22 @@ std::vector<Estimate> Estimator::estimate(const Queries& queries, const Context&
 }
 
 void Estimator::save(Writer& writer) const {
-  writer(measurement_, shapes_, effects_, folds_, k_, trust_, usual_scatter_, below_, above_);
+  writer(measurement_, outcomes_, shapes_, effects_, folds_, k_, trust_, usual_scatter_,
+         scatter_slope_, below_, above_);
   base_->save(writer);
 }
 
 std::shared_ptr<const Estimator> Estimator::load(Reader& reader, const Cases& cases) {
   auto loaded = std::make_shared<Estimator>();
   Estimator& self = *loaded;
-  reader(self.measurement_, self.shapes_, self.effects_, self.folds_, self.k_, self.trust_,
-         self.usual_scatter_, self.below_, self.above_);
+  reader(self.measurement_, self.outcomes_, self.shapes_, self.effects_, self.folds_, self.k_,
+         self.trust_, self.usual_scatter_, self.scatter_slope_, self.below_, self.above_);
   const GradedCases graded = self.measurement_.graded(cases);
   self.base_ = CaseBase::load(reader, {graded.schema, graded.rows, cases.patients});
   const Precedents& precedents = self.base_->precedents();
   reader.require(
+      self.outcomes_.size() == precedents.size() && std::isfinite(self.scatter_slope_) &&
+      all_of(self.outcomes_, [](double outcome) { return std::isfinite(outcome); }) &&
       self.k_ >= 1 && self.k_ <= limits::k && self.trust_ >= 0 && self.trust_ <= 1 &&
       self.usual_scatter_ >= 0 && self.below_ <= 0 && self.above_ >= 0 &&
       self.effects_.size() == effect_folds + 1 && self.folds_.size() == precedents.size() &&
@@ -261,7 +255,7 @@ std::shared_ptr<const Estimator> Estimator::load(Reader& reader, const Cases& ca
       all_of(self.effects_, [&](const Effects& each) { return each.suits(self.shapes_); }) &&
       all_of(self.shapes_,
              [&](const EffectShape& shape) { return shape.feature < precedents.width(); }));
-  self.read_outcomes(cases);
+  self.find_range();
   return loaded;
 }
 

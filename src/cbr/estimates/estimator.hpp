@@ -49,7 +49,9 @@ class Estimator {
     double at_most = 0;
   };
 
-  void read_outcomes(const Cases& cases);
+  void fit_grades(const Cases& cases, const CaseOptions& options, const DetectorOptions& detection,
+                  const CaseBase* frozen, const Context& context);
+  void find_range();
   void learn_effects(const Grid& grid, const Context& context);
   void calibrate(const Positions& sample, std::optional<size_t> given_k, const Context& context);
   std::vector<Adapted> adapt(const Queries& queries, size_t k, const Context& context,
@@ -72,7 +74,8 @@ class Estimator {
   size_t k_ = 1;
   double trust_ = 1;  // the share of the precedents' surplus that carries over to a new case
   double usual_scatter_ = 0;
-  double below_ = 0;  // the ends of an interval, in widths from the estimate
+  double scatter_slope_ = 0;  // how that grows with the estimate
+  double below_ = 0;          // the ends of an interval, in widths from the estimate
   double above_ = 0;
 };
 

@@ -10,6 +10,7 @@ namespace {
 
 // A score of up to so many grades stays classes.
 constexpr size_t most_class_numbers = 20;
+constexpr size_t few_classes = 5;
 constexpr double largest_outcome = 1e100;
 
 // Text is how users say "codes", but also how a CSV file arrives, so there the values decide.
@@ -43,10 +44,10 @@ std::optional<Measurement> Measurement::infer(const Cases& cases, std::optional<
     fail(Fault::data, "types makes the outcome ", name, " numeric, but it holds no numbers");
   }
   if (!declared) {
-    const bool are_many = numbers.size() > most_class_numbers && !values.empty() &&
+    const bool are_many = numbers.size() > few_classes && !values.empty() &&
                           10 * numbers.size() >= 9 * outcomes.labels.size();
     if (!are_many) return std::nullopt;
-    if (!looks_measured(outcomes, values)) {
+    if (numbers.size() <= most_class_numbers || !looks_measured(outcomes, values)) {
       context.note(
           concat("Each of the ", numbers.size(), " numbers of the outcome ", name,
                  " is taken as a class. If it is a measurement, make it numeric in types."));
@@ -63,16 +64,29 @@ std::optional<Measurement> Measurement::infer(const Cases& cases, std::optional<
     context.note(concat("The outcome ", name, " is taken as a measurement, and is estimated. If ",
                         "its numbers are codes, make it categorical in types."));
   }
+  found.cut_into_grades(std::move(values));
+  return found;
+}
+
+void Measurement::cut_into_grades(std::vector<double> values) {
+  cuts_.clear();
   sort_values(values);
   for (size_t grade = 1; grade < most_grades; ++grade) {
     const double cut = values[(values.size() - 1) * grade / most_grades];
-    if (cut < values.back() && !contains(found.cuts_, cut)) found.cuts_.push_back(cut);
+    if (cut < values.back() && !contains(cuts_, cut)) cuts_.push_back(cut);
   }
   // Four in five values may be the largest.
-  if (found.cuts_.empty() && values.front() < values.back()) {
-    found.cuts_.push_back(values[count_below(values, values.back()) - 1]);
+  if (cuts_.empty() && values.front() < values.back()) {
+    cuts_.push_back(values[count_below(values, values.back()) - 1]);
   }
-  return found;
+}
+
+Measurement Measurement::without(std::vector<double> codes, const Cases& cases) const {
+  Measurement rest = *this;
+  rest.codes_ = std::move(codes);
+  rest.cut_into_grades(filtered(rest.read(cases.schema, cases.rows),
+                                [](double value) { return !is_missing(value); }));
+  return rest;
 }
 
 std::vector<double> Measurement::read(const Schema& schema, const Rows& rows) const {
@@ -82,7 +96,8 @@ std::vector<double> Measurement::read(const Schema& schema, const Rows& rows) co
       const NumberText number = parse_number(label);
       const double value =
           has_decimal_comma_ && number.is_ambiguous() ? number.with_comma : number.value();
-      by_code.push_back(std::abs(value) <= largest_outcome ? value : missing_real);
+      const bool is_real = std::abs(value) <= largest_outcome && !contains(codes_, value);
+      by_code.push_back(is_real ? value : missing_real);
     }
   }
   return mapped(rows.outcome,

@@ -23,12 +23,14 @@ class Measurement {
 
   // By row; missing where the outcome is, or is no number.
   std::vector<double> read(const Schema& schema, const Rows& rows) const;
+  // With these numbers read as missing. Some outcome must be another.
+  Measurement without(std::vector<double> codes, const Cases& cases) const;
   Categories grades() const;
   GradedCases graded(const Cases& cases) const;
 
   template <class Self, class Archive>
   static void fields(Self& self, Archive& archive) {
-    archive(self.has_decimal_comma_, self.cuts_);
+    archive(self.has_decimal_comma_, self.cuts_, self.codes_);
     archive.require(self.cuts_.size() < most_grades &&
                     all_of(self.cuts_, [](double cut) { return std::isfinite(cut); }));
   }
@@ -36,8 +38,11 @@ class Measurement {
  private:
   static constexpr size_t most_grades = 5;
 
+  void cut_into_grades(std::vector<double> values);
+
   bool has_decimal_comma_ = false;
-  std::vector<double> cuts_;  // rising: the largest value of each grade but the last
+  std::vector<double> cuts_;   // rising: the largest value of each grade but the last
+  std::vector<double> codes_;  // for missing
 };
 
 }  // namespace odx

@@ -134,8 +134,8 @@ void add_proposal(Html& html, const Report& report, const Proposal& proposal) {
   add_arguments(html, proposal.estimate ? "Raised by" : "Supported by", proposal.supporting);
   add_arguments(html, proposal.estimate ? "Lowered by" : "Opposed by", proposal.opposing);
   if (!proposal.vote.empty()) {
-    html.add("<p class='aside'>The vote, from ", count_text(proposal.voters, "past patient"),
-             ":</p>");
+    html.add("<p class='aside'>Estimated probabilities, from ",
+             count_text(proposal.voters, "past patient"), " and the case base as a whole:</p>");
     std::vector<Meter> meters;
     meters.reserve(proposal.vote.size());
     for (const Share& share : proposal.vote) {

@@ -93,3 +93,63 @@ test_that("a few sick patients are no change of units, but a few in other units 
   expect_identical(problem(data.frame(crp = c(10, 11, 13, 15, 19, 24))), "drift")
   expect_identical(problem(lab(6L, 50)), "units")
 })
+
+stays <- function() {
+  withr::with_seed(1L, data.frame(
+    age = round(stats::rnorm(1500L, 60, 12)), ward = "med",
+    los = round(stats::rlnorm(1500L, 1.7, 0.5))
+  ))
+}
+fit_notes <- function(...) paste(capture_messages(odx_fit(...)), collapse = "")
+
+test_that("far outcomes that their neighbours bear out are kept", {
+  table <- stays()
+  table$ward[1:12] <- "transplant"
+  table$los[1:12] <- 110:121
+  cases <- unserialize(serialize(fit_quietly(table, outcome = "los"), NULL))
+  found <- quietly(odx_cbr_classify(cases, data.frame(age = c(50, 60), ward = "transplant")))
+  expect_equal(found$estimate, c(115.5, 115.5), tolerance = 0.04)
+})
+
+test_that("intervals hold for a small group whose outcomes are high and scatter widely", {
+  bills <- function(size) {
+    ward <- sample(c("med", "icu"), size, TRUE, c(0.95, 0.05))
+    data.frame(
+      age = round(stats::rnorm(size, 60, 12)), na = round(stats::rnorm(size, 140, 3)), ward,
+      cost = round(stats::rlnorm(size, 7 + 2 * (ward == "icu"), 1))
+    )
+  }
+  withr::local_seed(1L)
+  cases <- fit_quietly(bills(2000L), outcome = "cost")
+  today <- bills(5000L)
+  found <- quietly(odx_cbr_classify(cases, today))
+  is_held <- today$cost >= found$low & today$cost <= found$high
+  expect_gt(min(tapply(is_held, today$ward, mean, na.rm = TRUE)), 0.8)
+})
+
+test_that("a code for missing in the outcome is named, and moves no estimate", {
+  table <- stays()[c("age", "los")]
+  table$los[1:40] <- 999
+  expect_match(fit_notes(table, outcome = "los"), "40 values of 999.*missing = ")
+  cases <- fit_quietly(table, outcome = "los")
+  found <- quietly(odx_cbr_classify(cases, data.frame(age = 60)))
+  expect_equal(found$estimate, mean(table$los[-(1:40)]), tolerance = 0.1)
+  expect_match(odx_columns(cases)$note[[2L]], "a measurement")
+})
+
+test_that("numbers that are taken as many classes get a note", {
+  table <- transform(stays()[1:300, ], los = pmin(los, 14))
+  expect_match(fit_notes(table, outcome = "los"), "taken as a class.*types")
+})
+
+test_that("a small third class does not hide a giveaway", {
+  result <- rep(c("negative", "positive", "invalid"), c(500L, 60L, 30L))
+  cycles <- withr::with_seed(1L, stats::rnorm(590L, ifelse(result == "positive", 20, 45)))
+  expect_match(fit_notes(data.frame(cycles, result), outcome = "result"), "given away")
+})
+
+test_that("a tie that the costs make is said to be one", {
+  cases <- fit_quietly(MASS::Pima.tr, outcome = "type")
+  found <- quietly(odx_cbr_classify(cases, MASS::Pima.te, costs = c(Yes = 5)))
+  expect_match(found$note[found$status == "ambiguous"], "costs")
+})
