@@ -113,8 +113,11 @@ void fit_cases(Model& model, const FitOptions& options, const Model* frozen, con
         CaseBase::fit(model.cases(), *options.cases, options.detection, earlier, pruning, context);
     return;
   }
+  // An empty list of codes says that the outcome has none.
+  const auto codes = options.columns.missing.find(model.schema.outcome.value_or(""));
+  const bool has_no_codes = codes != options.columns.missing.end() && codes->second.empty();
   model.estimator = Estimator::fit(model.cases(), *measurement, *options.cases, options.detection,
-                                   earlier, context);
+                                   earlier, frozen == nullptr && !has_no_codes, context);
   model.case_base = model.estimator->case_base();
   for (Source& source : model.schema.sources) {
     if (source.name == model.schema.outcome) source.note = "named in the options; a measurement";

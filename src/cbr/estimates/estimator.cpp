@@ -30,7 +30,8 @@ void require_distance(const Cases& cases, const CaseOptions& options) {
 std::shared_ptr<const Estimator> Estimator::fit(const Cases& cases, const Measurement& measurement,
                                                 const CaseOptions& options,
                                                 const DetectorOptions& detection,
-                                                const CaseBase* frozen, Context& context) {
+                                                const CaseBase* frozen, bool finds_codes,
+                                                Context& context) {
   require_distance(cases, options);
   const GradedCases graded = measurement.graded(cases);
   const Cases by_grade{graded.schema, graded.rows, cases.patients};
@@ -38,7 +39,7 @@ std::shared_ptr<const Estimator> Estimator::fit(const Cases& cases, const Measur
   auto fitted = std::make_shared<Estimator>();
   fitted->measurement_ = measurement;
   fitted->fit_grades(cases, options, detection, frozen, context);
-  if (frozen == nullptr) {
+  if (finds_codes) {
     std::vector<double> codes =
         stray_codes(cases.schema, *fitted->base_, fitted->outcomes_, context);
     if (!codes.empty()) {

@@ -20,11 +20,13 @@ struct Estimate {
 
 class Estimator {
  public:
-  // Fits the case base of the grades too. `frozen` is as in CaseBase::fit.
+  // Fits the case base of the grades too. `frozen` is as in CaseBase::fit. `finds_codes` is whether
+  // to look for codes for missing among the outcomes.
   static std::shared_ptr<const Estimator> fit(const Cases& cases, const Measurement& measurement,
                                               const CaseOptions& options,
                                               const DetectorOptions& detection,
-                                              const CaseBase* frozen, Context& context);
+                                              const CaseBase* frozen, bool finds_codes,
+                                              Context& context);
   static std::shared_ptr<const Estimator> load(Reader& reader, const Cases& cases);
   void save(Writer& writer) const;
 

@@ -135,6 +135,7 @@ test_that("a code for missing in the outcome is named, and moves no estimate", {
   found <- quietly(odx_cbr_classify(cases, data.frame(age = 60)))
   expect_equal(found$estimate, mean(table$los[-(1:40)]), tolerance = 0.1)
   expect_match(odx_columns(cases)$note[[2L]], "a measurement")
+  expect_no_match(fit_notes(table, outcome = "los", missing = list(los = numeric())), "999")
 })
 
 test_that("numbers that are taken as many classes get a note", {
