@@ -88,8 +88,9 @@ class TailSum : public Detector {
                    Matrix parts(end - begin, width);
                    for (size_t j = 0; j < width; ++j) {
                      for (size_t row = begin; row < end; ++row)
-                       parts[row - begin][j] =
-                           tails.part(j, values[row][j], queries.exclusions[row].row < 0);
+                       parts[row - begin][j] = tails.part(
+                           j, values[row][j],
+                           tails.margins().patient_of(queries.exclusions[row]) != no_patient);
                    }
                    std::vector<double> shares(width);
                    for (size_t row = begin; row < end; ++row) {
@@ -136,7 +137,7 @@ class TailSum : public Detector {
     Matrix parts(values.columns(), values.rows());
     parallel_each(context, "gaps", parts.rows(), 1 + 30'000 / values.rows(), [&](size_t j, size_t) {
       for (size_t row = 0; row < values.rows(); ++row)
-        parts[j][row] = tails.part(j, values[row][j], false);
+        parts[j][row] = tails.part(j, values[row][j], true);
     });
     return {parts, context};
   }

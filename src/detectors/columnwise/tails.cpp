@@ -69,13 +69,14 @@ Tails::Tails(const ReferenceRows& reference, TailRule rule, Parts& parts, const 
   }
 }
 
-double Tails::part(size_t feature, double value, bool is_new) const {
+double Tails::part(size_t feature, double value, bool is_known_patient) const {
   if (is_missing(value)) return missing_real;
   const Ranks& ranks = columns_[feature].ranks;
   const size_t place = count_below(ranks.values, value);
   const bool is_met = place < ranks.values.size() && ranks.values[place] == value;
   const Counts counts{ranks.below[place], ranks.below[place + (is_met ? 1 : 0)], ranks.count()};
-  return part(feature, value, counts, is_new ? std::optional(no_patient) : std::nullopt);
+  return part(feature, value, counts,
+              is_known_patient && is_met ? std::nullopt : std::optional(no_patient));
 }
 
 Tails::Visits Tails::repeated_patients() const {

@@ -26,8 +26,9 @@ class Tails {
 
   const Margins& margins() const { return margins_; }
   size_t patients() const { return patients_; }
-  // Missing for a gap. A training row's own value goes by its rank alone.
-  double part(size_t feature, double value, bool is_new) const;
+  // Missing for a gap. A value that a training patient may have had in the fit goes by its
+  // rank alone, as it did there.
+  double part(size_t feature, double value, bool is_known_patient) const;
 
  private:
   struct Distribution {

@@ -50,12 +50,13 @@ test_that("a patient larger than a part, and odd names, are no trouble", {
   names <- c("the id", "order", 'a"b', "c`d?", "rowid", "\u00e4.", "x")
   odd <- function(table) stats::setNames(table, names)
   model <- fit_quietly(odd(visits()), id = "the id", time = "order")
-  table <- local_table(shuffled(odd(visits(3L, each = 40L, seed = 2L))))
+  rows <- shuffled(odd(visits(3L, each = 40L, seed = 2L)))
+  table <- local_table(rows)
   expect_as_collected(odx_score, model, table)
   # The core finds this column too.
-  renamed <- dplyr::rename(table, "the id " = "the id")
+  renamed <- local_table(stats::setNames(rows, c("the id ", names[-1L])))
   expect_identical(quietly(odx_score(model, renamed)), quietly(odx_score(model, table)))
-  expect_as_collected(odx_score, model, dplyr::select(table, !"the id"))
+  expect_as_collected(odx_score, model, local_table(rows[-1L]))
 })
 
 test_that("an error names the row of the whole table, and leaves no file", {
