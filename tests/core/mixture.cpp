@@ -129,6 +129,16 @@ void gaps_leave_the_fitted_correlations_unbiased(void** /*state*/) {
   }
 }
 
+void quantiles_are_those_of_the_tables(void** /*state*/) {
+  Prediction prediction = Prediction::single(3, 2);
+  for (const auto& [freedom, wanted] : {std::pair(3U, 2.353363), {7U, 1.894579}, {15U, 1.753050}}) {
+    prediction.freedom = freedom;
+    assert_true(is_near(prediction.quantile(0.95), 3 + 2 * wanted, 5e-4));
+    assert_true(is_near(prediction.quantile(0.05), 3 - 2 * wanted, 2e-3));
+    assert_true(is_near(prediction.quantile(0.5), 3));
+  }
+}
+
 void roots_and_logarithms_agree_with_the_library(void** /*state*/) {
   for (int power = -900; power <= 900; ++power) {
     const double value = std::pow(2.13, power);
@@ -144,6 +154,7 @@ int main() {
   const CMUnitTest tests[] = {
       cmocka_unit_test(each_cell_is_predicted_from_those_that_are_shown),
       cmocka_unit_test(gaps_leave_the_fitted_correlations_unbiased),
+      cmocka_unit_test(quantiles_are_those_of_the_tables),
       cmocka_unit_test(roots_and_logarithms_agree_with_the_library),
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);

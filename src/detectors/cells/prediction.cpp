@@ -22,6 +22,35 @@ double student_tail(double t, uint32_t freedom) {
   return t > 0 ? tail / pi : 1 - tail / pi;
 }
 
+ODX_LANEWISE Lanes with_sign_of(const Lanes& other, const Lanes& size) {
+  return {(Lanes::Vector)((LaneBits)size.all ^ ((LaneBits)other.all & (1ULL << 63U)))};
+}
+
+// P(T < t) for all the components at once. It is exact to 1e-15, which will do for a quantile but
+// not for a far tail.
+ODX_LANEWISE Lanes student_shares(const Lanes& t, uint32_t freedom) {
+  constexpr double pi = 3.14159265358979324;
+  const Lanes tangent = lesser(greater(t, 0 - t) * (1 / std::sqrt(freedom)), every_lane(1e100));
+  // The arctangent's series, about the middle of the first eighth of the circle.
+  constexpr double middle = 0.41421356237309505;
+  const Lanes low = lesser(tangent, every_lane(1));
+  const Lanes high = greater(tangent, every_lane(1));
+  const Lanes off = (low - middle * high) / (high + middle * low);
+  const Lanes square = off * off;
+  Lanes series{};
+#pragma GCC unroll 18
+  for (int odd = 35; odd > 0; odd -= 2) series = 1.0 / odd - square * series;
+  Lanes angle = pi / 4 + with_sign_of(tangent - 1, pi / 8 - off * series);
+
+  const Lanes cosine_squared = 1 / (1 + tangent * tangent);
+  Lanes term = tangent * cosine_squared;
+  for (uint32_t i = 1; i < freedom; i += 2) {
+    angle += term;
+    term *= cosine_squared * ((i + 1.0) / (i + 2));
+  }
+  return 0.5 + with_sign_of(t, angle * (1 / pi));
+}
+
 double share_beyond(const Prediction& prediction, double z, double side) {
   double share = 0;
   for (size_t k = 0; k < lane_count; ++k) {
@@ -64,16 +93,23 @@ double Prediction::share_above(double z) const { return share_beyond(*this, z, 1
 
 // Newton's method, which falls back on halving where the distribution has several modes.
 double Prediction::quantile(double probability) const {
-  double low = lane_min(location - 10 / sharpness);
-  double high = -lane_min(0 - location - 10 / sharpness);
-  double z = mean();
-  for (int round = 0; round < 60; ++round) {
-    const double excess = share_below(z) - probability;
-    (excess > 0 ? high : low) = z;
-    const double next = z - excess / density(z);
-    if (std::abs(excess) < 1e-3) return std::clamp(next, low, high);
-    z = next > low && next < high ? next : (low + high) / 2;
-  }
+  double z = 0;
+  with_wide_vectors([&] {
+    double low = lane_min(location - 10 / sharpness);
+    double high = -lane_min(0 - location - 10 / sharpness);
+    z = mean();
+    for (int round = 0; round < 60; ++round) {
+      const double excess =
+          lane_sum(weight * student_shares((z - location) * sharpness, freedom)) - probability;
+      (excess > 0 ? high : low) = z;
+      const double next = z - excess / density(z);
+      if (std::abs(excess) < 1e-3) {
+        z = std::clamp(next, low, high);
+        return;
+      }
+      z = next > low && next < high ? next : (low + high) / 2;
+    }
+  });
   return z;
 }
 
