@@ -41,7 +41,11 @@ stands_alone prefix/lib/libodx.so '^(odx|ODX)_'
 stands_alone prefix/lib/odx/odx.so '^sqlite3_odx_init$'
 
 echo "== The R tarball"
-# The manual needs LaTeX; two checks need the network; and Debian has no sparklyr or arrow.
+# R asks CRAN whether a suggested package that is not installed is orphaned. Here it gets no names.
+mkdir -p cran/web/packages
+Rscript -e 'saveRDS(data.frame(Package = "", Maintainer = "")[0, ], "cran/web/packages/packages.rds")'
+export R_CRAN_WEB=file://$PWD/cran
+# The manual needs LaTeX; two more checks need the network; and Debian has no sparklyr or arrow.
 _R_CHECK_CRAN_INCOMING_REMOTE_=false _R_CHECK_SYSTEM_CLOCK_=false _R_CHECK_FORCE_SUGGESTS_=false \
   R CMD check --as-cran --no-manual odx_*.tar.gz
 if grep -E '^Status:.*(ERROR|WARNING)' odx.Rcheck/00check.log; then exit 1; fi
