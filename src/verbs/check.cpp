@@ -14,8 +14,9 @@ Table check(const Model& model, const Table* table, Options& options, Context& c
   if (table == nullptr) {
     fail(Fault::argument, "odx_check needs a batch of new rows to compare with the training rows");
   }
-  if (table->rows == 0) context.note("The batch has no rows, so nothing was checked.");
-  const std::vector<BatchProblem> problems = check_table(model, *table, context);
+  std::vector<BatchProblem> problems = check_table(model, *table, context);
+  // No problems would pass an extract that has failed.
+  if (table->rows == 0) problems.push_back({"", "empty", "the table has no rows"});
   Result result(check_verb, {problems.size(), {}, {}}, context);
   result.add(Column::of_texts("name", mapped(problems, &BatchProblem::name)));
   result.add(Column::of_texts("problem", mapped(problems, &BatchProblem::problem)));

@@ -66,16 +66,17 @@ static void a_shift_is_drift_and_a_factor_is_units(void** state) {
   assert_string_equal(problem_of(problems, "creatinine"), "units");
 }
 
-static void a_clean_batch_of_any_size_has_no_problem(void** state) {
+static void a_clean_batch_has_no_problem_unless_it_is_empty(void** state) {
   (void)state;
   const size_t training_sizes[] = {30, 1000};
-  const size_t sizes[] = {0, 1, 2, 5, 10, 30, 100, 1000};
+  const size_t sizes[] = {1, 2, 5, 10, 30, 100, 1000};
   for (size_t trial = 0; trial < 10; ++trial) {
     const odx_model* model = must_fit(patients(training_sizes[trial % 2], no_change), KNN);
     for (size_t i = 0; i < COUNT(sizes); ++i) {
       const odx_table* batch = patients(sizes[i], no_change);
       assert_int_equal(odx_table_row_count(must(odx_check, model, batch, NULL)), 0);
     }
+    assert_int_equal(odx_table_row_count(must(odx_check, model, patients(0, no_change), NULL)), 1);
   }
 }
 
@@ -189,7 +190,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       TEST(changed_units_a_dead_feed_and_new_codes_are_named),
       TEST(a_shift_is_drift_and_a_factor_is_units),
-      TEST(a_clean_batch_of_any_size_has_no_problem),
+      TEST(a_clean_batch_has_no_problem_unless_it_is_empty),
       TEST(an_absent_feature_is_a_problem_and_no_error),
       TEST(next_months_rows_are_not_flagged_for_their_number_or_date),
       TEST(a_feed_that_is_stuck_at_a_usual_value_is_named),

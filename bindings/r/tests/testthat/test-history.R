@@ -323,6 +323,6 @@ test_that("a timestamp means the same as a date, in seconds or milliseconds, old
   }
 })
 
-test_that("the check of an empty batch says that it checked nothing", {
-  expect_message(odx_check(fit_visits(visits()), visits()[0L, ]), "no rows")
+test_that("the check of an empty batch does not pass it", {
+  expect_identical(odx_check(fit_visits(visits()), visits()[0L, ])$problem, "empty")
 })
