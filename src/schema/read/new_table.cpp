@@ -42,6 +42,7 @@ class NewTableReader {
       return require(source, source.role == Role::time ? "as the time" : "for its results");
     };
     read_lines(schema_, table_, column_of, context_, rows_, notes_);
+    require_times_as_in_training();
     clear_header_rows(values);
     note_limits();
     note_totals();
@@ -99,6 +100,23 @@ class NewTableReader {
     if (const Column* column = finder_.find(source)) return *column;
     require_sound_layout(table_, context_);
     fail_as_absent(table_, source, purpose);
+  }
+
+  // Dates cannot be placed among times such as the days since enrolment.
+  void require_times_as_in_training() {
+    for (const Source& source : schema_.sources) {
+      if (source.name != schema_.time || schema_.time_is_date || source.rules.is_time) continue;
+      const Column* times = finder_.find(source);
+      for (size_t row = 0; times != nullptr && row < table_.rows; ++row) {
+        if (times->is_null(row)) continue;
+        if (times->type == ColumnType::date ||
+            (is_missing(rows_.times[row]) && parse_date(trimmed(times->text(row))).is_date())) {
+          fail(Fault::data, table_.row_name(row, context_.first_row), " of ",
+               in_quotes(source.name), " is a date, but the model's times are plain numbers; ",
+               "give the time as it was in the fit, or fit on dates");
+        }
+      }
+    }
   }
 
   void note_limits() {
