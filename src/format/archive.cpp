@@ -3,6 +3,7 @@
 #include <array>
 #include <cstring>
 #include <string_view>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/hash.hpp"
@@ -155,7 +156,9 @@ void Reader::section(const std::vector<Section>& known, const std::function<void
          version, ", and this odx reads up to version ", found->version, "; upgrade odx");
   }
   const size_t start = frames_.position();
+  const uint32_t outer_version = std::exchange(section_version_, version);
   read(found - known.begin());
+  section_version_ = outer_version;
   require(frames_.position() - start == length);
 }
 

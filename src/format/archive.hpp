@@ -8,7 +8,8 @@
 //   }
 //
 // Members may be numbers, bools, enums, strings, vectors, optionals, shared pointers (never null)
-// and such types. An enum is read unchecked: require its range.
+// and such types. An enum is read unchecked: require its range. A member that a later version of
+// its section added goes under `if (archive.has_version(2))`.
 #pragma once
 
 #include <algorithm>
@@ -54,6 +55,7 @@ class Writer {
   // `write` is called twice, first only to measure, so that no section is ever held in memory.
   void section(Section section, const std::function<void(Writer&)>& write);
   void require(bool /*holds*/) const {}
+  static bool has_version(uint32_t /*least*/) { return true; }
   void bytes(const void* data, size_t size);
   void finish();
 
@@ -138,9 +140,11 @@ class ValueReader {
     (get(values), ...);
   }
   void require(bool holds) const { require_intact(holds); }
+  bool has_version(uint32_t least) const { return section_version_ >= least; }
 
  protected:
   FrameReader& frames_;
+  uint32_t section_version_ = 1;
 
  private:
   template <class T>
@@ -219,7 +223,8 @@ class Reader : public ValueReader<PresentLayout> {
  public:
   using ValueReader::ValueReader;
 
-  // The next section must be one of `known`, in its version. `read` gets its position among them.
+  // The next section must be one of `known`, in no later version. `read` gets its position among
+  // them.
   void section(const std::vector<Section>& known, const std::function<void(size_t)>& read);
 };
 

@@ -3,11 +3,11 @@
 namespace odx {
 namespace {
 
-constexpr Section fit_section{"fit", 1};
+constexpr Section fit_section{"fit", 2};
 constexpr Section schema_section{"schema", 1};
 constexpr Section rows_section{"rows", 1};
 constexpr Section detectors_section{"detectors", 1};
-constexpr Section history_section{"history", 1};
+constexpr Section history_section{"history", 2};
 constexpr Section cases_section{"cases", 1};
 constexpr Section estimates_section{"estimates", 1};
 
@@ -25,7 +25,9 @@ void load_detectors(Reader& reader, Model& model) {
 }
 
 void save_sections(const Model& model, Writer& writer, const Context& context) {
-  writer.section(fit_section, [&](Writer& to) { to(model.options, model.notes, model.retained); });
+  writer.section(fit_section, [&](Writer& to) {
+    to(model.options, model.notes, model.retained, model.sampled_from);
+  });
   writer.section(schema_section, [&](Writer& to) { to(model.schema); });
   writer.section(rows_section, [&](Writer& to) { to(model.rows); });
   writer.section(detectors_section, [&](Writer& to) {
@@ -45,8 +47,10 @@ void save_sections(const Model& model, Writer& writer, const Context& context) {
 
 Model load_sections(Reader& reader, bool is_outermost) {
   Model model;
-  reader.section({fit_section},
-                 [&](size_t) { reader(model.options, model.notes, model.retained); });
+  reader.section({fit_section}, [&](size_t) {
+    reader(model.options, model.notes, model.retained);
+    if (reader.has_version(2)) reader(model.sampled_from);
+  });
   reader.section({schema_section}, [&](size_t) { reader(model.schema); });
   reader.section({rows_section}, [&](size_t) { reader(model.rows); });
   reader.require(are_sound(model.schema, model.rows));

@@ -18,6 +18,8 @@ FitOptions FitOptions::read(Options& options) {
   }
   read.columns.uses_history = read.history != History::none;
   if (options.has("alpha")) read.line_alpha = read.detection.alpha;
+  constexpr size_t most_exact = size_t{1} << 53U;
+  read.sampled_from = options.count("sampled_from", most_exact);
   options.finish(concat(" with method ", in_quotes(read.detection.method->name),
                         read.cases ? " and this classifier" : " and no outcome"));
   read.json = options.resolved();

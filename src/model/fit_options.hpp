@@ -11,7 +11,7 @@ namespace odx {
 inline constexpr std::initializer_list<Option> declared_fit_options{
     // The columns
     "features", "id", "time", "names_from", "values_from", "units_from", "by", "outcome", "effect",
-    "types", "weights", "missing", "limits", "decimal",
+    "types", "weights", "missing", "limits", "decimal", "sampled_from",
     // The detector. A case base takes `k`, `metric` and `scale` only if they are given.
     Option("method", R"("auto")"), Option("history", R"("all")"), "k",
     Option("aggregate", R"("mean")"), Option("metric", R"("euclidean")"), "radius",
@@ -29,6 +29,7 @@ struct FitOptions {
   History history = History::none;
   // A long table has about ten lines for each row of its wide form.
   double line_alpha = 0.001;
+  std::optional<size_t> sampled_from;
   std::string json;  // as resolved
 
   // Refuses the keys that nothing reads.

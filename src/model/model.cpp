@@ -165,6 +165,7 @@ Model build(TrainingSet set, const FitOptions& options, const Model* frozen, con
             Context& context) {
   Model model;
   model.options = options.json;
+  model.sampled_from = options.sampled_from;
   model.schema = std::move(set.schema);
   model.rows = std::move(set.rows);
   arrange(model);

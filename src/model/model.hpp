@@ -23,7 +23,8 @@ struct Group {
 struct Model {
   std::string options;  // of the fit, as Options::resolved gives them
   std::vector<std::string> notes;
-  size_t retained = 0;  // cases added since the fit
+  size_t retained = 0;                 // cases added since the fit
+  std::optional<size_t> sampled_from;  // the length of the table that the rows are a sample of
   Schema schema;
   Rows rows;
   std::vector<Group> groups;

@@ -25,6 +25,7 @@ std::string describe(const Model& model, Options& options, Context& /*context*/)
   };
   json["method"] = detector != nullptr ? detector->method() : "auto";
   json["rows"] = model.rows.size();
+  set_or_null("sampled_from", model.sampled_from);
   json["flagged"] = flagged;
   json["not_judged"] = model.rows.size() - judged;
   set_or_null("alpha", detector != nullptr ? detector->alpha() : std::nullopt);

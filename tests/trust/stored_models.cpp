@@ -28,6 +28,8 @@ std::string text_of(const std::string& text) { return bytes_of(text.size()) + te
 std::string heading(const std::string& name, uint32_t version) {
   return text_of(name) + bytes_of(version);
 }
+uint32_t version_of(const std::string& name) { return name == "fit" || name == "history" ? 2 : 1; }
+std::string heading(const std::string& name) { return heading(name, version_of(name)); }
 
 std::string replaced(std::string text, const std::string& old, const std::string& with) {
   const size_t at = text.find(old);
@@ -46,7 +48,7 @@ void the_lengths_lead_from_section_to_section(void** /*state*/) {
   const std::string payload = case_base_payload();
   size_t at = 1;
   for (const char* name : {"fit", "schema", "rows", "detectors", "history", "cases"}) {
-    const std::string expected = heading(name, 1);
+    const std::string expected = heading(name);
     assert_true(payload.compare(at, expected.size(), expected) == 0);
     uint64_t length = 0;
     std::memcpy(&length, &payload[at + expected.size()], sizeof length);
@@ -58,8 +60,9 @@ void the_lengths_lead_from_section_to_section(void** /*state*/) {
 void a_newer_section_is_refused_with_both_versions(void** /*state*/) {
   const std::string payload = case_base_payload();
   for (const std::string name : section_names) {
-    expect_refusal(framed(replaced(payload, heading(name, 1), heading(name, 7))), ODX_ERROR_VERSION,
-                   name + "\" has the newer version 7, and this odx reads up to version 1");
+    expect_refusal(framed(replaced(payload, heading(name), heading(name, 7))), ODX_ERROR_VERSION,
+                   name + "\" has the newer version 7, and this odx reads up to version " +
+                       std::to_string(version_of(name)));
   }
 }
 
@@ -68,7 +71,7 @@ void an_unknown_section_is_refused_by_name(void** /*state*/) {
   const std::string unknown = heading("genome", 1) + text_of("ACGT");
   expect_refusal(framed(payload + unknown), ODX_ERROR_VERSION, "section \"genome\"");
   for (const char* name : section_names) {
-    expect_refusal(framed(replaced(payload, heading(name, 1), unknown + heading(name, 1))),
+    expect_refusal(framed(replaced(payload, heading(name), unknown + heading(name))),
                    ODX_ERROR_VERSION, "section \"genome\"");
   }
 }
@@ -77,7 +80,7 @@ void a_section_of_another_length_than_it_says_is_damage(void** /*state*/) {
   const std::string payload = case_base_payload();
   for (const char* name : section_names) {
     std::string forged = payload;
-    forged[payload.find(heading(name, 1)) + heading(name, 1).size()] ^= 1;
+    forged[payload.find(heading(name)) + heading(name).size()] ^= 1;
     expect_refusal(framed(forged), ODX_ERROR_MODEL, "damaged");
   }
 }

@@ -49,7 +49,6 @@ ask_typed <- function(verb, model, newdata, options) {
   if (is_remote(newdata)) {
     return(ask_remote(verb, model, newdata, options))
   }
-  if (is.null(newdata)) note_sampled(model, about)
   keep <- options[["keep"]]
   if (!is.null(keep)) options[["keep"]] <- NULL
   result <- ask(verb, model, newdata, options, about)

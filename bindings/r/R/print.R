@@ -51,8 +51,9 @@ print_description <- function(about) {
 #' summary(odx_fit(airquality, features = c("Ozone", "Solar.R", "Wind", "Temp")))
 #' @export
 print.odx_model <- function(x, ...) {
-  print_description(describe(x))
-  if (!is.null(x[["sampled_from"]])) say("Sample of:", count_of(x[["sampled_from"]], "row"))
+  about <- describe(x)
+  print_description(about)
+  if (!is.null(about$sampled_from)) say("Sample of:", count_of(about$sampled_from, "row"))
   invisible(x)
 }
 

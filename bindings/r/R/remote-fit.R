@@ -28,6 +28,7 @@ fit_remote <- function(table, formula, options) {
     taken <- c(unlist(options[c(role_options, "features")]), all.vars(formula))
     id <- infer_patient(source, min(limit, pilot_rows), as_utf8(as.character(taken)))
   }
+  options[["sampled_from"]] <- source$rows
   fit_sample(source, limit, if (is_string(id) && as_utf8(id) %in% names) as_utf8(id), fit_rows)
 }
 
@@ -54,7 +55,6 @@ fit_sample <- function(source, limit, id, fit_rows) {
     ". To fit on more, raise `max_rows`."
   )
   for (text in fitted$notes) note(text)
-  fitted$value$sampled_from <- source$rows
   fitted$value
 }
 
@@ -86,14 +86,4 @@ infer_patient <- function(source, rows, taken) {
     }
   }
   NULL
-}
-
-# Without this, an audit of the training rows would pass for one of the whole table.
-note_sampled <- function(model, about) {
-  if (!is.null(model[["sampled_from"]])) {
-    note(
-      "This answers for the fit's sample of ", count_of(about$rows, "row"), ". For all ",
-      count_of(model[["sampled_from"]], "row"), ", give the table as `newdata`."
-    )
-  }
 }

@@ -41,9 +41,8 @@ odx_report <- function(model, newdata = NULL, ..., file = NULL, rows = NULL, id 
   } else {
     options$model_name <- options[["model_name"]] %||% variable_name(model_given)
     about <- describe(model)
-    if (is.null(newdata) && !is.null(model[["sampled_from"]])) {
-      note_sampled(model, about)
-      sample <- paste("a sample from", count_of(model[["sampled_from"]], "row"))
+    if (is.null(newdata) && !is.null(about$sampled_from)) {
+      sample <- paste("a sample from", count_of(about$sampled_from, "row"))
       options$table_name <- paste(c(options[["table_name"]], sample), collapse = ", ")
     }
     ask(c_report, model, newdata, options)
