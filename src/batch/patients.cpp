@@ -40,10 +40,13 @@ void for_each_patient(const Model& model, const Batch& batch, const Context& con
   std::optional<RowsByPatient> own;
   if (!batch.is_training) own.emplace(Patients(table.id), table.size());
   const RowsByPatient& patients = own ? *own : model.patient_rows();
+  const auto in_table = [&](uint32_t row) {
+    return &table == &batch.rows ? row : batch.positions[row];
+  };
   // The first row of each row's patient, and then the row's place in the batch.
   std::vector<uint64_t> order(batch.size());
   for (uint32_t row = 0; row < batch.size(); ++row) {
-    order[row] = uint64_t{patients.first(batch.positions[row])} << 32U | row;
+    order[row] = uint64_t{patients.first(in_table(row))} << 32U | row;
   }
   if (!std::is_sorted(order.begin(), order.end())) std::sort(order.begin(), order.end());
   const auto patient_at = [&](size_t i) { return static_cast<uint32_t>(order[i] >> 32U); };
@@ -67,7 +70,7 @@ void for_each_patient(const Model& model, const Batch& batch, const Context& con
       patient.asked.clear();
       for (; i < order.size() && patient_at(i) == first; ++i) {
         const auto row = static_cast<uint32_t>(order[i]);
-        patient.asked.emplace_back(batch.positions[row], row);
+        patient.asked.emplace_back(in_table(row), row);
       }
       use(patient);
     }
