@@ -111,7 +111,7 @@ static int is_taken_for_a_slip(const char* rare, const char* common) {
 
 static void a_rare_short_or_misspelt_label_gets_a_note_and_stays_apart(void** state) {
   (void)state;
-  const char* slips[][2] = {{"M", "Male"},        {"pos.", "positive"}, {"Female", "F"}, {"m", "M"},
+  const char* slips[][2] = {{"M", "Male"},        {"pos.", "positive"}, {"Female", "F"}, {"u", "U"},
                             {"Femlae", "Female"}, {"norml", "normal"},  {"n", "no"}};
   const char* others[][2] = {
       {"atypical", "typical"},   {"type A", "type B"}, {"I", "III"},   {"stage II", "stage III"},

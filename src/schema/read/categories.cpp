@@ -27,9 +27,10 @@ namespace {
 
 // Case tells apart short symbols: the genotypes Aa and AA, the units µM and µm. Two letters are a
 // word if they differ, and one has an accent or is of a script that symbols are not written in.
+// The initials of yes, no and the sexes are typed in either case.
 bool is_word(std::string_view label) {
   if (is_all_ascii(label) || !is_utf8(label)) {
-    return count_if(label, is_letter) >= 3 || is_one_of(label, {"no"});
+    return count_if(label, is_letter) >= 3 || is_one_of(label, {"no", "y", "n", "m", "f"});
   }
   const std::string text = folded(label);
   std::u32string letters;
