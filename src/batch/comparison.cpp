@@ -99,6 +99,7 @@ class BatchCheck {
   std::vector<BatchProblem> run() && {
     const Side batch(rows_to_check(batch_), patients_);
     if (batch.rows.size() < least_batch) return {};
+    if (model_.needs_whole_patients()) check_history();
     if (model_.schema.is_long()) check_tests();
     if (batch_.group.empty()) {
       check_columns(batch);
@@ -175,6 +176,19 @@ class BatchCheck {
                              trained(j), before.rows);
         });
     keep(found);
+  }
+
+  // Without these a row is still judged, but far less sharply.
+  void check_history() {
+    if (model_.history->model.history() == History::none) return;
+    if (!any_of(patients_.by_row(), [](int32_t patient) { return patient >= 0; })) {
+      problems_.push_back(
+          {*model_.schema.id, "missing", "no row has an id, so none is compared with its history"});
+    }
+    if (!all_of(model_.rows.times, is_missing) && all_of(batch_.times, is_missing)) {
+      problems_.push_back(
+          {*model_.schema.time, "missing", "no row has a time, so its visits have no order"});
+    }
   }
 
   void check_tests() {

@@ -102,19 +102,29 @@ class NewTableReader {
     fail_as_absent(table_, source, purpose);
   }
 
-  // Dates cannot be placed among times such as the days since enrolment.
+  // Dates cannot be placed among times such as the days since enrolment, nor those among dates.
   void require_times_as_in_training() {
+    // A number may be a date as RSQLite stores it, but hardly one within three years of 1970.
+    constexpr double least_days = 1000;
     for (const Source& source : schema_.sources) {
-      if (source.name != schema_.time || schema_.time_is_date || source.rules.is_time) continue;
+      if (source.name != schema_.time || source.rules.is_time) continue;
       const Column* times = finder_.find(source);
+      const auto is_date = [&](size_t row) {
+        return times->type == ColumnType::date || parse_date(trimmed(times->text(row))).is_date();
+      };
+      const auto is_of_other_kind = [&](size_t row) {
+        const double time = rows_.times[row];
+        if (!schema_.time_is_date)
+          return (is_missing(time) || times->type == ColumnType::date) && is_date(row);
+        return std::abs(time) < least_days && times->type != ColumnType::date &&
+               plain_number(trimmed(times->text(row))) == time;
+      };
       for (size_t row = 0; times != nullptr && row < table_.rows; ++row) {
-        if (times->is_null(row)) continue;
-        if (times->type == ColumnType::date ||
-            (is_missing(rows_.times[row]) && parse_date(trimmed(times->text(row))).is_date())) {
-          fail(Fault::data, table_.row_name(row, context_.first_row), " of ",
-               in_quotes(source.name), " is a date, but the model's times are plain numbers; ",
-               "give the time as it was in the fit, or fit on dates");
-        }
+        if (times->is_null(row) || !is_of_other_kind(row)) continue;
+        fail(Fault::data, table_.row_name(row, context_.first_row), " of ", in_quotes(source.name),
+             schema_.time_is_date ? " is a plain number, but the model's times are dates"
+                                  : " is a date, but the model's times are plain numbers",
+             "; give the time as it was in the fit");
       }
     }
   }
