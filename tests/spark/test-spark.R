@@ -70,6 +70,13 @@ test_that("64-bit ids and times come back as they were, with the notes of a chan
   expect_identical(odx_check(model, frame)$name, "creatinine")
 })
 
+test_that("the check passes a clean table, and not an empty one", {
+  model <- fit_visits(visits())
+  frame <- visits(40L, seed = 2L)
+  expect_identical(nrow(odx_check(model, on_spark(frame))), 0L)
+  expect_identical(odx_check(model, utils::head(on_spark(frame), 0L))$problem, "empty")
+})
+
 test_that("a case base answers under odd names, also for no rows", {
   odd <- function(x) stats::setNames(x, c("the id", "a.b", "position", "c1", "r1", names(x)[6:8]))
   cases <- fit_quietly(diagnosis ~ ., odd(patients()), id = "the id")

@@ -102,6 +102,7 @@ odx_fit <- function(data, formula = NULL, ..., id = NULL, features = NULL, by = 
 }
 
 fit_table <- function(data, formula, options) {
+  refuse_remote_option(options, "max_rows")
   given <- formula_and_columns(data, formula)
   given$options <- column_options(given$columns, options)
   given$options <- with_groups(given$options, given$groups, given$formula)

@@ -49,6 +49,7 @@ ask_typed <- function(verb, model, newdata, options) {
   if (is_remote(newdata)) {
     return(ask_remote(verb, model, newdata, options))
   }
+  refuse_remote_option(options, "into")
   keep <- options[["keep"]]
   if (!is.null(keep)) options[["keep"]] <- NULL
   result <- ask(verb, model, newdata, options, about)

@@ -51,11 +51,12 @@ draw_bars <- function(bars, heights) {
 }
 
 verdict_title <- function(score) {
+  label <- toString(unique(c(row_labels(score), paste("row", score$row))))
   if (is.na(score$outlier)) {
-    return(paste0(row_labels(score), ": not judged, too much is missing"))
+    return(paste0(label, ": not judged, too much is missing"))
   }
   verdict <- if (score$outlier) "flagged" else "not flagged"
-  paste0(row_labels(score), ": ", verdict, ", p = ", format(score$p_value, digits = 2L))
+  paste0(label, ": ", verdict, ", p = ", format(score$p_value, digits = 2L))
 }
 
 # Across the whole figure, since the labels push the plot itself to the right.

@@ -41,11 +41,12 @@ plot.odx_model <- function(x, y = NULL, ..., newdata = y, rows = NULL, id = NULL
     return(invisible(scores))
   }
   series <- chosen_histories(x, newdata, scores, history, !is.null(id) && is.null(columns))
-  plot_chosen(x, newdata, scores, series, columns, cutoffs, top, list(...))
+  plot_chosen(x, newdata, scores, series, !is.null(id), columns, cutoffs, top, list(...))
 }
 
 # The histories if there are any, and otherwise each row's bars.
-plot_chosen <- function(model, newdata, scores, series, columns, cutoffs, top, parameters) {
+plot_chosen <- function(model, newdata, scores, series, is_by_id, columns, cutoffs, top,
+                        parameters) {
   pages <- if (length(series) > 0L) length(series) else nrow(scores)
   if (pages > prod(graphics::par("mfcol")) && grDevices::dev.interactive()) {
     was_asking <- grDevices::devAskNewPage(TRUE)
@@ -58,7 +59,9 @@ plot_chosen <- function(model, newdata, scores, series, columns, cutoffs, top, p
   explanations <- suppressMessages(
     odx_explain(model, newdata, rows = unique(scores$row), columns = columns, cutoffs = cutoffs)
   )
-  for (i in seq_len(nrow(scores))) {
+  # A device that shows only the last page then shows the most unusual row of a patient.
+  patients <- if (is_by_id) match(scores$id, scores$id) else seq_len(nrow(scores))
+  for (i in order(patients, scores$score, na.last = FALSE)) {
     bars <- explanations[explanations$row == scores$row[[i]], ]
     plot_explanation(scores[i, ], bars, top, parameters)
   }

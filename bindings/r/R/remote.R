@@ -19,6 +19,12 @@ refuse_lazy <- function(table, argument, advice = NULL) {
   }
 }
 
+refuse_remote_option <- function(options, name) {
+  if (!is.null(options[[name]])) {
+    abort("option", "`", name, "` is for a table in a database, and these rows are in memory")
+  }
+}
+
 remote_names <- function(table) as_utf8(as.character(dplyr::tbl_vars(table)))
 
 open_source <- function(table, names) {
@@ -135,7 +141,8 @@ with_changes <- function(job, problems) {
 # `rows` are the places of the part's rows in the whole table. The result's `row` counts within the
 # part.
 ask_part <- function(job, part, rows) {
-  if (!is.null(job$id)) require_exact_ids(part[[job$id]], job$id)
+  # On Spark the kept columns do not pass through R's numbers.
+  for (name in c(job$id, if (is.null(job$types)) job$keep)) require_exact_ids(part[[name]], name)
   verb <- get(paste0("c_", job$verb))
   ask_typed(verb, job$model, structure(part, odx_rows = as.double(rows)), job$options)
 }
@@ -143,8 +150,9 @@ ask_part <- function(job, part, rows) {
 require_exact_ids <- function(ids, name) {
   if (is.double(ids) && !is.object(ids) && any(abs(ids) >= 2^53, na.rm = TRUE)) {
     abort(
-      "data", "the ids in ", quoted(name), " have too many digits for R's numbers, so patients ",
-      "would be confused: connect with bigint = \"integer64\", or mutate() the column to text"
+      "data", "the values of ", quoted(name), " have too many digits for R's numbers, so some ",
+      "would be confused: mutate() the column to text, or for a BIGINT connect with ",
+      "bigint = \"integer64\""
     )
   }
 }

@@ -130,10 +130,11 @@ collect_frame <- function(frame) {
 spark_check <- function(spark, model, options) {
   blank <- from_spark(list(), spark$types)
   job <- list(verb = "check", model = model, options = options)
-  job$empty <- ask(c_check, model, blank, options)
+  of_no_rows <- ask(c_check, model, blank, options)
   if (spark$rows == 0) {
-    return(job$empty)
+    return(of_no_rows)
   }
+  job$empty <- of_no_rows[0L, ]
   sample <- sampled_frame(spark, check_share(spark$rows, length(spark$types)), NULL)
   answered <- on_executors(spark, sparklyr::invoke(sample, "repartition", 1L), job)
   on.exit(sparklyr::invoke(answered$cached, "unpersist"))

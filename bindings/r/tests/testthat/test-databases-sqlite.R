@@ -40,6 +40,8 @@ test_that("a time that RSQLite stored as seconds is read as the fit's was", {
 test_that("ids that the driver rounds are refused", {
   table <- local_table(transform(visits(30L), patient = 2^60 + rep(1:30, each = 8L)))
   expect_error(odx_score(fit_visits(visits()), table), "too many digits", class = "odx_error_data")
+  table <- local_table(transform(visits(30L), key_id = 2^60 + 1:240))
+  expect_error(odx_score(fit_visits(visits()), table, keep = "key_id"), "\"key_id\" have too many")
 })
 
 test_that("a read-only connection can be read, and says why it cannot be written", {
