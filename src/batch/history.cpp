@@ -1,12 +1,10 @@
 #include "batch/history.hpp"
 
-#include <map>
 #include <unordered_set>
 
 #include "base/distributions.hpp"
 #include "base/hash.hpp"
 #include "batch/patients.hpp"
-#include "detectors/cells/cell_view.hpp"
 #include "explain/history_quote.hpp"
 
 namespace odx {
@@ -40,8 +38,8 @@ class HistoryWorker {
         is_training_(is_training),
         use_(use),
         record_{
-            model, PatientJudge(model.history->model.tests(), model.history->model.history()), {}} {
-  }
+            model, PatientJudge(model.history->model.tests(), model.history->model.history()), {}},
+        rows_(model, *model.history) {}
 
   void judge(const BatchPatient& patient) {
     std::vector<Line>& lines = record_.lines;
@@ -49,6 +47,7 @@ class HistoryWorker {
     for (const uint32_t row : patient.rows) add_lines(model_, patient.table, row, row, lines);
     if (patient.stored >= 0 && model_.history->model.history() != History::none)
       add_stored_lines(model_, patient.stored, lines);
+    judge_categories(patient);
     sort_into_series(lines);
     record_.judge.judge(lines.data(), lines.size());
     by_row_.clear();
@@ -62,25 +61,37 @@ class HistoryWorker {
       own_.clear();
       auto found = std::lower_bound(by_row_.begin(), by_row_.end(), std::pair(row, uint32_t{0}));
       for (; found != by_row_.end() && found->first == row; ++found) own_.push_back(found->second);
-      if (!own_.empty()) use_(place, RowInHistory(record_, own_, cells_of(patient, row)));
+      const uint32_t depth = own_.empty() ? depth_of_categories(patient, row) : 0;
+      if (own_.empty() && depth == 0) continue;
+      const Exclusion exclusion =
+          is_training_ ? Exclusion{model_.place[row], -1} : Exclusion{-1, patient.stored};
+      use_(place, RowInHistory(record_, own_, {&rows_, &patient.table, row, exclusion, depth}));
     }
   }
 
  private:
-  RowInHistory::Cells cells_of(const BatchPatient& patient, uint32_t row) {
-    if (model_.schema.is_long()) return {};
-    const int32_t group = group_of(patient.table, row);
-    const CellView& view = *model_.groups[group].detector->detector().cells();
-    return {&judges_.try_emplace(group, view.model()).first->second, (*patient.table.values)[row],
-            view.fold_of(is_training_ ? Exclusion{model_.place[row], -1}
-                                      : Exclusion{-1, patient.stored})};
+  void judge_categories(const BatchPatient& patient) {
+    if (model_.history->categories.empty()) return;
+    std::vector<PatientRow> rows;
+    add_rows(patient.table, patient.rows, false, rows);
+    if (patient.stored >= 0)
+      add_rows(model_.rows, model_.patient_rows().of(patient.stored), true, rows);
+    rows_.begin_patient(std::move(rows));
+    mended_rows_.clear();
+    rows_.categories().mend_covariates(record_.lines, mended_rows_);
+  }
+
+  uint32_t depth_of_categories(const BatchPatient& patient, uint32_t row) {
+    if (model_.schema.is_long() || !has_enough_cells(model_, patient.table, row)) return 0;
+    return rows_.categories().depth((*patient.table.values)[row]);
   }
 
   const Model& model_;
   bool is_training_;
   const Use& use_;
   RowInHistory::Record record_;
-  std::map<int32_t, CellJudge> judges_;  // by group
+  RowJudge rows_;
+  std::deque<std::vector<double>> mended_rows_;
   std::vector<std::pair<uint32_t, uint32_t>> by_row_;
   Positions own_;
 };
@@ -97,6 +108,12 @@ const Line* neighbour(const RowInHistory::Record& record, size_t i, size_t step)
   return nullptr;
 }
 
+const CategoryVerdict* verdict_in(const std::vector<CategoryVerdict>& verdicts, size_t cell) {
+  const auto found = std::find_if(verdicts.begin(), verdicts.end(),
+                                  [&](const CategoryVerdict& one) { return one.feature == cell; });
+  return found == verdicts.end() ? nullptr : &*found;
+}
+
 Verdict verdict_of(const PatientHistory& history, double score, int32_t feature) {
   return {score, std::exp(-score), score >= history.threshold, false, feature};
 }
@@ -110,8 +127,8 @@ Verdict with_identity(const PatientHistory& history, Verdict verdict, double mis
 
 }  // namespace
 
-RowInHistory::RowInHistory(const Record& record, const Positions& own, Cells cells)
-    : record_(record), own_(own), cells_(cells) {
+RowInHistory::RowInHistory(const Record& record, const Positions& own, WideRow wide)
+    : record_(record), own_(own), wide_(wide) {
   const Schema& schema = record.model.schema;
   const PatientHistory& history = *record.model.history;
   const PatientJudge& judge = record.judge;
@@ -120,13 +137,13 @@ RowInHistory::RowInHistory(const Record& record, const Positions& own, Cells cel
     verdict_.score = history.model.surprise(ratios_[0], judge.depth(own[0]));
   } else {
     ratios_.assign(schema.features.size(), missing_real);
-    uint32_t depth = 0;
+    uint32_t depth = wide.depth;
     for (const uint32_t i : own) {
       ratios_[feature_of(schema, record.lines[i])] = judge.ratio(i);
       depth = std::max(depth, judge.depth(i));
     }
-    verdict_.score =
-        history.rows.surprise(complete_ratios(*cells.judge, cells.row, cells.fold, ratios_), depth);
+    evidence_ = wide.judge->judge(*wide.table, wide.position, wide.exclusion, ratios_);
+    verdict_.score = history.rows.surprise(evidence_.mean_ratio, depth);
   }
   for (uint32_t cell = 0; cell < ratios_.size(); ++cell) {
     if (is_missing(ratios_[cell])) continue;
@@ -155,17 +172,38 @@ int64_t RowInHistory::line_of(size_t cell) const {
   return ratio < suspect_ratio && ratios_[cell] >= suspect_ratio ? -1 : int64_t{*found};
 }
 
+const CategoryVerdict* RowInHistory::change_of(size_t cell) const {
+  return verdict_in(evidence_.changes, cell);
+}
+
+const CategoryVerdict* RowInHistory::category_of(size_t cell) const {
+  if (evidence_.cells == nullptr || change_of(cell) != nullptr) return change_of(cell);
+  if (!borne_out_) borne_out_ = wide_.judge->borne_out(wide_.cells(), evidence_, ratios_);
+  return verdict_in(*borne_out_, cell);
+}
+
 double RowInHistory::contribution(size_t cell) const {
   return is_missing(ratios_[cell]) ? 0 : verdict_.score * (ratios_[cell] / total_);
 }
 
 // As a normal score, so that it means the same for every test.
 double RowInHistory::deviation(size_t cell) const {
-  const double tail = record_.judge.tail(line_of(cell));
+  const CategoryVerdict* category = category_of(cell);
+  const double tail =
+      category != nullptr ? category->chance / 2 : record_.judge.tail(line_of(cell));
   return tail >= 0.5 ? 0 : normal_tail_inverse(std::max(tail, 1e-300));
 }
 
 CellFinding RowInHistory::expect(size_t cell) const {
+  if (const CategoryVerdict* category = category_of(cell)) {
+    CellFinding finding{0, category->feature, FindingKind::none, wide_.cells()[cell]};
+    finding.expected = category->expected;
+    std::tie(finding.low, finding.high) = category->interval;
+    finding.p_value = category->chance;
+    finding.evidence = std::log(ratios_[cell]);
+    finding.support = category->support;
+    return finding;
+  }
   const auto i = static_cast<size_t>(line_of(cell));
   const PatientJudge& judge = record_.judge;
   const Line& line = record_.lines[i];
@@ -189,7 +227,7 @@ CellFinding RowInHistory::expect(size_t cell) const {
 CellFinding RowInHistory::describe(size_t cell) const {
   CellFinding finding = expect(cell);
   const auto i = static_cast<size_t>(line_of(cell));
-  if (!record_.judge.is_predicted(i)) return finding;
+  if (category_of(cell) != nullptr || !record_.judge.is_predicted(i)) return finding;
   const TestModel& test = record_.model.history->model.tests()[record_.lines[i].test];
   const Prediction prediction = record_.judge.prediction(i);
   finding.low = test.numbers->scale.value_at(prediction.quantile(0.025));
@@ -197,7 +235,18 @@ CellFinding RowInHistory::describe(size_t cell) const {
   return finding;
 }
 
+CellFinding RowInHistory::diagnose_change(const CategoryVerdict& change) const {
+  const Rows& table = *wide_.table;
+  CellFinding finding = expect(change.feature);
+  finding.kind = FindingKind::conflict;
+  finding.history =
+      history_quote(record_.model.schema, table,
+                    table.times.empty() ? missing_real : table.times[wide_.position], change);
+  return finding;
+}
+
 CellFinding RowInHistory::diagnose_cell(size_t cell) const {
+  if (const CategoryVerdict* change = change_of(cell)) return diagnose_change(*change);
   const auto i = static_cast<size_t>(line_of(cell));
   const PatientJudge& judge = record_.judge;
   const Schema& schema = record_.model.schema;
@@ -247,13 +296,13 @@ std::vector<CellFinding> RowInHistory::errors() const {
     if (!contains(mapped(found, &CellFinding::feature), finding.feature)) found.push_back(finding);
   };
   for (const uint32_t cell : wrong) {
-    if (has_history(cell)) {
+    if (can_diagnose(cell)) {
       add(diagnose_cell(cell));
       continue;
     }
     for (const CellFinding& finding :
-         diagnose_row(*cells_.judge, cells_.row, cells_.fold, {cell})) {
-      if (!has_history(finding.feature)) add(finding);
+         diagnose_row(*evidence_.cells, wide_.cells(), evidence_.fold, {cell})) {
+      if (!can_diagnose(finding.feature)) add(finding);
     }
   }
   return found;
@@ -268,11 +317,11 @@ std::vector<CellFinding> RowInHistory::findings(bool all) const {
     const int64_t i = line_of(cell);
     if (i >= 0 && record_.judge.is_carried_forward(i)) {
       found.push_back(diagnose_cell(cell));
-    } else if (all && i >= 0) {
+    } else if (all && has_history(cell)) {
       found.push_back(describe(cell));
-    } else if (all && !is_missing(cells_.row[cell]) &&
+    } else if (all && !is_missing(wide_.cells()[cell]) &&
                !record_.model.schema.features[cell].is_watched) {
-      found.push_back(describe_cell(*cells_.judge, cell));
+      found.push_back(describe_cell(*evidence_.cells, cell));
     }
   }
   return found;

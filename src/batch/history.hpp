@@ -4,10 +4,11 @@
 #include "batch/batch.hpp"
 #include "detectors/cells/findings.hpp"
 #include "detectors/history/patient_judge.hpp"
+#include "model/row_judge.hpp"
 
 namespace odx {
 
-// A line of a long table, or a row of a wide one in which some number has a history. It is valid
+// A line of a long table, or a row of a wide one that has a history. It is valid
 // during the call that receives it.
 class RowInHistory {
  public:
@@ -16,22 +17,25 @@ class RowInHistory {
     PatientJudge judge;
     std::vector<Line> lines;
   };
-  // The cell model's part in a wide row.
-  struct Cells {
-    CellJudge* judge = nullptr;
-    const double* row = nullptr;
-    size_t fold = 0;
+  struct WideRow {
+    RowJudge* judge = nullptr;
+    const Rows* table = nullptr;
+    uint32_t position = 0;
+    Exclusion exclusion{};
+    uint32_t depth = 0;  // of its categories, if no number has a history
+
+    const double* cells() const { return (*table->values)[position]; }
   };
   // `own` are the row's lines that are judged here.
-  RowInHistory(const Record& record, const Positions& own, Cells cells);
+  RowInHistory(const Record& record, const Positions& own, WideRow wide);
 
   const Verdict& verdict() const { return verdict_; }
   // The same, and whether the visit is this patient's, which costs as much again.
   Verdict verdict_with_identity() const;
-  double mismatch() const { return record_.judge.mismatch(own_[0]); }
+  double mismatch() const { return own_.empty() ? missing_real : record_.judge.mismatch(own_[0]); }
   // A cell is a feature of a wide row, or 0 for a long table's line.
   size_t cells() const { return ratios_.size(); }
-  bool has_history(size_t cell) const { return line_of(cell) >= 0; }
+  bool has_history(size_t cell) const { return line_of(cell) >= 0 || category_of(cell) != nullptr; }
   // The cell's part of the score.
   double contribution(size_t cell) const;
   // These three are for a cell that has a history.
@@ -45,12 +49,20 @@ class RowInHistory {
 
  private:
   int64_t line_of(size_t cell) const;
+  // Null unless the patient's other rows are the main reason to doubt the cell.
+  const CategoryVerdict* change_of(size_t cell) const;
+  // The same, or a category that they bear out.
+  const CategoryVerdict* category_of(size_t cell) const;
+  bool can_diagnose(size_t cell) const { return line_of(cell) >= 0 || change_of(cell) != nullptr; }
+  CellFinding diagnose_change(const CategoryVerdict& change) const;
   CellFinding diagnose_cell(size_t cell) const;
   std::vector<CellFinding> errors() const;
 
   const Record& record_;
   const Positions& own_;
-  Cells cells_;
+  WideRow wide_;
+  RowEvidence evidence_;
+  mutable std::optional<std::vector<CategoryVerdict>> borne_out_;  // once asked for
   std::vector<double> ratios_;
   double total_ = 0;
   uint32_t leading_ = 0;

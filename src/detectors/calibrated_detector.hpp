@@ -85,6 +85,11 @@ class CalibratedDetector {
   // Worked out when first asked for. Those at the default levels are stored with the model.
   Cutoffs cutoffs(const Levels& levels, const Context& context) const;
   UsualRange usual_range(size_t feature) const;
+  // Whether a row has too few values to be called ordinary.
+  bool is_thin(const double* values) const {
+    return sufficiency_.is_thin(values, reference_.scaling) &&
+           !kinds_.is_complete(values, reference_.scaling);
+  }
 
  private:
   friend struct Format1;
@@ -97,10 +102,6 @@ class CalibratedDetector {
   Matrix assess_deviations(const Context& context) const;
   const Cutoffs& default_cutoffs(const Context& context) const;
   void learn(const DetectorOptions& options, const Context& context);
-  bool is_thin(const double* values) const {
-    return sufficiency_.is_thin(values, reference_.scaling) &&
-           !kinds_.is_complete(values, reference_.scaling);
-  }
   std::vector<bool> find_thin_rows() const;
   int32_t leading_feature(const Finding& finding) const;
   bool flags(double score) const { return score >= threshold_; }

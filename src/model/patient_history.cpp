@@ -1,20 +1,12 @@
 #include "model/patient_history.hpp"
 
-#include <map>
-
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "detectors/cells/cell_view.hpp"
-#include "detectors/history/patient_judge.hpp"
-#include "model/model.hpp"
+#include "model/row_judge.hpp"
 
 namespace odx {
 namespace {
-
-const CellView* cells_of(const Model& model, int32_t group) {
-  if (group < 0 || !model.groups[group].detector) return nullptr;
-  return model.groups[group].detector->detector().cells();
-}
 
 size_t test_count(const Model& model) {
   if (model.schema.is_long()) return model.schema.long_form->tests.size();
@@ -88,29 +80,45 @@ bool has_repeat_visits(const Model& model, const Positions& firsts) {
              2;
 }
 
-std::vector<HeldOutScore> row_scores(const Model& model, std::vector<HeldOutScore> lines) {
-  lines = filtered(std::move(lines), [](auto& line) { return line.depth > 0; });
-  std::stable_sort(lines.begin(), lines.end(), [](auto& a, auto& b) {
-    return std::pair(a.patient, a.row) < std::pair(b.patient, b.row);
-  });
-  const size_t width = model.schema.features.size();
-  std::vector<HeldOutScore> rows;
-  std::map<int32_t, CellJudge> judges;
-  std::vector<double> ratios;
-  for (size_t i = 0; i < lines.size();) {
-    HeldOutScore& score = rows.emplace_back(lines[i]);
-    ratios.assign(width, missing_real);
-    for (; i < lines.size() && lines[i].row == score.row; ++i) {
-      ratios[lines[i].test % width] = lines[i].ratio;
-      score.depth = std::max(score.depth, lines[i].depth);
-    }
-    const int32_t group = group_of(model.rows, score.row);
-    const CellView& cells = *cells_of(model, group);
-    score.ratio = complete_ratios(judges.try_emplace(group, cells.model()).first->second,
-                                  (*model.rows.values)[score.row],
-                                  cells.fold_of({model.place[score.row], -1}), ratios);
+// The first rows of some patients who come again, in the order of their hashes. They are enough to
+// show that a category changes at fewer than one visit in a thousand.
+Positions repeating_patients(const Model& model, const Positions& firsts,
+                             const std::vector<uint64_t>& hashes) {
+  constexpr size_t enough_patients = 100;
+  constexpr size_t enough_rows = 10'000;
+  const auto size = [&](uint32_t k) { return model.patient_rows().of(firsts[k]).size(); };
+  Positions order = positions_where(firsts.size(), [&](uint32_t k) { return size(k) > 1; });
+  std::stable_sort(order.begin(), order.end(),
+                   [&](uint32_t a, uint32_t b) { return hashes[a] < hashes[b]; });
+  size_t taken = 0;
+  for (size_t rows = 0; taken < order.size() && (taken < enough_patients || rows < enough_rows);)
+    rows += size(order[taken++]);
+  order.resize(taken);
+  return take(firsts, order);
+}
+
+// In a long table they only keep a wrong covariate from misleading.
+std::vector<SteadyColumn> fit_categories(const Model& model, std::vector<Covariate> candidates,
+                                         const Positions& sample, const Context& context) {
+  const std::vector<Feature>& features = model.schema.features;
+  for (uint32_t j = 0; j < features.size() && !model.schema.is_long(); ++j) {
+    const Feature& feature = features[j];
+    if (!feature.categorical && !feature.is_date && !feature.is_watched && feature.weight > 0 &&
+        feature.name != model.schema.time)
+      candidates.push_back({j, false});
   }
-  return rows;
+  if (candidates.empty()) return {};
+  const auto patients =
+      mapped(sample, [&](uint32_t first) { return rows_of_patient(model, first); });
+  // A measurement that changes at all, as an age does, is left to the history of numbers.
+  const auto has_states = [&](const SteadyColumn& column) {
+    return model.schema.is_long() || column.is_trait() ||
+           any_of(all_positions(model.groups.size()), [&](uint32_t group) {
+             const CellView* view = cell_view(model, static_cast<int32_t>(group));
+             return view != nullptr && view->model().columns[column.feature].states() > 1;
+           });
+  };
+  return filtered(fit_steady_columns(candidates, patients, features.size(), context), has_states);
 }
 
 }  // namespace
@@ -130,7 +138,7 @@ void add_lines(const Model& model, const Rows& rows, uint32_t row, uint32_t tag,
     return;
   }
   const int32_t group = group_of(rows, row);
-  const CellView* view = cells_of(model, group);
+  const CellView* view = cell_view(model, group);
   if (view == nullptr) return;
   const size_t first = lines.size();
   const size_t width = model.schema.features.size();
@@ -153,28 +161,18 @@ uint32_t feature_of(const Schema& schema, const Line& line) {
   return schema.is_long() ? line.test : line.test % static_cast<uint32_t>(schema.features.size());
 }
 
-double complete_ratios(CellJudge& judge, const double* row, size_t fold,
-                       std::vector<double>& ratios) {
-  judge.judge(row, fold);
-  // Of two cells that disagree, history knows better which is wrong.
-  double blamed = suspect_ratio;
-  for (const double ratio : ratios) blamed = ratio > blamed ? ratio : blamed;
-  for (uint32_t j = 0; j < ratios.size(); ++j) {
-    if (is_missing(row[j])) continue;
-    if (is_missing(ratios[j])) {
-      ratios[j] = judge.ratio(j);
-    } else if (blamed == suspect_ratio || blamed == ratios[j]) {
-      const double lasting = lasting_ratio(judge.ratio(j));
-      if (lasting >= suspect_ratio) ratios[j] = std::max(ratios[j], lasting);
-    }
+void add_rows(const Rows& rows, PositionLists::List chosen, bool is_stored,
+              std::vector<PatientRow>& patient) {
+  for (const uint32_t row : chosen) {
+    patient.push_back({(*rows.values)[row], rows.times.empty() ? missing_real : rows.times[row],
+                       group_of(rows, row), is_stored});
   }
-  double sum = 0;
-  double count = 0;
-  for (const double ratio : ratios) {
-    sum += is_missing(ratio) ? 0 : ratio;
-    count += is_missing(ratio) ? 0 : 1;
-  }
-  return sum / count;
+}
+
+std::vector<PatientRow> rows_of_patient(const Model& model, uint32_t first) {
+  std::vector<PatientRow> rows;
+  add_rows(model.rows, model.patient_rows().of(first), false, rows);
+  return rows;
 }
 
 std::optional<PatientHistory> PatientHistory::fit(const Model& model, const FitOptions& options,
@@ -186,22 +184,29 @@ std::optional<PatientHistory> PatientHistory::fit(const Model& model, const FitO
   if (!schema.is_long() && (!schema.id || options.history == History::none)) return std::nullopt;
   const Positions firsts = first_rows(model);
   if (!schema.is_long() && !has_repeat_visits(model, firsts)) return std::nullopt;
-  const PatientRecords records{
-      test_count(model), choose_covariates(model, firsts),
-      mapped(firsts, [&](uint32_t row) { return patient_hash(model, row); }), !schema.is_long(),
-      [&](size_t patient, std::vector<Line>& lines) {
-        for (const uint32_t row : model.patient_rows().of(firsts[patient]))
-          add_lines(model, model.rows, row, row, lines);
-      }};
-  std::vector<HeldOutScore> held_out;
+  const History kind = schema.id ? options.history : History::none;
+  PatientRecords records{test_count(model), choose_covariates(model, firsts),
+                         mapped(firsts, [&](uint32_t row) { return patient_hash(model, row); }),
+                         !schema.is_long(), nullptr};
   PatientHistory history;
-  history.model =
-      HistoryModel::fit(records, schema.id ? options.history : History::none, context, held_out);
+  const Positions repeating = repeating_patients(model, firsts, records.patients);
+  if (kind != History::none)
+    history.categories = fit_categories(model, records.covariates, repeating, context);
+  CategoryJudge categories(history.categories, schema.features.size(), kind);
+  std::deque<std::vector<double>> mended_rows;
+  records.read = [&](size_t patient, std::vector<Line>& lines) {
+    for (const uint32_t row : model.patient_rows().of(firsts[patient]))
+      add_lines(model, model.rows, row, row, lines);
+    categories.judge(rows_of_patient(model, firsts[patient]));
+    categories.mend_covariates(lines, mended_rows);
+  };
+  std::vector<HeldOutScore> held_out;
+  history.model = HistoryModel::fit(records, kind, context, held_out);
   if (schema.is_long()) return history;
-  if (!any_of(history.model.tests(),
-              [](const TestModel& test) { return test.numbers.has_value(); }))
+  const auto has_numbers = [](const TestModel& test) { return test.numbers.has_value(); };
+  if (history.categories.empty() && !any_of(history.model.tests(), has_numbers))
     return std::nullopt;
-  history.rows = DepthCalibration(row_scores(model, std::move(held_out)));
+  history.rows = DepthCalibration(row_scores(model, history, std::move(held_out), repeating));
   return history;
 }
 
@@ -211,12 +216,13 @@ bool PatientHistory::suits(const Model& owner) const {
                           static_cast<size_t>(word) < owner.schema.long_form->words.size());
   };
   const size_t count = owner.rows.size();
-  const auto is_feature = [&](int32_t j) {
+  const auto is_feature = [&](auto j) {
     return static_cast<size_t>(j) < owner.schema.features.size();
   };
   return training.scores.size() == count && training.mismatches.size() == count &&
          training.leading.size() == (owner.schema.is_long() ? 0 : count) &&
          all_of(training.leading, is_feature) &&
+         all_of(mapped(categories, &SteadyColumn::feature), is_feature) &&
          model.suits(test_count(owner), owner.schema.features.size()) &&
          all_of(model.tests(), [&](const TestModel& test) { return all_of(test.words, is_known); });
 }

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "detectors/cells/cell_judge.hpp"
+#include "detectors/history/categories.hpp"
 #include "detectors/history/history_model.hpp"
 #include "schema/schema.hpp"
 
@@ -27,6 +27,7 @@ struct TrainingVerdicts {
 
 struct PatientHistory {
   HistoryModel model;
+  std::vector<SteadyColumn> categories;
   // Of a wide table, whose rows are flagged as wholes: from their cells' mean ratio.
   DepthCalibration rows;
   std::optional<double> alpha;  // unless a share of the rows is to be flagged
@@ -44,21 +45,21 @@ struct PatientHistory {
   static void fields(Self& self, Archive& archive) {
     archive(self.model, self.rows, self.alpha, self.threshold, self.judged, self.flagged,
             self.training);
+    if (archive.has_version(2)) archive(self.categories);
   }
 };
 
 // Appends a row's lines, with `tag` for their Line::row. In a wide table those are its
-// measurements, and each feature in each group is a test. Categories, piles and dates are left to
-// the cell model.
+// measurements, and each feature in each group is a test. Categories, piles and dates make none.
 void add_lines(const Model& model, const Rows& rows, uint32_t row, uint32_t tag,
                std::vector<Line>& lines);
 // The feature of a wide table that a line is of; in a long table, its test.
 uint32_t feature_of(const Schema& schema, const Line& line);
 
-// Has the cell model judge a wide row, and puts its ratios in the places of `ratios` that are
-// missing, and of those where history vouches for what it takes for a lasting error. Returns their
-// mean, which is the Bayes factor for one wrong cell.
-double complete_ratios(CellJudge& judge, const double* row, size_t fold,
-                       std::vector<double>& ratios);
+// Appends these rows of one patient.
+void add_rows(const Rows& rows, PositionLists::List chosen, bool is_stored,
+              std::vector<PatientRow>& patient);
+// Of the model's patient who begins at the row `first`.
+std::vector<PatientRow> rows_of_patient(const Model& model, uint32_t first);
 
 }  // namespace odx

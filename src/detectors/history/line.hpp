@@ -47,7 +47,7 @@ struct PatientRecords {
   std::vector<uint64_t> patients;
   // Whether a cell model has seen the same values, and told errors from kinds of patient.
   bool is_screened = false;
-  // Appends one patient's lines, in any order.
+  // Puts one patient's lines, in any order, into the empty `lines`.
   std::function<void(size_t patient, std::vector<Line>& lines)> read;
 };
 

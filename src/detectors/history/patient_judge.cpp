@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "detectors/cells/error_model.hpp"
+#include "detectors/history/urn.hpp"
 
 namespace odx {
 namespace {
@@ -70,19 +71,12 @@ void PatientJudge::forecast_series(size_t begin, size_t end) {
   }
 }
 
-// A word's chance is its share among the patient's other results, to which the test's shares add
-// as much as two results.
 void PatientJudge::judge_words(size_t begin, size_t end) {
   const TestModel& test = tests_[lines_[begin].test];
   const size_t unseen = test.words.size();
-  const auto state_of = [&](size_t i) -> size_t {
-    return std::find(test.words.begin(), test.words.end(), lines_[i].word) - test.words.begin();
-  };
-  double total = 0.5;
-  for (const double count : test.word_counts) total += count;
-  const auto share = [&](size_t state) {
-    return (state < unseen ? test.word_counts[state] : 0.5) / total;
-  };
+  const auto state_of = [&](size_t i) { return test.state_of(lines_[i].word); };
+  const std::vector<double> shares =
+      mapped(all_positions(unseen + 1), [&](uint32_t state) { return test.share(state); });
   std::vector<double> own(unseen + 1, 0);
   double others = 0;
   const auto count = [&](size_t first, size_t last, double step) {
@@ -95,8 +89,9 @@ void PatientJudge::judge_words(size_t begin, size_t end) {
   for (size_t first = begin, last = begin + 1; first < end; first = last++) {
     while (last < end && are_simultaneous(lines_[first], lines_[last])) ++last;
     if (history_ == History::all) count(first, last, -1);
+    const double most = *std::max_element(own.begin(), own.end());
     const auto chance = [&](size_t state) {
-      return (own[state] + 2 * share(state)) / (others + 2);
+      return urn_chance({own[state], shares[state]}, others, most, test.concentration);
     };
     size_t likeliest = 0;
     for (size_t state = 1; state < unseen; ++state)
@@ -105,7 +100,7 @@ void PatientJudge::judge_words(size_t begin, size_t end) {
       if (is_predicted(i)) continue;
       const size_t state = state_of(i);
       // A wrong word is mostly another patient's, and sometimes any at all.
-      const double misfiled = 0.9 * share(state) + 0.1 / static_cast<double>(unseen + 1);
+      const double misfiled = 0.9 * shares[state] + 0.1 / static_cast<double>(unseen + 1);
       results_[i].ratio = stray_share * misfiled / chance(state);
       results_[i].word_chance = state == likeliest ? 1 : chance(state);
       results_[i].expected_word = test.words[likeliest];

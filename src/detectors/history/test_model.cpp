@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <numeric>
 #include <utility>
 
 #include "base/quantiles.hpp"
 #include "detectors/cells/column.hpp"
+#include "detectors/history/urn.hpp"
 
 namespace odx {
 namespace {
@@ -160,6 +162,37 @@ bool has_replicates(const std::vector<Point>& points) {
   return 2 * replicates > times;
 }
 
+void learn_words(const std::vector<Point>& points, TestModel& model) {
+  std::map<int32_t, double> counts;
+  size_t words = 0;
+  for (const Point& point : points) {
+    ++counts[point.line->word];
+    words += point.line->word < 0 ? 0 : 1;
+  }
+  // An odd word among numbers, such as "haemolysed", says only that there is no result. Many
+  // different ones are free text.
+  constexpr size_t most_words = 32;
+  if (points.size() < fewest_results || 10 * words < points.size() || counts.size() > most_words)
+    return;
+  for (const auto& [word, count] : counts) {
+    model.words.push_back(word);
+    model.word_counts.push_back(count);
+  }
+  std::vector<std::vector<StateCount>> patients;
+  for (size_t begin = 0, end = 1; begin < points.size(); begin = end++) {
+    std::map<int32_t, double> own{{points[begin].line->word, 1}};
+    for (; end < points.size() && !points[end].is_first; ++end) {
+      const Line& line = *points[end].line;
+      const Line& before = *points[end - 1].line;
+      if (line.word != before.word || !are_simultaneous(before, line)) ++own[line.word];
+    }
+    patients.push_back(mapped(own, [&](const auto& word) {
+      return StateCount{word.second, model.share(model.state_of(word.first))};
+    }));
+  }
+  model.concentration = fit_concentration(patients);
+}
+
 }  // namespace
 
 // EM, in which the default shape counts as some errors, and a few values may be wrong.
@@ -244,37 +277,25 @@ NumberModel NumberModel::fit(std::vector<Point>& points, const PatientRecords& r
   return model;
 }
 
+double TestModel::share(size_t state) const {
+  return (state < words.size() ? word_counts[state] : 0.5) /
+         std::accumulate(word_counts.begin(), word_counts.end(), 0.5);
+}
+
 TestModel TestModel::fit(std::vector<Point> points, const PatientRecords& records) {
   TestModel model;
   model.is_replicated = has_replicates(points);
-  std::map<int32_t, double> counts;
-  const size_t results = points.size();
-  for (const Point& point : points) {
-    ++counts[point.line->word];
-    model.patients += point.is_first ? 1 : 0;
-  }
+  model.patients = static_cast<double>(count_if(points, std::mem_fn(&Point::is_first)));
+  learn_words(points, model);
   keep_points(points, [](const Line& line) { return line.word < 0; });
-  const size_t numbers = points.size();
-  if (numbers >= fewest_results) {
-    std::vector<double> values =
-        mapped(points, [](const Point& point) { return point.line->value; });
-    model.numbers = NumberModel::fit(points, records);
-    values =
-        filtered(std::move(values), [&](double value) { return !model.numbers->is_apart(value); });
-    const std::vector<double> ends = quantiles(values, {rare_share, 1 - rare_share});
-    model.low = ends[0];
-    model.high = ends[1];
-  }
-  // An odd word among numbers, such as "haemolysed", says only that there is no result. Many
-  // different ones are free text.
-  constexpr size_t most_words = 32;
-  if (results >= fewest_results && 10 * (results - numbers) >= results &&
-      counts.size() <= most_words) {
-    for (const auto& [word, count] : counts) {
-      model.words.push_back(word);
-      model.word_counts.push_back(count);
-    }
-  }
+  if (points.size() < fewest_results) return model;
+  std::vector<double> values = mapped(points, [](const Point& point) { return point.line->value; });
+  model.numbers = NumberModel::fit(points, records);
+  values =
+      filtered(std::move(values), [&](double value) { return !model.numbers->is_apart(value); });
+  const std::vector<double> ends = quantiles(values, {rare_share, 1 - rare_share});
+  model.low = ends[0];
+  model.high = ends[1];
   return model;
 }
 

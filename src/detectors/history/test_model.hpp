@@ -81,6 +81,7 @@ struct TestModel {
   // If words are among its usual results: each one's code, or -1 for any number, and its count.
   std::vector<int32_t> words;
   std::vector<double> word_counts;
+  double concentration = 2;  // of the words' urn
   double patients = 0;
   bool is_replicated =
       false;  // it is mostly measured several times at once, as a blood pressure may be
@@ -90,12 +91,18 @@ struct TestModel {
 
   // `points` need no `y`.
   static TestModel fit(std::vector<Point> points, const PatientRecords& records);
+  // A word's place among `words`, or their number if it is none of them; and its share.
+  size_t state_of(int32_t word) const {
+    return std::find(words.begin(), words.end(), word) - words.begin();
+  }
+  double share(size_t state) const;
 
   template <class Self, class Archive>
   static void fields(Self& self, Archive& archive) {
     archive(self.numbers, self.words, self.word_counts, self.patients, self.is_replicated, self.low,
             self.high);
-    archive.require(self.words.size() == self.word_counts.size());
+    if (archive.has_version(2)) archive(self.concentration);
+    archive.require(self.words.size() == self.word_counts.size() && self.concentration > 0);
   }
 };
 

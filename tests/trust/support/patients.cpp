@@ -58,6 +58,8 @@ std::string records_text(size_t rows, unsigned seed) {
     const std::vector<std::string> own = split(lines[1 + row], '\t');
     std::vector<std::string> cells = split(lines[1 + row - row % 3], '\t');
     cells[0] = "P" + std::to_string(size_t{seed} * 100000 + row / 9);
+    constexpr size_t visit_with_wrong_sex = 4;
+    cells[3] = (row / 9 % 2 == 0) == (row / 3 == visit_with_wrong_sex) ? "female" : "male";
     cells.push_back(std::to_string(row / 3 % 3 * 30));
     const std::vector<std::string> tests[] = {
         {"haemoglobin", own[4], "g/dL"},

@@ -15,6 +15,20 @@ visits <- function(patients = 150L, each = 8L, seed = 1L) {
   )
 }
 
+# Visits with a trait that sets the height, a state that comes and goes, and a rare event.
+with_categories <- function(patients = 150L, seed = 1L) {
+  table <- visits(patients, seed = seed)
+  withr::local_seed(seed)
+  own <- function(values) rep(values, each = 8L)
+  rows <- nrow(table)
+  table$sex <- own(rep_len(c("female", "male"), patients))
+  level <- own(stats::rnorm(patients, 163, 7)) + 13 * (table$sex == "male")
+  table$height <- round(level + stats::rnorm(rows, 0, 0.4), 1L)
+  table$fasting <- sample(c("yes", "no"), rows, replace = TRUE)
+  table$fever <- stats::rbinom(rows, 1L, 0.05)
+  table
+}
+
 as_lines <- function(wide) {
   tests <- setdiff(names(wide), c("patient", "date"))
   data.frame(
