@@ -65,6 +65,35 @@ measure <- function(results) {
 
 print(round(sapply(records$real_records(data_dir), measure), 3L))
 
+# Each new patient with over two visits gets another category at one of them. This gives the shares
+# of those visits that are flagged with that column as their feature, and with another.
+wrong_category <- function(table, id, time, column) {
+  rowMeans(vapply(1:5, FUN.VALUE = c(named = 0, misnamed = 0), function(seed) {
+    set.seed(seed)
+    patients <- unique(table[[id]])
+    is_past <- table[[id]] %in% sample(patients, 0.6 * length(patients))
+    fit <- suppressMessages(odx_fit(table[is_past, ], id = id, time = time))
+    new <- table[!is_past, ]
+    visits <- split(seq_len(nrow(new)), as.character(new[[id]]))
+    pick <- function(values) values[sample(length(values), 1L)]
+    rows <- vapply(visits[lengths(visits) > 2L], pick, 1L)
+    known <- unique(table[[column]])
+    for (row in rows) new[[column]][row] <- pick(known[known != new[[column]][row]])
+    found <- scores(fit, new)[rows, ]
+    is_named <- found$feature %in% column
+    c(mean(found$outlier & is_named), mean(found$outlier & !is_named))
+  }))
+}
+
+liver <- survival::pbcseq[names(survival::pbcseq) != "futime"]
+print(round(digits = 3L, cbind(
+  pbcseq_sex = wrong_category(liver, "id", "day", "sex"),
+  pbcseq_treatment = wrong_category(liver, "id", "day", "trt"),
+  pbcseq_stage = wrong_category(liver, "id", "day", "stage"),
+  epil_treatment = wrong_category(MASS::epil, "subject", "period", "trt"),
+  chick_diet = wrong_category(as.data.frame(datasets::ChickWeight), "Chick", "Time", "Diet")
+)))
+
 growth <- records$read_records(data_dir, "growth")
 names(growth) <- c("line", "patient", "test", "time", "sex", "value")
 cpu <- system.time({
