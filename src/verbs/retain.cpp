@@ -1,5 +1,7 @@
 // odx_cbr_retain: a case base that also holds some confirmed cases.
 #include <map>
+#include <set>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/hash.hpp"
@@ -30,26 +32,28 @@ struct Ledger {
     }
   }
 
-  // For each case, the first that has its id and features, and with `by_outcome` its outcome.
+  // For each case, the first that has its id, time and features, and with `by_outcome` its outcome.
   Positions firsts(bool by_outcome) const {
     const Matrix& values = *rows.values;
     const auto outcome = [&](size_t row) { return by_outcome ? rows.outcome[row] : 0; };
+    const auto time = [&](size_t row) {
+      return rows.times.empty() ? 0 : cell_bits(rows.times[row]);
+    };
     RowSlots slots(rows.size());
     Positions first = all_positions(rows.size());
     for (const uint32_t row : cases) {
       const uint64_t hash =
           mix(mix(hash_features(values[row], features), outcome(row)), patients.of_row(row));
-      first[row] = slots.find_or_add(hash, row, [&](int32_t other) {
+      first[row] = slots.find_or_add(mix(hash, time(row)), row, [&](int32_t other) {
         return outcome(other) == outcome(row) && patients.of_row(other) == patients.of_row(row) &&
-               agree_in(values[other], values[row], features);
+               time(other) == time(row) && agree_in(values[other], values[row], features);
       });
     }
     return first;
   }
 };
 
-// By row of the ledger: the last added case that has its id and features but another outcome, or
-// -1.
+// By row of the ledger: the last added case that differs from it only in its outcome, or -1.
 std::vector<int32_t> find_corrections(const Ledger& ledger) {
   const Positions first = ledger.firsts(false);
   std::vector<int32_t> latest(first.size(), -1);
@@ -117,17 +121,26 @@ Intake plan_intake(const Ledger& ledger, bool corrects, Context& context) {
 }
 
 // A visit is retained whole. Its patient and time tell whether it is there already.
-Model retain_visits(const Model& model, const Rows& added, bool corrects, Context& context) {
+Model retain_visits(const Model& model, const Table& table, const Rows& added, bool corrects,
+                    Context& context) {
   if (!added.id) {
     fail(Fault::data, "the new lines lack the id column ", in_quotes(*model.schema.id),
          ", which tells their visits");
   }
   TrainingSet set = extended(model.schema, model.rows, added);
-  const Visits visits(set.rows, Patients(set.rows.id));
+  const Patients patients(set.rows.id);
+  const Visits visits(set.rows, patients);
   const size_t stored = model.rows.size();
   std::vector<bool> is_confirmed(visits.size());
   for (size_t line = stored; line < set.rows.size(); ++line) {
-    if (set.rows.outcome[line] != missing_code) is_confirmed[visits.of_line[line]] = true;
+    if (set.rows.outcome[line] == missing_code) continue;
+    const bool has_time = set.rows.times.empty() || !is_missing(set.rows.times[line]);
+    if (patients.of_row(line) < 0 || !has_time) {
+      fail(Fault::data, table.row_name(line - stored, context.first_row), " has no ",
+           in_quotes(has_time ? *model.schema.id : *model.schema.time),
+           ", which tells its visit; fill it in, or leave that line out");
+    }
+    is_confirmed[visits.of_line[line]] = true;
   }
   const size_t known = model.visits.size();
   const Positions confirmed =
@@ -139,16 +152,19 @@ Model retain_visits(const Model& model, const Rows& added, bool corrects, Contex
     if (visits.of_line[line] < known && set.rows.outcome[line] != missing_code)
       outcomes[visits.of_line[line]] = set.rows.outcome[line];
   }
+  std::set<uint32_t> corrected;
   for (size_t line = 0; line < stored; ++line) {
     const int32_t outcome = outcomes[visits.of_line[line]];
-    if (outcome != missing_code) set.rows.outcome[line] = outcome;
+    if (outcome != missing_code && std::exchange(set.rows.outcome[line], outcome) != outcome)
+      corrected.insert(visits.of_line[line]);
   }
   set.rows = set.rows.take(positions_where(set.rows.size(), [&](size_t line) {
     return line < stored || (visits.of_line[line] >= known && is_confirmed[visits.of_line[line]]);
   }));
   std::string note = concat("Retained ", counted(confirmed.size() - repeated, "visit"));
-  if (repeated > 0)
-    note += concat(corrects ? "; corrected " : "; skipped ", repeated, " already there");
+  if (!corrected.empty()) note += concat("; corrected the outcome of ", corrected.size());
+  if (repeated > corrected.size())
+    note += concat("; skipped ", repeated - corrected.size(), " already there");
   const size_t open = visits.size() - known - (confirmed.size() - repeated);
   if (open > 0) note += concat("; skipped ", open, " with no outcome");
   context.note(note + ".");
@@ -163,7 +179,7 @@ Model retain(const Model& model, const Table& table, Options& options, Context& 
   const bool corrects = options.flag("correct");
   options.finish();
   const Rows added = CheckedBatch::read(model, &table, {}, {true, true}, context).batch.rows;
-  if (model.of_visits) return retain_visits(model, added, corrects, context);
+  if (model.of_visits) return retain_visits(model, table, added, corrects, context);
   if (corrects && !added.id) {
     fail(Fault::option, R"("correct" finds a case by its id: fit with the option "id", and give )",
          "the new cases that column");

@@ -62,7 +62,7 @@ odx_cbr_explain <- function(model, newdata = NULL, ..., rows = NULL, id = NULL) 
 #'
 #' The scales and weights stay as they were fitted. A case may bring a new label. One that is
 #' already there, with the same id, features and outcome, is skipped. With `correct = TRUE`, a case
-#' replaces any that has the same id and features but another outcome.
+#' replaces any that has the same id, time and features but another outcome.
 #'
 #' @inheritParams odx_score
 #' @param model A model fitted with an `outcome`.

@@ -20,7 +20,7 @@ A new model. The old one stays as it was.
 \description{
 The scales and weights stay as they were fitted. A case may bring a new label. One that is
 already there, with the same id, features and outcome, is skipped. With \code{correct = TRUE}, a case
-replaces any that has the same id and features but another outcome.
+replaces any that has the same id, time and features but another outcome.
 }
 \examples{
 cases <- odx_fit(Species ~ ., iris[1:100, ])
