@@ -36,7 +36,7 @@ SchemaOptions SchemaOptions::read(Options& options) {
   read.effect = options.text("effect");
   read.infers_id = !options.has("id");
   read.infers_time = !options.has("time");
-  read.infers_shape = !options.has("names_from") && !read.features && read.by.empty();
+  read.infers_shape = !options.has("names_from") && !read.features;
   if (!options.is_off("time")) read.time = options.text("time");
   if (!options.is_off("names_from")) {
     read.names_from = options.texts("names_from").value_or(std::vector<std::string>{});

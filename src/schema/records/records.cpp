@@ -22,7 +22,11 @@ class RecordFinder {
       // Until the tests are known, any time that varies within patients will do.
       const Positions times =
           id_ ? time_candidates({survey_.partition(*id_), 0, false}) : Positions();
-      shape = find_long_shape(survey_, occasions(times));
+      if (given_.infers_shape && !given_.by.empty() && !given_.values_from && !given_.units_from) {
+        refuse_pooled_tests(occasions(times));
+      } else {
+        shape = find_long_shape(survey_, occasions(times));
+      }
     }
     if (shape) {
       settle_long(*shape);
@@ -69,6 +73,18 @@ class RecordFinder {
     const Partition& patients = survey_.partition(*id_);
     if (times.empty()) return {patients, false, {*id_}};
     return {patients.by(survey_.partition(times.front())), true, {*id_, times.front()}};
+  }
+
+  // With `by`, a table is taken as wide. That is sound for a long one only if `by` parts its tests.
+  void refuse_pooled_tests(const Occasions& known) {
+    const std::optional<LongShape> shape = find_long_shape(survey_, known);
+    if (!shape) return;
+    const Positions by =
+        positions_where(survey_.width(), [&](size_t i) { return survey_.request(i).is_grouping; });
+    if (tests_of(survey_, by).determines(tests_of(survey_, shape->tests))) return;
+    fail(Fault::option, "each line is one result, of the test in ", list(shape->tests),
+         R"(, and "by" would pool the tests. Leave out "by": each test is judged apart already. )",
+         "If the lines are no results, set names_from to false");
   }
 
   // A wide table does without a time, but a long one would lose its visits.
