@@ -112,7 +112,7 @@ std::vector<SteadyColumn> fit_categories(const Model& model, std::vector<Covaria
       mapped(sample, [&](uint32_t first) { return rows_of_patient(model, first); });
   // A measurement that changes at all, as an age does, is left to the history of numbers.
   const auto has_states = [&](const SteadyColumn& column) {
-    return model.schema.is_long() || column.is_trait() ||
+    return model.schema.is_long() || column.urn.is_trait ||
            any_of(all_positions(model.groups.size()), [&](uint32_t group) {
              const CellView* view = cell_view(model, static_cast<int32_t>(group));
              return view != nullptr && view->model().columns[column.feature].states() > 1;

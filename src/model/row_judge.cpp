@@ -19,7 +19,7 @@ double chance_in_row(const CellJudge& cells, const SteadyColumn& column) {
   const uint32_t j = column.feature;
   if (is_missing(cells.ratio(j))) return missing_real;
   if (!cells.has_prediction(j)) return cells.chance(j);
-  return column.is_trait() ? column.share_of(cells.value(j)) : missing_real;
+  return column.urn.is_trait ? column.share_of(cells.value(j)) : missing_real;
 }
 
 CategoryVerdict verdict_on(const CellJudge& cells, const SteadyColumn& column,
@@ -27,8 +27,8 @@ CategoryVerdict verdict_on(const CellJudge& cells, const SteadyColumn& column,
   const double expected = change.expected;
   auto [low, high] = cells.interval(column.feature);
   if (!is_missing(low)) {
-    low = column.is_trait() ? expected : std::min(low, expected);
-    high = column.is_trait() ? expected : std::max(high, expected);
+    low = column.urn.is_trait ? expected : std::min(low, expected);
+    high = column.urn.is_trait ? expected : std::max(high, expected);
   }
   return {change, chance, cells.support(column.feature), {low, high}};
 }

@@ -49,21 +49,21 @@ std::optional<SteadyColumn> fit_column(const Covariate& candidate,
     if (!candidate.categorical && holders.size() > most_states) return std::nullopt;
   }
   if (holders.size() < 2) return std::nullopt;
-  SteadyColumn column{candidate.position, 1, {}, {}};
+  SteadyColumn column{candidate.position, {}, {}, {}};
   const double total = static_cast<double>(counts.size()) + 0.5;
   for (const auto& [value, count] : holders) {
     column.values.push_back(value);
     column.shares.push_back(count / total);
   }
   column.shares.push_back(0.5 / total);
-  column.concentration = fit_concentration(mapped(counts, [&](const auto& patient) {
+  column.urn = Urn::fit(mapped(counts, [&](const auto& patient) {
     return mapped(patient, [&](const ValueCount& own) {
       return StateCount{static_cast<double>(own.count), column.share_of(own.value)};
     });
   }));
   // Past this, a value that ten visits lack is hardly less likely for that.
   constexpr double most_concentration = 10;
-  if (column.concentration > most_concentration) return std::nullopt;
+  if (column.urn.concentration > most_concentration) return std::nullopt;
   return column;
 }
 
@@ -137,8 +137,8 @@ void CategoryJudge::walk(const SteadyColumn& column, const Learn& learn, const U
     for (size_t i = begin; i < end && others > 0; ++i) {
       const Entry& entry = entries_[i];
       const double share = column.share_of(entry.value);
-      const double chance = urn_chance({tally.count(entry.value) - 1, share}, others,
-                                       tally.most_but(entry.value), column.concentration);
+      const double chance = column.urn.chance({tally.count(entry.value) - 1, share}, others,
+                                              tally.most_but(entry.value));
       use(entry, (1 / chance - 1) / (1 / share - 1), tally, begin, end);
     }
   }

@@ -15,17 +15,16 @@ namespace odx {
 
 struct SteadyColumn {
   uint32_t feature = 0;
-  double concentration = 1;    // of its urn
+  Urn urn;
   std::vector<double> values;  // ascending
   std::vector<double> shares;  // of the patients: for each value, and then for any other
 
   double share_of(double value) const;
-  bool is_trait() const { return odx::is_trait(concentration); }
 
   template <class Self, class Archive>
   static void fields(Self& self, Archive& archive) {
-    archive(self.feature, self.concentration, self.values, self.shares);
-    archive.require(self.concentration > 0 && self.shares.size() == self.values.size() + 1 &&
+    archive(self.feature, self.urn, self.values, self.shares);
+    archive.require(self.shares.size() == self.values.size() + 1 &&
                     all_of(self.shares, [](double share) { return share > 0 && share < 1; }));
   }
 };

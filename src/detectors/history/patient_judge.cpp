@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "detectors/cells/error_model.hpp"
-#include "detectors/history/urn.hpp"
 
 namespace odx {
 namespace {
@@ -91,7 +90,7 @@ void PatientJudge::judge_words(size_t begin, size_t end) {
     if (history_ == History::all) count(first, last, -1);
     const double most = *std::max_element(own.begin(), own.end());
     const auto chance = [&](size_t state) {
-      return urn_chance({own[state], shares[state]}, others, most, test.concentration);
+      return test.urn.chance({own[state], shares[state]}, others, most);
     };
     size_t likeliest = 0;
     for (size_t state = 1; state < unseen; ++state)

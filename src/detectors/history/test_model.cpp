@@ -8,7 +8,6 @@
 
 #include "base/quantiles.hpp"
 #include "detectors/cells/column.hpp"
-#include "detectors/history/urn.hpp"
 
 namespace odx {
 namespace {
@@ -190,7 +189,7 @@ void learn_words(const std::vector<Point>& points, TestModel& model) {
       return StateCount{word.second, model.share(model.state_of(word.first))};
     }));
   }
-  model.concentration = fit_concentration(patients);
+  model.urn = Urn::fit(patients);
 }
 
 }  // namespace

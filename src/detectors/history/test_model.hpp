@@ -10,6 +10,7 @@
 #include "detectors/history/dynamics.hpp"
 #include "detectors/history/panel.hpp"
 #include "detectors/history/trend.hpp"
+#include "detectors/history/urn.hpp"
 
 namespace odx {
 
@@ -81,7 +82,7 @@ struct TestModel {
   // If words are among its usual results: each one's code, or -1 for any number, and its count.
   std::vector<int32_t> words;
   std::vector<double> word_counts;
-  double concentration = 2;  // of the words' urn
+  Urn urn;  // of the words
   double patients = 0;
   bool is_replicated =
       false;  // it is mostly measured several times at once, as a blood pressure may be
@@ -101,8 +102,8 @@ struct TestModel {
   static void fields(Self& self, Archive& archive) {
     archive(self.numbers, self.words, self.word_counts, self.patients, self.is_replicated, self.low,
             self.high);
-    if (archive.has_version(2)) archive(self.concentration);
-    archive.require(self.words.size() == self.word_counts.size() && self.concentration > 0);
+    if (archive.has_version(2)) archive(self.urn);
+    archive.require(self.words.size() == self.word_counts.size());
   }
 };
 

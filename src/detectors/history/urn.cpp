@@ -54,11 +54,24 @@ ByErrorRate log_chances(const Pattern& pattern, double concentration) {
   return chances;
 }
 
+// That a state which is drawn afresh differs from the patient's.
+double chance_of_another(const std::vector<std::vector<StateCount>>& patients) {
+  double sum = 0;
+  double count = 0;
+  for (const std::vector<StateCount>& states : patients) {
+    for (const StateCount& state : states) {
+      sum += state.count * (1 - state.share);
+      count += state.count;
+    }
+  }
+  return sum / count;
+}
+
 }  // namespace
 
 // By the posterior mean of the chance that a second result is drawn afresh, under a prior that is
 // flat in the log of the concentration.
-double fit_concentration(const std::vector<std::vector<StateCount>>& patients) {
+Urn Urn::fit(const std::vector<std::vector<StateCount>>& patients) {
   std::map<Pattern, double> patterns;
   for (const std::vector<StateCount>& states : patients) {
     Pattern pattern;
@@ -86,7 +99,9 @@ double fit_concentration(const std::vector<std::vector<StateCount>>& patients) {
     afresh += weight * concentration;
     repeated += weight;
   }
-  return afresh / repeated;
+  constexpr double rarest_change = 0.01;
+  return {afresh / repeated,
+          afresh / (afresh + repeated) * chance_of_another(patients) < rarest_change};
 }
 
 }  // namespace odx

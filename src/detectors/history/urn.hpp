@@ -13,17 +13,25 @@ struct StateCount {
   double share;  // among all patients
 };
 
-// In a trait, at most about one patient in a hundred ever has a second state.
-inline bool is_trait(double concentration) { return concentration < 0.01; }
+struct Urn {
+  double concentration = 2;
+  bool is_trait = false;  // two results of one patient differ less than once in a hundred times
 
-// `own` and `others` count the patient's other results, and `rival` those of their commonest other
-// state. Errors repeat too, so the lesser state of a trait does not vouch for itself.
-inline double urn_chance(StateCount own, double others, double rival, double concentration) {
-  const double ignored = is_trait(concentration) && own.count < rival ? own.count : 0;
-  return (own.count - ignored + concentration * own.share) / (others - ignored + concentration);
-}
+  // `own` and `others` count the patient's other results, and `rival` those of their commonest
+  // other state. Errors repeat too, so the lesser state of a trait does not vouch for itself.
+  double chance(StateCount own, double others, double rival) const {
+    const double ignored = is_trait && own.count < rival ? own.count : 0;
+    return (own.count - ignored + concentration * own.share) / (others - ignored + concentration);
+  }
 
-// From the states that each patient has had. Some of them may be errors.
-double fit_concentration(const std::vector<std::vector<StateCount>>& patients);
+  // From the states that each patient has had. Some of them may be errors.
+  static Urn fit(const std::vector<std::vector<StateCount>>& patients);
+
+  template <class Self, class Archive>
+  static void fields(Self& self, Archive& archive) {
+    archive(self.concentration, self.is_trait);
+    archive.require(self.concentration > 0);
+  }
+};
 
 }  // namespace odx
