@@ -99,7 +99,7 @@ class BatchCheck {
   std::vector<BatchProblem> run() && {
     const Side batch(rows_to_check(batch_), patients_);
     if (batch.rows.size() < least_batch) return {};
-    if (model_.needs_whole_patients()) check_history();
+    if (model_.needs_whole_patients()) check_history(batch);
     if (model_.schema.is_long()) check_tests();
     if (batch_.group.empty()) {
       check_columns(batch);
@@ -179,16 +179,36 @@ class BatchCheck {
   }
 
   // Without these a row is still judged, but far less sharply.
-  void check_history() {
+  void check_history(const Side& now) {
     if (model_.history->model.history() == History::none) return;
-    if (!any_of(patients_.by_row(), [](int32_t patient) { return patient >= 0; })) {
-      problems_.push_back(
-          {*model_.schema.id, "missing", "no row has an id, so none is compared with its history"});
-    }
-    if (!all_of(model_.rows.times, is_missing) && all_of(batch_.times, is_missing)) {
-      problems_.push_back(
-          {*model_.schema.time, "missing", "no row has a time, so its visits have no order"});
-    }
+    const auto check = [&](const std::string& name, const auto& had, const auto& has) {
+      const std::vector<double> values(count_if(now.rows, has), 0);
+      if (values.size() == now.rows.size()) return;
+      const Side before(all_positions(model_.rows.size()), model_.patients);
+      const size_t known = count_if(before.rows, had);
+      Feature named;
+      named.name = name;
+      named.categorical = true;
+      named.counts = {known};
+      named.typical = 0;
+      std::optional<BatchProblem> problem =
+          check_feature({named,
+                         {before.rows.size(), known, before.patient_rows},
+                         values,
+                         {now.rows.size(), values.size(), now.patient_rows},
+                         comparisons_ + 2,
+                         1});
+      if (!problem) return;
+      problem->detail += "; such rows have less of a history to be compared with";
+      problems_.push_back(std::move(*problem));
+    };
+    check(
+        *model_.schema.id, [&](uint32_t row) { return model_.patients.of_row(row) >= 0; },
+        [&](uint32_t row) { return patients_.of_row(row) >= 0; });
+    if (!model_.schema.time) return;
+    check(
+        *model_.schema.time, [&](uint32_t row) { return !is_missing(model_.rows.times[row]); },
+        [&](uint32_t row) { return !is_missing(batch_.times[row]); });
   }
 
   void check_tests() {

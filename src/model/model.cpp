@@ -127,6 +127,16 @@ void fit_cases(Model& model, const FitOptions& options, const Model* frozen, con
 Model build(TrainingSet set, const FitOptions& options, const Model* frozen, const Pruning* pruning,
             Context& context);
 
+Schema::Span span_of(const Array<double>& dates) {
+  Schema::Span span{HUGE_VAL, -HUGE_VAL, true};
+  for (const double date : dates) {
+    if (is_missing(date)) continue;
+    span = {std::min(span.first, date), std::max(span.last, date),
+            span.has_whole_days && date == std::floor(date)};
+  }
+  return span;
+}
+
 Schema without_counts(Schema schema) {
   schema.filled_rows = 0;
   for (Source& source : schema.sources) source.missing = 0;
@@ -192,6 +202,7 @@ Model build(TrainingSet set, const FitOptions& options, const Model* frozen, con
 
 void arrange(Model& model) {
   model.patients = Patients(model.rows.id);
+  if (model.schema.time_is_date) model.schema.span = span_of(model.rows.times);
   if (model.schema.is_long() && model.schema.outcome)
     model.visits = Visits(model.rows, model.patients);
   model.groups.resize(model.schema.by.empty() ? 1 : model.schema.groups.size());

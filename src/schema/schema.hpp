@@ -187,6 +187,12 @@ struct Schema {
   std::vector<std::string> by;
   std::optional<std::string> time;  // a source with that role, or a numeric feature
   bool time_is_date = false;        // its values are days since 1970
+  // Of those dates. It follows from a model's rows, and is not stored.
+  struct Span {
+    double first = HUGE_VAL;
+    double last = -HUGE_VAL;
+    bool has_whole_days = false;  // and no time of day
+  } span;
   // With it, the features are the other columns, and may be none.
   std::optional<LongForm> long_form;
   Categories outcomes;

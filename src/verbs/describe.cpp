@@ -38,6 +38,7 @@ std::string describe(const Model& model, Options& options, Context& /*context*/)
   set_or_null("id", model.schema.id);
   set_or_null("time", model.schema.time);
   json["time_is_date"] = model.schema.time_is_date;
+  json["time_is_day"] = model.schema.span.has_whole_days;
   json["whole_patients"] = model.needs_whole_patients();
   constexpr std::array histories{"all", "past", "none"};
   json["history"] = histories[static_cast<size_t>(model.history ? model.history->model.history()

@@ -77,7 +77,7 @@ training_columns <- function(columns, options) {
 }
 
 # The columns of new rows. `wanted` names those that the model reads.
-new_columns <- function(newdata, wanted, types) {
+new_columns <- function(newdata, wanted, types, days) {
   if (is.atomic(newdata) && is.null(dim(newdata))) newdata <- vector_as_row(newdata)
   columns <- table_columns(newdata, "newdata")
   # If one is absent, the core may find the cause among the others.
@@ -86,6 +86,8 @@ new_columns <- function(newdata, wanted, types) {
     column <- columns[[j]]
     if (is.object(column) || !is_usable(column)) {
       name <- names(columns)[[j]]
+      # The core would take the day in UTC.
+      if (name %in% days && inherits(column, "POSIXt")) column <- as.Date(as.POSIXlt(column))
       columns[[j]] <- new_column(column, name, name %in% wanted, types[[name]])
     }
   }

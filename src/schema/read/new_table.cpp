@@ -43,6 +43,9 @@ class NewTableReader {
     };
     read_lines(schema_, table_, column_of, context_, rows_, notes_);
     require_times_as_in_training();
+    // Or a visit would not be known for the model's own of that day.
+    if (schema_.span.has_whole_days)
+      for (double& time : rows_.times) time = std::floor(time);
     clear_header_rows(values);
     note_limits();
     note_totals();
@@ -104,8 +107,9 @@ class NewTableReader {
 
   // Dates cannot be placed among times such as the days since enrolment, nor those among dates.
   void require_times_as_in_training() {
-    // A number may be a date as RSQLite stores it, but hardly one within three years of 1970.
-    constexpr double least_days = 1000;
+    // A number may be days since 1970, as RSQLite stores a date. SAS counts from ten years earlier,
+    // and Excel from seventy, so it is believed only within five years of the model's dates.
+    constexpr double reach = 5 * 365;
     for (const Source& source : schema_.sources) {
       if (source.name != schema_.time || source.rules.is_time) continue;
       const Column* times = finder_.find(source);
@@ -116,14 +120,15 @@ class NewTableReader {
         const double time = rows_.times[row];
         if (!schema_.time_is_date)
           return (is_missing(time) || times->type == ColumnType::date) && is_date(row);
-        return std::abs(time) < least_days && times->type != ColumnType::date &&
-               plain_number(trimmed(times->text(row))) == time;
+        return (time < schema_.span.first - reach || time > schema_.span.last + reach) &&
+               times->type != ColumnType::date && plain_number(trimmed(times->text(row))) == time;
       };
       for (size_t row = 0; times != nullptr && row < table_.rows; ++row) {
         if (times->is_null(row) || !is_of_other_kind(row)) continue;
         fail(Fault::data, table_.row_name(row, context_.first_row), " of ", in_quotes(source.name),
-             schema_.time_is_date ? " is a plain number, but the model's times are dates"
-                                  : " is a date, but the model's times are plain numbers",
+             schema_.time_is_date
+                 ? " is a plain number, but the model's times are dates, such as 2024-01-31"
+                 : " is a date, but the model's times are plain numbers",
              "; give the time as it was in the fit");
       }
     }

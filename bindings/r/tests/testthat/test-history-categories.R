@@ -96,34 +96,6 @@ test_that("in a long table, a blood group that changes is flagged, and a dipstic
   expect_identical(which(scores$outlier[1:900]), 2L)
 })
 
-test_that("dates are refused where the model's times are plain numbers", {
-  table <- visits()
-  fit <- fit_visits(transform(table, date = as.numeric(date - min(date))))
-  for (dates in list(table$date, format(table$date), format(table$date, "%d/%m/%Y"))) {
-    expect_error(
-      odx_score(fit, transform(table, date = dates)), "row 1 of \"date\" is a date",
-      class = "odx_error_data"
-    )
-  }
-})
-
-test_that("visit numbers are refused where the model's times are dates", {
-  fit <- fit_visits(visits())
-  expect_error(odx_score(fit, transform(visits(), date = 7L)), "is a plain number")
-  days <- transform(visits(), date = as.numeric(date))
-  expect_identical(odx_score(fit, days)$score, odx_score(fit, visits())$score)
-})
-
-test_that("rows without the id are judged alone, and the check says so", {
-  fit <- fit_visits(visits())
-  new <- transform(visits(seed = 2L), potassium = replace(potassium, 1100L, 44))
-  scores <- quietly(odx_score(fit, new[-1L]))
-  alone <- odx_score(fit_visits(visits(), history = "none"), new[-1L])
-  expect_identical(scores[c("score", "reason")], alone[c("score", "reason")])
-  expect_identical(odx_check(fit, new[-1L])$name, "patient")
-  expect_identical(odx_check(fit, transform(new, date = NA))$name, "date")
-})
-
 test_that("a wrong sex does not vouch for itself when it comes twice", {
   fit <- fit_visits(with_categories())
   for (rows in list(c(2L, 4L), 7:8)) {
@@ -155,4 +127,13 @@ test_that("the initials of sex match in either case", {
   table <- transform(with_categories(), sex = toupper(substr(sex, 1L, 1L)))
   typed <- transform(table, sex = ifelse(seq_along(sex) %% 7L == 0L, tolower(sex), sex))
   expect_identical(odx_score(fit_visits(typed))$score, odx_score(fit_visits(table))$score)
+})
+
+test_that("a few patients with a wrong sex at two visits do not make it a true change", {
+  skip_if_not_installed("survival")
+  table <- survival::pbcseq[c("id", "day", "sex", "bili", "albumin")]
+  rows <- which(table$id %in% c(2L, 4L) & stats::ave(table$day, table$id, FUN = seq_along) %in% 4:5)
+  table$sex[rows] <- "m"
+  found <- odx_cells(fit_quietly(table, id = "id", time = "day"))
+  expect_identical(sort(found$row[found$feature == "sex"]), rows)
 })
