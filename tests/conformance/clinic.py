@@ -85,6 +85,12 @@ def lab_records(first, patients):
     return columns(rows)
 
 
+def with_sex(records):
+    """The same with each patient's sex, which is wrong at the third visit and then one in forty."""
+    sexes = [(row // 5 % 2 == 0) != (row % 40 == 2) for row in range(len(records["day"]))]
+    return {**records, "sex": ["female" if is_female else "male" for is_female in sexes]}
+
+
 def as_lines(records):
     """The same, with one line for each result."""
     units = {"hgb": "g/dL", "hct": "%", "creatinine": "mg/dL", "culture": ""}

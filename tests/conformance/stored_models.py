@@ -1,7 +1,8 @@
 """Writes models of each kind as files, as RDS and in a database, with their results.
 
-Run it when a new stored format is frozen, after raising FORMAT. What earlier formats wrote stays as
-it is: test_stored_models.py opens it all.
+Run it when a new stored format is frozen, after raising FORMAT, or after adding an archive for a
+new version of a section. It writes only the archives that are absent, and test_stored_models.py
+opens them all.
 """
 
 import gzip
@@ -75,6 +76,14 @@ ARCHIVES = {
         {name: clinic.as_lines(records) for name, records in RECORDS.items()},
         {"lines": fit(**LINES), "visit_cases": fit(**LINES, outcome="diagnosis")},
     ),
+    "categories": (
+        {name: clinic.with_sex(records) for name, records in RECORDS.items()},
+        {"traits": fit(**OVER_TIME), "sample": fit(**OVER_TIME, history="past", sampled_from=9000)},
+    ),
+    "words": (
+        {name: clinic.as_lines(records) for name, records in RECORDS.items()},
+        {"words": fit(**LINES)},
+    ),
     "wide": (
         {"past": clinic.panel(1, 200, 44, 5), "later": clinic.panel(1000, 60, 44, 5)},
         {name: fit(**ID, method=name) for name in ["auto", "knn"]},
@@ -144,9 +153,12 @@ def store(folder, tables, makers):
 
 def main():
     for name, (tables, makers) in ARCHIVES.items():
+        target = STORED / f"format-{FORMAT}-{name}.tar.xz"
+        if target.exists():
+            continue
         with tempfile.TemporaryDirectory() as scratch:
             store(Path(scratch), tables, makers)
-            with tarfile.open(STORED / f"format-{FORMAT}-{name}.tar.xz", "x:xz") as archive:
+            with tarfile.open(target, "x:xz") as archive:
                 for path in sorted(Path(scratch).iterdir()):
                     archive.add(path, path.name)
 
