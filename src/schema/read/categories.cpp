@@ -154,7 +154,11 @@ bool label_precedes(std::string_view a, std::string_view b) {
   const double x = plain_number(a);
   const double y = plain_number(b);
   if (is_missing(x) != is_missing(y)) return is_missing(y);
-  return x < y || (!(x > y) && category_key(a) < category_key(b));
+  // A letter keeps its own case, or the grade F would follow G.
+  const auto key = [](std::string_view label) {
+    return label.size() == 1 ? std::string(label) : category_key(label);
+  };
+  return x < y || (!(x > y) && key(a) < key(b));
 }
 
 Column Categories::column(std::string name, const Array<int32_t>& codes) const {

@@ -129,6 +129,11 @@ test_that("the initials of sex match in either case", {
   expect_identical(odx_score(fit_visits(typed))$score, odx_score(fit_visits(table))$score)
 })
 
+test_that("letters that match in either case keep their place in the alphabet", {
+  table <- transform(visits(60L), grade = c("E", "F", "G")[cut(hgb, 3L)])
+  expect_identical(odx_evaluate(fit_visits(table, outcome = "grade"))$class[1:3], c("E", "F", "G"))
+})
+
 test_that("a few patients with a wrong sex at two visits do not make it a true change", {
   skip_if_not_installed("survival")
   table <- survival::pbcseq[c("id", "day", "sex", "bili", "albumin")]
