@@ -40,12 +40,14 @@ constexpr bool library_leaks = false;
 #endif
 
 void fail_in_turn(heap::Plan plan, size_t rows, int threads, size_t steps_a_call) {
+  // Workers allocate in no fixed order, and their tables are too large for every turn to be tried.
+  const size_t most_in_full = plan.workers_only ? 500 : SIZE_MAX;
   size_t faults = 0;
   for_each_trial(rows, threads, [&](const Trial& trial) {
     const std::string expected = trial.answer(loaded(trial.stored).get());
     plan.first_failure = SIZE_MAX;
     const size_t allocations = call_under(plan, trial, expected).allocations;
-    for (const size_t step : fault_steps(allocations, steps_a_call)) {
+    for (const size_t step : fault_steps(allocations, steps_a_call, most_in_full)) {
       plan.first_failure = step;
       const int64_t held = heap::bytes_held();
       faults += call_under(plan, trial, expected).failures > 0;

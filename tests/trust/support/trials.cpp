@@ -1,5 +1,6 @@
 #include "trials.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <stdexcept>
 
@@ -51,8 +52,8 @@ void for_each_trial(size_t rows, int threads, const std::function<void(const Tri
   }
 }
 
-std::vector<size_t> fault_steps(size_t count, size_t most) {
-  if (most > count || std::getenv("ODX_EVERY_FAULT")) most = count;
+std::vector<size_t> fault_steps(size_t count, size_t most, size_t most_in_full) {
+  most = std::min(count, std::getenv("ODX_EVERY_FAULT") ? most_in_full : most);
   std::vector<size_t> steps(most);
   for (size_t i = 0; i < most; ++i) steps[i] = (2 * i + 1) * count / (2 * most);
   return steps;

@@ -1,6 +1,7 @@
 // Each verb on each kind of model, with new rows and with the training rows.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <string>
 
@@ -28,7 +29,7 @@ constexpr size_t rows_for_workers = 600;
 void for_each_trial(size_t rows, int threads, const std::function<void(const Trial&)>& run);
 
 // The steps of [0, count) at which to inject a fault: `most` of them spread evenly, or every one
-// when the environment has ODX_EVERY_FAULT.
-std::vector<size_t> fault_steps(size_t count, size_t most);
+// up to `most_in_full` when the environment has ODX_EVERY_FAULT.
+std::vector<size_t> fault_steps(size_t count, size_t most, size_t most_in_full = SIZE_MAX);
 
 }  // namespace trust
