@@ -32,6 +32,6 @@ part_hosts_r() {
   version=$(on_r_host Rscript -e 'cat("R", format(getRversion()))')
   for locale in C.UTF-8 C; do
     check "testthat on $version in the locale $locale" \
-      on_r_host env LC_ALL=$locale Rscript tests/run_testthat.R bindings/r/tests/testthat
+      on_r_host env LC_ALL=$locale "${r_tests[@]}"
   done
 }

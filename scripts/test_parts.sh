@@ -84,9 +84,12 @@ part_sql() {
   check "unittest" "$python" -m unittest discover -v -s tests/sql
 }
 
+# A background job ignores Ctrl-C, which a new R leaves so, and one of the tests presses it.
+r_tests=(env --default-signal=INT Rscript tests/run_testthat.R bindings/r/tests/testthat)
+
 part_r() {
   prepare install_r_package
-  check "testthat" Rscript tests/run_testthat.R bindings/r/tests/testthat
+  check "testthat" "${r_tests[@]}"
 }
 
 part_browser() {
