@@ -26,7 +26,7 @@ hosts <- list(
   SQLite = function(folder) in_database(RSQLite::SQLite(), folder, "sqlite"),
   DuckDB = function(folder) in_database(duckdb::duckdb(), folder, "duckdb"),
   Spark = function(folder) {
-    spark <- support$connect_to_spark(2L, "4g")
+    spark <- support$connect_to_spark(memory = "4g")
     own_folder <- sparklyr::invoke_new(spark, "java.io.File", "/proc/self")
     files <- file.path(folder, "parquet")
     list(

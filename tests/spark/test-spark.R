@@ -1,5 +1,5 @@
 source("connect.R", local = TRUE)
-spark <- connect_to_spark(as.integer(Sys.getenv("ODX_JOBS", "2")))
+spark <- connect_to_spark(sprintf("local[%s]", Sys.getenv("ODX_JOBS", "2")))
 withr::defer(sparklyr::spark_disconnect(spark))
 set_option <- function(name, value) DBI::dbExecute(spark, paste0("SET ", name, " = ", value))
 # Neither the session's time zone nor the size of Arrow's batches may change a result.

@@ -230,6 +230,7 @@ on_executors <- function(spark, frame, job) {
   )
   # Spark runs a task on each core already.
   job$options$threads <- job$options$threads %||% 1L
+  job$model <- ship_model(spark$connection, job$model)
   input <- sparklyr::sdf_register(frame)
   on.exit(drop_view(input))
   # Arrow's batches would part a patient, so a partition is one batch.
@@ -251,8 +252,20 @@ on_executors <- function(spark, frame, job) {
   list(frame = sparklyr::invoke(cached, "where", "signal IS NULL"), cached = cached)
 }
 
-# sparklyr's sockets time out after a second. If Java pauses that long while R sends it a model or a
-# result, R drops the rest of the message, and the two wait for each other for ever.
+# Java would keep a copy of the job for each task, so the model goes as a file. Spark may fetch that
+# again for as long as it runs. sparklyr starts an executor's R in the folder of such files.
+ship_model <- function(connection, model) {
+  draft <- tempfile()
+  saveRDS(model, draft, compress = FALSE)
+  name <- paste0("odx-", tools::md5sum(draft), ".rds")
+  path <- file.path(tempdir(), name)
+  if (file.exists(path)) unlink(draft) else file.rename(draft, path)
+  sparklyr::invoke(sparklyr::spark_context(connection), "addFile", path)
+  name
+}
+
+# sparklyr's sockets time out after a second. If Java pauses that long while R sends it a result,
+# R drops the rest of the message, and the two wait for each other for ever.
 socket_patience <- 3600L
 
 patiently <- function(connection, code) {
@@ -269,6 +282,7 @@ answer_partition <- function(rows, job) {
   for (socket in connections[vapply(connections, inherits, NA, "sockconn")]) {
     socketTimeout(socket, socket_patience)
   }
+  job$model <- readRDS(job$model)
   answered <- tryCatch(holding_notes(partition_result(rows, job)), odx_error = identity)
   if (inherits(answered, "odx_error")) {
     result <- job$empty
