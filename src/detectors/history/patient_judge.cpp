@@ -347,7 +347,7 @@ double PatientJudge::judge_identity(Lines visit) const {
 double PatientJudge::mismatch(size_t i) const {
   if (!is_predicted(i)) return missing_real;
   std::optional<double>& known = mismatches_[results_[i].visit];
-  if (!known) known = judge_identity(visit(results_[i].visit));
+  if (!known) with_wide_vectors([&] { known = judge_identity(visit(results_[i].visit)); });
   return *known;
 }
 
