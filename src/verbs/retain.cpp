@@ -1,12 +1,12 @@
 // odx_cbr_retain: a case base that also holds some confirmed cases.
 #include <map>
-#include <set>
 #include <utility>
 
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "batch/cases.hpp"
 #include "batch/changes.hpp"
+#include "verbs/retain_visits.hpp"
 #include "verbs/verb.hpp"
 
 namespace odx {
@@ -120,58 +120,15 @@ Intake plan_intake(const Ledger& ledger, bool corrects, Context& context) {
   return intake;
 }
 
-// A visit is retained whole. Its patient and time tell whether it is there already.
-Model retain_visits(const Model& model, const Table& table, const Rows& added, bool corrects,
-                    Context& context) {
+void require_keys(const Schema& schema, const Rows& added) {
   if (!added.id) {
-    fail(Fault::data, "the new lines lack the id column ", in_quotes(*model.schema.id),
-         ", which tells their visits");
+    fail(Fault::option, R"("correct" finds a case by its id: fit with the option "id", and give )",
+         "the new cases that column");
   }
-  TrainingSet set = extended(model.schema, model.rows, added);
-  const Patients patients(set.rows.id);
-  const Visits visits(set.rows, patients);
-  const size_t stored = model.rows.size();
-  std::vector<bool> is_confirmed(visits.size());
-  for (size_t line = stored; line < set.rows.size(); ++line) {
-    if (set.rows.outcome[line] == missing_code) continue;
-    const bool has_time = set.rows.times.empty() || !is_missing(set.rows.times[line]);
-    if (patients.of_row(line) < 0 || !has_time) {
-      fail(Fault::data, table.row_name(line - stored, context.first_row), " has no ",
-           in_quotes(has_time ? *model.schema.id : *model.schema.time),
-           ", which tells its visit; fill it in, or leave that line out");
-    }
-    is_confirmed[visits.of_line[line]] = true;
+  if (!added.times.empty() && all_of(added.times, is_missing)) {
+    fail(Fault::data, R"("correct" finds a case by its time too, but the new cases have no )",
+         in_quotes(*schema.time));
   }
-  const size_t known = model.visits.size();
-  const Positions confirmed =
-      positions_where(visits.size(), [&](size_t i) { return is_confirmed[i]; });
-  const size_t repeated = count_if(confirmed, [&](size_t visit) { return visit < known; });
-  // A correction gives the stored lines their visit's new outcome, so that they keep their numbers.
-  std::vector<int32_t> outcomes(known, missing_code);
-  for (size_t line = stored; corrects && line < set.rows.size(); ++line) {
-    if (visits.of_line[line] < known && set.rows.outcome[line] != missing_code)
-      outcomes[visits.of_line[line]] = set.rows.outcome[line];
-  }
-  std::set<uint32_t> corrected;
-  for (size_t line = 0; line < stored; ++line) {
-    const int32_t outcome = outcomes[visits.of_line[line]];
-    if (outcome != missing_code && std::exchange(set.rows.outcome[line], outcome) != outcome)
-      corrected.insert(visits.of_line[line]);
-  }
-  set.rows = set.rows.take(positions_where(set.rows.size(), [&](size_t line) {
-    return line < stored || (visits.of_line[line] >= known && is_confirmed[visits.of_line[line]]);
-  }));
-  std::string note = concat("Retained ", counted(confirmed.size() - repeated, "visit"));
-  if (!corrected.empty()) note += concat("; corrected the outcome of ", corrected.size());
-  if (repeated > corrected.size())
-    note += concat("; skipped ", repeated - corrected.size(), " already there");
-  const size_t open = visits.size() - known - (confirmed.size() - repeated);
-  if (open > 0) note += concat("; skipped ", open, " with no outcome");
-  context.note(note + ".");
-  const size_t lines = set.rows.size() - stored;
-  Model grown = refit(model, std::move(set), context);
-  grown.retained += lines;
-  return grown;
 }
 
 Model retain(const Model& model, const Table& table, Options& options, Context& context) {
@@ -180,11 +137,15 @@ Model retain(const Model& model, const Table& table, Options& options, Context& 
   options.finish();
   const Rows added = CheckedBatch::read(model, &table, {}, {true, true}, context).batch.rows;
   if (model.of_visits) return retain_visits(model, table, added, corrects, context);
-  if (corrects && !added.id) {
-    fail(Fault::option, R"("correct" finds a case by its id: fit with the option "id", and give )",
-         "the new cases that column");
-  }
+  if (corrects) require_keys(model.schema, added);
   const auto [fresh, order] = plan_intake(Ledger(model, added), corrects, context);
+  const size_t nameless =
+      count_if(fresh, [&](uint32_t row) { return !added.id || !id_key(*added.id, row); });
+  if (model.schema.id && nameless > 0) {
+    context.note(concat("Retained with no ", in_quotes(*model.schema.id), ": ",
+                        counted(nameless, "case"),
+                        ". Such a case can be its own patient's precedent."));
+  }
   TrainingSet set = extended(model.schema, model.rows, added.take(fresh));
   if (corrects) set.rows = set.rows.take(order);
   const std::vector<std::string>& labels = set.schema.outcomes.labels;
