@@ -8,22 +8,6 @@
 #include "table/text.hpp"
 
 namespace odx {
-namespace {
-
-// Which of two conventions the cells that tell agree on, if nine in ten of them do.
-struct Votes {
-  size_t first = 0;
-  size_t second = 0;
-
-  void add(double first_reading, double second_reading, size_t rows) {
-    if (is_missing(first_reading) == is_missing(second_reading)) return;
-    (is_missing(second_reading) ? first : second) += rows;
-  }
-  bool first_wins() const { return first > 9 * second; }
-  bool second_wins() const { return second > 9 * first; }
-};
-
-}  // namespace
 
 TextProfile::TextProfile(const Labelled& labelled, const CellRules& rules)
     : labelled_(labelled), numbers_(labelled.size()) {

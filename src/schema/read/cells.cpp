@@ -72,6 +72,31 @@ bool copy_cells(size_t begin, size_t end, double* out, size_t stride, const Read
   return !too_large;
 }
 
+// A column's own dates may show which comes first in 01/02/2024. They decide if the fit's did not.
+// If the two disagree, such a date is an error, since a part of the column may not show it.
+void heed_own_date_order(const Labelled& labelled, const CellRules& rules,
+                         std::vector<Cell>& cells) {
+  Votes votes;
+  Positions ambiguous;
+  for (uint32_t code = 0; code < cells.size(); ++code) {
+    if (is_missing(cells[code].value) && cells[code].remark != Remark::ambiguous_date) continue;
+    const std::string_view label = labelled.label(code);
+    if (is_all_digits(label.substr(0, 4))) continue;  // the year comes first
+    const DateText date = parse_date(label);
+    votes.add(date.day_first, date.month_first, labelled.count(code));
+    if (date.is_ambiguous()) ambiguous.push_back(code);
+  }
+  if (!votes.first_wins() && !votes.second_wins()) return;
+  CellRules own = rules;
+  own.dates = votes.first_wins() ? DateOrder::day_first : DateOrder::month_first;
+  if (own.dates == rules.dates) return;
+  for (const uint32_t code : ambiguous) {
+    cells[code] = rules.dates == DateOrder::unknown
+                      ? read_number(labelled.label(code), labelled.number(code), own)
+                      : Cell{missing_real, Remark::turned_date};
+  }
+}
+
 // Gives the labels at `codes` the values past `known`, one for each key, in the order of the keys.
 void number_unseen(const Labelled& labelled, const std::vector<size_t>& codes, size_t known,
                    std::vector<Cell>& cells, std::vector<std::string>& unseen) {
@@ -128,6 +153,7 @@ Cells Cells::of_numbers(const Column& column, const CellRules& rules) {
     const std::string_view label = labelled.label(code);
     cells[code] = read_number(label, labelled.number(code), rules);
   }
+  if (rules.dates != DateOrder::none) heed_own_date_order(labelled, rules, cells);
   return {std::move(labelled), std::move(cells)};
 }
 
@@ -231,6 +257,11 @@ void Cells::require_readable(const std::string& name, const Table& table,
     if (remark(row) == Remark::ambiguous_date) {
       fail(Fault::data, place, " is ", quoted(row),
            ", which could have the day or the month first; write the dates as 2024-01-31");
+    }
+    if (remark(row) == Remark::turned_date) {
+      fail(Fault::data, place, " is ", quoted(row),
+           ", and other dates in the column have the day and the month the other way round than in "
+           "the fit; write the dates as 2024-01-31");
     }
     if (remark(row) == Remark::ambiguous_year) {
       fail(Fault::data, place, " is ", quoted(row),

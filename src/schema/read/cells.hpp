@@ -21,6 +21,19 @@ enum class YearCells : uint8_t { none, text, integers, reals };
 // Which number of a cell such as 120/80 is read; see pairs.hpp.
 enum class Part : uint8_t { whole, first, second };
 
+// Which of two conventions the cells that tell agree on, if nine in ten of them do.
+struct Votes {
+  size_t first = 0;
+  size_t second = 0;
+
+  void add(double first_reading, double second_reading, size_t rows) {
+    if (is_missing(first_reading) == is_missing(second_reading)) return;
+    (is_missing(second_reading) ? first : second) += rows;
+  }
+  bool first_wins() const { return first > 9 * second; }
+  bool second_wins() const { return second > 9 * first; }
+};
+
 struct CellRules {
   std::vector<double> missing_numbers;
   std::vector<std::string> missing_keys;
@@ -66,6 +79,7 @@ enum class Remark : uint8_t {
   // The rest are errors.
   ambiguous_number,
   ambiguous_date,
+  turned_date,  // its column has the day and the month the other way round than in the fit
   ambiguous_century,
   ambiguous_year,
   not_utf8
