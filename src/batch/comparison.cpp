@@ -5,6 +5,7 @@
 #include "base/columns.hpp"
 #include "base/error.hpp"
 #include "base/quantiles.hpp"
+#include "batch/unmatched.hpp"
 #include "schema/infer/infer_column.hpp"
 #include "schema/read/headings.hpp"
 
@@ -99,6 +100,7 @@ class BatchCheck {
   std::vector<BatchProblem> run() && {
     const Side batch(rows_to_check(batch_), patients_);
     if (batch.rows.size() < least_batch) return {};
+    keep(unmatched_ids(model_, patients_));
     if (model_.needs_whole_patients()) check_history(batch);
     if (model_.schema.is_long()) check_tests();
     if (batch_.group.empty()) {
@@ -209,6 +211,7 @@ class BatchCheck {
     check(
         *model_.schema.time, [&](uint32_t row) { return !is_missing(model_.rows.times[row]); },
         [&](uint32_t row) { return !is_missing(batch_.times[row]); });
+    if (features_.size() == model_.schema.features.size()) keep(unmatched_times(model_, batch_));
   }
 
   void check_tests() {
@@ -332,10 +335,12 @@ class BatchCheck {
     }
   }
 
+  void keep(std::optional<BatchProblem> problem) {
+    if (problem) problems_.push_back(std::move(*problem));
+  }
+
   void keep(std::vector<std::optional<BatchProblem>>& found) {
-    for (std::optional<BatchProblem>& problem : found) {
-      if (problem) problems_.push_back(std::move(*problem));
-    }
+    for (std::optional<BatchProblem>& problem : found) keep(std::move(problem));
   }
 
   const Model& model_;

@@ -20,6 +20,7 @@ class Patients {
   int32_t of_row(size_t row) const { return by_row_.empty() ? -1 : by_row_[row]; }
   // -1 if no row has this id.
   int32_t find(const std::string& key) const;
+  const Strings& keys() const { return keys_; }
 
  private:
   // By patient, in the order of their first rows.

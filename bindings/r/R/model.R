@@ -26,8 +26,7 @@ request <- function(model, about, newdata, options) {
     wanted <- c(about$inputs, if (is_string(options[["truth"]])) as_utf8(options[["truth"]]))
     if (is.character(options[["context"]])) wanted <- c(wanted, as_utf8(options[["context"]]))
     note_unused_groups(newdata, about)
-    days <- if (isTRUE(about$time_is_day)) about$time
-    columns <- new_columns(newdata, wanted, model[["types"]], days)
+    columns <- new_columns(newdata, wanted, model[["types"]], about)
     attr(columns, "row_keys") <- attr(newdata, "odx_rows", exact = TRUE)
   }
   if (is.logical(options[["rows"]])) {

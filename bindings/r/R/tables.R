@@ -77,21 +77,43 @@ training_columns <- function(columns, options) {
 }
 
 # The columns of new rows. `wanted` names those that the model reads.
-new_columns <- function(newdata, wanted, types, days) {
+new_columns <- function(newdata, wanted, types, about) {
   if (is.atomic(newdata) && is.null(dim(newdata))) newdata <- vector_as_row(newdata)
   columns <- table_columns(newdata, "newdata")
   # If one is absent, the core may find the cause among the others.
   if (!anyNA(match(wanted, names(columns)))) columns <- columns[names(columns) %in% wanted]
+  for (j in which(names(columns) %in% about$time)) {
+    columns[[j]] <- on_model_clock(columns[[j]], types[[about$time]], about$time_is_day)
+  }
   for (j in rev(seq_along(columns))) {
     column <- columns[[j]]
     if (is.object(column) || !is_usable(column)) {
       name <- names(columns)[[j]]
-      # The core would take the day in UTC.
-      if (name %in% days && inherits(column, "POSIXt")) column <- as.Date(as.POSIXlt(column))
       columns[[j]] <- new_column(column, name, name %in% wanted, types[[name]])
     }
   }
   columns
+}
+
+# The core knows no zone but UTC. So an instant becomes its own day for a model of days, and a
+# clock's reading becomes an instant in the zone of the training rows.
+on_model_clock <- function(times, type, is_day) {
+  zone <- if (inherits(type, "POSIXct")) c(attr(type, "tzone"), "")[[1L]] else "UTC"
+  if (inherits(times, "POSIXt")) {
+    return(if (isTRUE(is_day)) as.Date(as.POSIXlt(times)) else times)
+  }
+  if (isTRUE(is_day) || zone == "UTC" || !inherits(times, c("Date", "character", "factor"))) {
+    return(times)
+  }
+  distinct <- unique(times)
+  text <- as.character(distinct)
+  is_reading <- grepl("^\\d{4}-\\d\\d-\\d\\d([ T]\\d\\d:\\d\\d(:\\d\\d)?)?$", text, useBytes = TRUE)
+  readings <- chartr("T", " ", text[is_reading])
+  readings <- substr(sub("(:..)$", "\\1:00", sub("^(.{10})$", "\\1 00:00", readings)), 1L, 19L)
+  instants <- as.POSIXct(readings, zone, format = "%Y-%m-%d %H:%M:%S")
+  utc <- format(instants, "%Y-%m-%d %H:%M:%S", tz = "UTC")
+  text[is_reading] <- ifelse(is.na(instants), text[is_reading], utc)
+  text[match(times, distinct)]
 }
 
 # NULL for a column that is to be left out.

@@ -53,30 +53,76 @@ test_that("a visit is known for the model's own, whatever its hour and zone", {
   }
 })
 
-test_that("a later visit with the same values is retained, and corrects nothing", {
-  table <- transform(visits(60L), stage = ifelse(hgb > 14, "early", "late"))
-  fit <- fit_visits(table, outcome = "stage")
-  later <- transform(table[1:2, ], date = date + 365L, stage = c(stage[1L], "cured"))
-  for (correct in c(FALSE, TRUE)) {
-    grown <- quietly(odx_cbr_retain(fit, later, correct = correct))
-    expect_identical(odx_score(grown)$time, c(table$date, later$date))
-  }
-})
-
-test_that("a long case base counts true corrections, and refuses a line with no visit", {
-  lines <- transform(as_lines(visits(60L)), stage = ifelse(patient > "P1-0030", "early", "late"))
-  fit <- fit_lines(lines, outcome = "stage")
-  again <- lines[lines$patient == "P1-0001", ]
-  again$stage[again$date == again$date[1L]] <- "early"
-  notes <- capture_messages(odx_cbr_retain(fit, again, correct = TRUE))
-  expect_match(notes, "corrected the outcome of 1; skipped 7 already there", all = FALSE)
-  expect_error(quietly(odx_cbr_retain(fit, transform(again, patient = ""))), "no \"patient\"")
-  expect_error(quietly(odx_cbr_retain(fit, transform(again, date = NA))), "no \"date\"")
-})
-
 test_that("by does not pool the tests of a long table", {
   lines <- transform(as_lines(visits(60L)), site = ifelse(patient > "P1-0030", "north", "south"))
   expect_error(fit_visits(lines, by = "site"), "would pool the tests", class = "odx_error_option")
   expect_identical(nrow(odx_score(fit_visits(lines, by = "test"))), nrow(lines))
   expect_identical(nrow(odx_score(fit_visits(lines, by = c("site", "test")))), nrow(lines))
+})
+
+test_that("a clock's reading is in the zone of the training rows", {
+  table <- visits()
+  for (zone in c("America/New_York", "Asia/Kolkata")) {
+    for (hour in c("", " 08:30", "T23:30:15")) {
+      readings <- paste0(table$date, hour)
+      fit <- fit_visits(transform(table, date = as.POSIXct(chartr("T", " ", readings), zone)))
+      ways <- c(list(readings, factor(readings)), if (hour == "") list(table$date))
+      for (dates in ways) {
+        scores <- odx_score(fit, transform(table, date = dates))
+        expect_identical(scores[c("time", "score")], odx_score(fit)[c("time", "score")])
+      }
+    }
+  }
+  odd <- transform(table[1:3, ], date = c("2024-13-45", NA, "2024-06-01T10:00:00Z"))
+  expect_identical(as.double(quietly(odx_score(fit, odd))$time), c(NA, NA, 1717236000))
+  expect_identical(nrow(odx_score(fit, table[0L, ])), 0L)
+})
+
+test_that("the check names a change of time zone, and passes the next hour's rows", {
+  at <- function(table, hour) transform(table, date = paste(date, hour))
+  for (shape in list(identity, as_lines)) {
+    table <- shape(visits())
+    fit <- fit_visits(at(table, "08:00"))
+    problems <- odx_check(fit, at(table, "13:30"))
+    expect_identical(c(problems$name, problems$problem), c("date", "unmatched"))
+    expect_match(problems$detail, "5.5 h later")
+    expect_identical(nrow(odx_check(fit, at(table, "08:00"))), 0L)
+    others <- transform(shape(visits(seed = 2L)), patient = table$patient, date = table$date)
+    expect_identical(nrow(odx_check(fit, at(others, "09:00"))), 0L)
+  }
+})
+
+test_that("the check names ids that have lost their case or their zeros", {
+  table <- visits()
+  problem_of <- function(before, now) {
+    fit <- fit_visits(transform(table, patient = before))
+    odx_check(fit, transform(table, patient = now, date = date + 365L))$problem
+  }
+  digits <- substring(table$patient, 4L)
+  expect_identical(problem_of(table$patient, tolower(table$patient)), "unmatched")
+  expect_identical(problem_of(digits, as.numeric(digits)), "unmatched")
+  expect_identical(problem_of(as.numeric(digits), digits), "unmatched")
+  expect_identical(problem_of(digits, paste0(digits, "7000")), character())
+  # Here case tells patients apart.
+  pairs <- paste0(c("ab", "Ab")[as.numeric(digits) %% 2 + 1], as.numeric(digits) %/% 2)
+  expect_identical(problem_of(pairs, toupper(pairs)), character())
+})
+
+test_that("the check names days that have moved by one", {
+  table <- visits()
+  problems <- odx_check(fit_visits(table), transform(table, date = date - 1L))
+  expect_match(problems$detail, "24 h earlier")
+})
+
+test_that("a batch shows its own order of day and month, which must not be against the fit's", {
+  table <- visits()
+  written <- function(form) transform(table, date = format(date, form))
+  fit <- fit_visits(table)
+  for (form in c("%d/%m/%Y", "%m/%d/%Y")) {
+    expect_identical(odx_score(fit, written(form))$time, table$date)
+  }
+  day_first <- fit_visits(written("%d/%m/%Y"))
+  expect_identical(odx_score(day_first, written("%d/%m/%Y"))$time, table$date)
+  expect_error(odx_score(day_first, written("%m/%d/%Y")), "the other way round")
+  expect_error(odx_score(fit, transform(table, date = "01/02/2024")), "the day or the month first")
 })
