@@ -66,16 +66,18 @@ Selection Selection::read(Options& options) {
   return selection;
 }
 
+void note_sample(const Model& model, Context& context) {
+  if (model.rows.size() >= model.sampled_from.value_or(0)) return;
+  context.note(concat("This answers for the fit's sample of ", counted(model.rows.size(), "row"),
+                      ". For all ", counted(*model.sampled_from, "row"),
+                      ", give the whole table."));
+}
+
 Batch Batch::read(const Model& model, const Table* table, const Selection& selection, Needs needs,
                   Context& context) {
   if (context.part != nullptr && !selection.is_by_row)
     fail(Fault::argument, "this verb needs the whole table, and cannot answer in parts");
-  // Without this, an audit of the training rows would pass for one of the whole table.
-  if (table == nullptr && model.sampled_from) {
-    context.note(concat("This answers for the fit's sample of ", counted(model.rows.size(), "row"),
-                        ". For all ", counted(*model.sampled_from, "row"),
-                        ", give the whole table."));
-  }
+  if (table == nullptr) note_sample(model, context);
   if (table == nullptr && (selection.is_given() || context.part != nullptr)) {
     Positions chosen = context.part != nullptr ? context.part->training_rows
                                                : chosen_rows(model, model.rows, selection, context);

@@ -51,4 +51,7 @@ struct Batch {
   Table start_result(const Model& model, const Positions& chosen, const Context& context) const;
 };
 
+// Without this note, an audit of a fit's sample would pass for one of the whole table.
+void note_sample(const Model& model, Context& context);
+
 }  // namespace odx

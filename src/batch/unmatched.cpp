@@ -1,6 +1,7 @@
 #include "batch/unmatched.hpp"
 
 #include <map>
+#include <set>
 #include <unordered_set>
 
 #include "base/error.hpp"
@@ -14,9 +15,13 @@ namespace {
 size_t sampling_step(size_t count) { return count / 256 + 1; }
 
 uint64_t hash_without_case_or_zeros(std::string_view id) {
-  id.remove_prefix(std::min(id.find_first_not_of('0'), id.size()));
   uint64_t hash = 0;
-  for (const char c : id) hash = mix(hash, static_cast<unsigned char>(lower(c)));
+  bool is_in_number = false;
+  for (const char c : id) {
+    if (c == '0' && !is_in_number) continue;
+    is_in_number = is_digit(c);
+    hash = mix(hash, static_cast<unsigned char>(lower(c)));
+  }
   return hash;
 }
 
@@ -76,8 +81,17 @@ std::optional<BatchProblem> unmatched_times(const Model& model, const Rows& batc
     const int32_t patient = key ? model.patients.find(*key) : -1;
     if (patient < 0) continue;
     const uint64_t values = hash_of_values(batch, row, features);
+    Positions alike;
+    std::set<uint64_t> equal_times;
     for (const uint32_t stored : model.patient_rows().of(patient)) {
       if (schema.is_long() && batch.tests[row] != model.rows.tests[stored]) continue;
+      alike.push_back(stored);
+      if (values == hash_of_values(model.rows, stored, features))
+        equal_times.insert(cell_bits(model.rows.times[stored]));
+    }
+    // Values that stay as they are would repeat at any offset.
+    if (equal_times.size() > 1) continue;
+    for (const uint32_t stored : alike) {
       const double seconds = std::round(86400 * (batch.times[row] - model.rows.times[stored]));
       if (!(std::abs(seconds) <= widest) || seconds == 0 || std::fmod(seconds, quarter) != 0)
         continue;

@@ -168,6 +168,7 @@ std::shared_ptr<const Model> fit_visits(const Model& lines, FitOptions options, 
                         quoted_list(mapped(set.schema.features, &Feature::name)), "."));
   }
   options.history = History::none;
+  options.sampled_from.reset();  // it counts lines
   return std::make_shared<const Model>(build(std::move(set), options, earlier, nullptr, context));
 }
 

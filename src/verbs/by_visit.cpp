@@ -76,6 +76,8 @@ Table answer_on_visits(const RowsVerb& verb, const Model& model, const Table* ta
     const Rows lines = Batch::read(model, table, {}, needs, context).rows;
     const Visits visits(lines, Patients(lines.id));
     gathered = table_of(model, lines, visits, all_positions(visits.size()), context);
+  } else {
+    note_sample(model, context);
   }
   Table answer = verb.run(*model.of_visits, gathered ? &*gathered : nullptr, options, context);
   if (answer.find("row") == nullptr) return answer;

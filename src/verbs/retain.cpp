@@ -6,6 +6,7 @@
 #include "base/hash.hpp"
 #include "batch/cases.hpp"
 #include "batch/changes.hpp"
+#include "batch/unmatched.hpp"
 #include "verbs/retain_visits.hpp"
 #include "verbs/verb.hpp"
 
@@ -131,11 +132,21 @@ void require_keys(const Schema& schema, const Rows& added) {
   }
 }
 
+// Or the stored cases would be taken for new ones, and be stored twice.
+void require_matched(const Model& model, const Rows& added) {
+  std::optional<BatchProblem> problem = unmatched_ids(model, Patients(added.id));
+  if (!problem) problem = unmatched_times(model, added);
+  if (!problem) return;
+  fail(Fault::data, "nothing was retained, because of ", in_quotes(problem->name), ": ",
+       problem->detail);
+}
+
 Model retain(const Model& model, const Table& table, Options& options, Context& context) {
   case_base_of(model.of_visits ? *model.of_visits : model, options.verb());
   const bool corrects = options.flag("correct");
   options.finish();
   const Rows added = CheckedBatch::read(model, &table, {}, {true, true}, context).batch.rows;
+  require_matched(model, added);
   if (model.of_visits) return retain_visits(model, table, added, corrects, context);
   if (corrects) require_keys(model.schema, added);
   const auto [fresh, order] = plan_intake(Ledger(model, added), corrects, context);

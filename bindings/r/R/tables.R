@@ -107,11 +107,15 @@ on_model_clock <- function(times, type, is_day) {
   }
   distinct <- unique(times)
   text <- as.character(distinct)
-  is_reading <- grepl("^\\d{4}-\\d\\d-\\d\\d([ T]\\d\\d:\\d\\d(:\\d\\d)?)?$", text, useBytes = TRUE)
-  readings <- chartr("T", " ", text[is_reading])
-  readings <- substr(sub("(:..)$", "\\1:00", sub("^(.{10})$", "\\1 00:00", readings)), 1L, 19L)
+  form <- "^\\d{4}[-/]\\d\\d[-/]\\d\\d([ T]\\d\\d:\\d\\d(:\\d\\d([.]\\d+)?)?)?$"
+  is_reading <- grepl(form, text, useBytes = TRUE)
+  if (!any(is_reading)) {
+    return(times)
+  }
+  readings <- chartr("T/", " -", text[is_reading])
+  readings <- paste0(readings, substring("0000-00-00 00:00:00", nchar(readings) + 1L))
   instants <- as.POSIXct(readings, zone, format = "%Y-%m-%d %H:%M:%S")
-  utc <- format(instants, "%Y-%m-%d %H:%M:%S", tz = "UTC")
+  utc <- paste0(format(instants, "%Y-%m-%d %H:%M:%S", tz = "UTC"), substring(readings, 20L))
   text[is_reading] <- ifelse(is.na(instants), text[is_reading], utc)
   text[match(times, distinct)]
 }

@@ -107,8 +107,9 @@ class NewTableReader {
 
   // Dates cannot be placed among times such as the days since enrolment, nor those among dates.
   void require_times_as_in_training() {
-    // A number may be days since 1970, as RSQLite stores a date. SAS counts from ten years earlier,
-    // and Excel from seventy, so it is believed only within five years of the model's dates.
+    // A number may count from 1970, as RSQLite stores a date or a time. SAS counts from ten years
+    // earlier and Excel from seventy, and 202401310800 is no count at all. So a count is believed
+    // only within five years of the model's dates.
     constexpr double reach = 5 * 365;
     for (const Source& source : schema_.sources) {
       if (source.name != schema_.time || source.rules.is_time) continue;
@@ -120,8 +121,10 @@ class NewTableReader {
         const double time = rows_.times[row];
         if (!schema_.time_is_date)
           return (is_missing(time) || times->type == ColumnType::date) && is_date(row);
-        return (time < schema_.span.first - reach || time > schema_.span.last + reach) &&
-               times->type != ColumnType::date && plain_number(trimmed(times->text(row))) == time;
+        const bool is_far = time < schema_.span.first - reach || time > schema_.span.last + reach;
+        if (!is_far || times->type == ColumnType::date) return false;
+        const double number = plain_number(trimmed(times->text(row)));
+        return !is_missing(number) && days_of_yyyymmdd(number) != std::floor(time);
       };
       for (size_t row = 0; times != nullptr && row < table_.rows; ++row) {
         if (times->is_null(row) || !is_of_other_kind(row)) continue;

@@ -63,10 +63,11 @@ test_that("by does not pool the tests of a long table", {
 test_that("a clock's reading is in the zone of the training rows", {
   table <- visits()
   for (zone in c("America/New_York", "Asia/Kolkata")) {
-    for (hour in c("", " 08:30", "T23:30:15")) {
+    for (hour in c("", " 08:30", "T23:30:15", " 23:30:15.000")) {
       readings <- paste0(table$date, hour)
       fit <- fit_visits(transform(table, date = as.POSIXct(chartr("T", " ", readings), zone)))
-      ways <- c(list(readings, factor(readings)), if (hour == "") list(table$date))
+      ways <- list(readings, factor(readings), chartr("-", "/", readings))
+      if (hour == "") ways <- c(ways, list(table$date))
       for (dates in ways) {
         scores <- odx_score(fit, transform(table, date = dates))
         expect_identical(scores[c("time", "score")], odx_score(fit)[c("time", "score")])
@@ -125,4 +126,24 @@ test_that("a batch shows its own order of day and month, which must not be again
   expect_identical(odx_score(day_first, written("%d/%m/%Y"))$time, table$date)
   expect_error(odx_score(day_first, written("%m/%d/%Y")), "the other way round")
   expect_error(odx_score(fit, transform(table, date = "01/02/2024")), "the day or the month first")
+})
+
+test_that("the check passes hourly values that stay as they are", {
+  firsts <- visits()[!duplicated(visits()$patient), ]
+  hourly <- function(hours) {
+    at <- function(hour) transform(firsts, date = sprintf("%s %02d:00", date, hour))
+    do.call(rbind, lapply(hours, at))
+  }
+  expect_false("unmatched" %in% odx_check(fit_visits(hourly(1:6)), hourly(7:9))$problem)
+})
+
+test_that("a time in digits alone is a date, a count near the model's dates, or an error", {
+  table <- visits()
+  fit <- fit_visits(table)
+  times_of <- function(dates) quietly(odx_score(fit, transform(table, date = dates)))$time
+  expect_identical(times_of(as.numeric(format(table$date + 4000L, "%Y%m%d"))), table$date + 4000L)
+  expect_identical(times_of(86400000 * as.numeric(table$date)), table$date)
+  for (form in c("%Y%m%d0800", "%Y%m%d080000")) {
+    expect_error(times_of(format(table$date, form)), "is a plain number")
+  }
 })
