@@ -1,20 +1,23 @@
 #include "batch/unmatched.hpp"
 
+#include <array>
 #include <map>
 #include <set>
 #include <unordered_set>
 
 #include "base/error.hpp"
 #include "base/hash.hpp"
+#include "table/numbers.hpp"
 #include "table/text.hpp"
 
 namespace odx {
 namespace {
 
-// A change in how a column is written shows in any part of it.
-size_t sampling_step(size_t count) { return count / 256 + 1; }
-
 uint64_t hash_without_case_or_zeros(std::string_view id) {
+  // R writes the id 100000 as 1e+05.
+  const double number = id.find("e+") == std::string_view::npos ? missing_real : plain_number(id);
+  const std::string in_full = is_missing(number) ? "" : exact_text(number);
+  if (!in_full.empty()) id = in_full;
   uint64_t hash = 0;
   bool is_in_number = false;
   for (const char c : id) {
@@ -38,8 +41,29 @@ uint64_t hash_of_values(const Rows& rows, size_t row, const Positions& features)
   return mix(mix(rows.tests[row], rows.words[row]), cell_bits(rows.results[row]));
 }
 
-// The pairs of a new row and a stored one of its patient that lie one span of time apart.
-struct Pairs {
+constexpr int cut_short = 0;
+
+// The ways in which two dates may be one time: so many seconds apart, or `cut_short` in one of
+// them.
+std::vector<int> slips_between(double day, double stored_day) {
+  constexpr double second = 1000;
+  const double now = std::round(86400 * second * day);
+  const double then = std::round(86400 * second * stored_day);
+  std::vector<int> slips;
+  if (!(std::abs(now - then) <= 86400 * second) || now == then) return slips;
+  // Time zones lie whole quarters of an hour apart, and can move a date by a day.
+  const auto seconds = static_cast<int>(std::round((now - then) / second));
+  if (seconds != 0 && seconds % (15 * 60) == 0) slips.push_back(seconds);
+  const auto is_cut_to = [&](double unit) {
+    return std::floor(std::max(now, then) / unit) * unit == std::min(now, then);
+  };
+  if (any_of(std::array{second, 60 * second, 3600 * second, 86400 * second}, is_cut_to))
+    slips.push_back(cut_short);
+  return slips;
+}
+
+// The new rows whose patient has a stored row at one slip of time.
+struct Slipped {
   double all = 0;
   double equal = 0;
   std::unordered_set<uint64_t> equal_values;
@@ -48,13 +72,19 @@ struct Pairs {
   bool are_copies() const { return equal_values.size() >= 20 && equal >= 0.98 * all; }
 };
 
+std::string describe_slip(int seconds) {
+  if (seconds == cut_short) return "with more or fewer digits of the time";
+  return concat(rounded_text(std::abs(seconds) / 3600.0, 4), " h ",
+                seconds < 0 ? "earlier" : "later", ", as after a change of time zone");
+}
+
 }  // namespace
 
 std::optional<BatchProblem> unmatched_ids(const Model& model, const Patients& batch) {
   const Strings& given = batch.keys();
   const Strings& known = model.patients.keys();
   std::unordered_set<uint64_t> strangers;
-  for (size_t i = 0; i < given.size(); i += sampling_step(given.size())) {
+  for (size_t i = 0; i < given.size(); ++i) {
     if (model.patients.find(std::string(given[i])) < 0)
       strangers.insert(hash_without_case_or_zeros(given[i]));
   }
@@ -62,7 +92,8 @@ std::optional<BatchProblem> unmatched_ids(const Model& model, const Patients& ba
     if (strangers.count(hash_without_case_or_zeros(known[i])) == 0) continue;
     if (!differ_beyond_case_and_zeros(known)) break;
     return BatchProblem{*model.schema.id, "unmatched",
-                        "some of its ids differ from the model's only in case or in leading zeros, "
+                        "some of its ids differ from the model's only in case, in leading zeros or "
+                        "as 1e+05 does from 100000, "
                         "and count as new patients; give the ids as they were in the fit"};
   }
   return std::nullopt;
@@ -71,12 +102,10 @@ std::optional<BatchProblem> unmatched_ids(const Model& model, const Patients& ba
 std::optional<BatchProblem> unmatched_times(const Model& model, const Rows& batch) {
   const Schema& schema = model.schema;
   if (!batch.id || !schema.time_is_date) return std::nullopt;
-  // Time zones lie whole quarters of an hour apart, and can move a date by a day.
-  constexpr int quarter = 15 * 60;
-  constexpr int widest = 24 * 3600;
   const Positions features = used_features(schema);
-  std::map<int, Pairs> by_seconds;
-  for (size_t row = 0; row < batch.size(); row += sampling_step(batch.size())) {
+  std::map<int, Slipped> by_slip;
+  // A change in how a column is written shows in any part of it.
+  for (size_t row = 0; row < batch.size(); row += batch.size() / 256 + 1) {
     const std::optional<std::string> key = id_key(*batch.id, row);
     const int32_t patient = key ? model.patients.find(*key) : -1;
     if (patient < 0) continue;
@@ -91,27 +120,29 @@ std::optional<BatchProblem> unmatched_times(const Model& model, const Rows& batc
     }
     // Values that stay as they are would repeat at any offset.
     if (equal_times.size() > 1) continue;
+    std::map<int, bool> has_copy;
     for (const uint32_t stored : alike) {
-      const double seconds = std::round(86400 * (batch.times[row] - model.rows.times[stored]));
-      if (!(std::abs(seconds) <= widest) || seconds == 0 || std::fmod(seconds, quarter) != 0)
-        continue;
-      Pairs& pairs = by_seconds[static_cast<int>(seconds)];
-      ++pairs.all;
-      if (values != hash_of_values(model.rows, stored, features)) continue;
-      ++pairs.equal;
-      pairs.equal_values.insert(values);
+      for (const int slip : slips_between(batch.times[row], model.rows.times[stored])) {
+        has_copy[slip] |= values == hash_of_values(model.rows, stored, features);
+      }
+    }
+    for (const auto& [slip, is_copy] : has_copy) {
+      Slipped& rows = by_slip[slip];
+      ++rows.all;
+      if (!is_copy) continue;
+      ++rows.equal;
+      rows.equal_values.insert(values);
     }
   }
-  for (const auto& [seconds, pairs] : by_seconds) {
-    if (!pairs.are_copies()) continue;
-    return BatchProblem{
-        *schema.time, "unmatched",
-        concat("rows repeat the model's ", rounded_text(std::abs(seconds) / 3600.0, 4), " h ",
-               seconds < 0 ? "earlier" : "later",
-               ", as after a change of time zone, so that each vouches for its "
-               "copy; give the time as it was in the fit")};
-  }
-  return std::nullopt;
+  const auto likeliest = std::max_element(by_slip.begin(), by_slip.end(), [](auto& a, auto& b) {
+    return std::pair(a.second.are_copies(), a.second.equal) <
+           std::pair(b.second.are_copies(), b.second.equal);
+  });
+  if (likeliest == by_slip.end() || !likeliest->second.are_copies()) return std::nullopt;
+  return BatchProblem{
+      *schema.time, "unmatched",
+      concat("rows repeat the model's ", describe_slip(likeliest->first),
+             ", so that each vouches for its copy; give the time as it was in the fit")};
 }
 
 }  // namespace odx

@@ -117,7 +117,7 @@ void fit_cases(Model& model, const FitOptions& options, const Model* frozen, con
   const auto codes = options.columns.missing.find(model.schema.outcome.value_or(""));
   const bool has_no_codes = codes != options.columns.missing.end() && codes->second.empty();
   model.estimator = Estimator::fit(model.cases(), *measurement, *options.cases, options.detection,
-                                   earlier, frozen == nullptr && !has_no_codes, context);
+                                   earlier, !has_no_codes, context);
   model.case_base = model.estimator->case_base();
   for (Source& source : model.schema.sources) {
     if (source.name == model.schema.outcome) source.note = "named in the options; a measurement";

@@ -4,9 +4,11 @@
 
 #include "base/error.hpp"
 #include "base/hash.hpp"
+#include "base/quantiles.hpp"
 #include "batch/cases.hpp"
 #include "batch/changes.hpp"
 #include "batch/unmatched.hpp"
+#include "verbs/as_exported.hpp"
 #include "verbs/retain_visits.hpp"
 #include "verbs/verb.hpp"
 
@@ -22,7 +24,7 @@ struct Ledger {
   Positions cases;  // the rows that have an outcome and some values
 
   Ledger(const Model& model, const Rows& added)
-      : rows(extended(model.schema, model.rows, added).rows),
+      : rows(as_exported(model, extended(model.schema, model.rows, added))),
         stored(model.rows.size()),
         patients(rows.id),
         features(used_features(model.schema)) {
@@ -141,13 +143,7 @@ void require_matched(const Model& model, const Rows& added) {
        problem->detail);
 }
 
-Model retain(const Model& model, const Table& table, Options& options, Context& context) {
-  case_base_of(model.of_visits ? *model.of_visits : model, options.verb());
-  const bool corrects = options.flag("correct");
-  options.finish();
-  const Rows added = CheckedBatch::read(model, &table, {}, {true, true}, context).batch.rows;
-  require_matched(model, added);
-  if (model.of_visits) return retain_visits(model, table, added, corrects, context);
+Model retain_rows(const Model& model, const Rows& added, bool corrects, Context& context) {
   if (corrects) require_keys(model.schema, added);
   const auto [fresh, order] = plan_intake(Ledger(model, added), corrects, context);
   const size_t nameless =
@@ -159,14 +155,49 @@ Model retain(const Model& model, const Table& table, Options& options, Context& 
   }
   TrainingSet set = extended(model.schema, model.rows, added.take(fresh));
   if (corrects) set.rows = set.rows.take(order);
-  const std::vector<std::string>& labels = set.schema.outcomes.labels;
-  const auto known = static_cast<ptrdiff_t>(model.schema.outcomes.labels.size());
-  if (!model.estimator && labels.begin() + known != labels.end()) {
-    context.note(
-        concat("New outcomes: ", quoted_list({labels.begin() + known, labels.end()}), "."));
-  }
   Model grown = refit(model, std::move(set), context);
   grown.retained += fresh.size();
+  return grown;
+}
+
+void note_new_classes(const Model& before, const Model& after, Context& context) {
+  const std::vector<std::string> fresh = filtered(
+      after.schema.outcomes.labels,
+      [&](const std::string& label) { return !contains(before.schema.outcomes.labels, label); });
+  if (!fresh.empty()) context.note(concat("New outcomes: ", quoted_list(fresh), "."));
+}
+
+// Of five cases like the stored ones, three lie beyond one end of the middle 95% once in 3,000.
+void note_shifted_outcomes(const Model& before, const Model& after, Context& context) {
+  constexpr size_t fewest = 5;
+  const std::vector<double> all = after.estimator->measurement().read(after.schema, after.rows);
+  std::vector<double> stored;
+  std::vector<double> added;
+  for (size_t row = 0; row < all.size(); ++row) {
+    if (!is_missing(all[row])) (row < before.rows.size() ? stored : added).push_back(all[row]);
+  }
+  if (added.size() < fewest || stored.empty()) return;
+  const double median = quantile(added, 0.5);
+  const std::vector<double> ends = quantiles(stored, {0.025, 0.975});
+  if (median >= ends.front() && median <= ends.back()) return;
+  context.note(concat("Check ", in_quotes(*after.schema.outcome),
+                      ": its median in the new cases is ", rounded_text(median, 3),
+                      ", but 95% of the stored ones lie between ", rounded_text(ends.front(), 3),
+                      " and ", rounded_text(ends.back(), 3),
+                      ". If its unit has changed, convert it, and retain into the earlier model."));
+}
+
+Model retain(const Model& model, const Table& table, Options& options, Context& context) {
+  const Model& before = model.of_visits ? *model.of_visits : model;
+  case_base_of(before, options.verb());
+  const bool corrects = options.flag("correct");
+  options.finish();
+  const Rows added = CheckedBatch::read(model, &table, {}, {true, true}, context).batch.rows;
+  require_matched(model, added);
+  Model grown = model.of_visits ? retain_visits(model, table, added, corrects, context)
+                                : retain_rows(model, added, corrects, context);
+  const Model& after = grown.of_visits ? *grown.of_visits : grown;
+  (after.estimator ? note_shifted_outcomes : note_new_classes)(before, after, context);
   return grown;
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/hash.hpp"
+#include "verbs/as_exported.hpp"
 
 namespace odx {
 namespace {
@@ -15,9 +16,10 @@ constexpr size_t fate_count = unconfirmed + 1;
 
 class VisitIntake {
  public:
-  // The first `stored` of the lines are the model's.
-  VisitIntake(TrainingSet& set, size_t stored, bool corrects)
+  // The first `stored` of the lines are the model's. `compared` is the lines as exported.
+  VisitIntake(TrainingSet& set, const Rows& compared, size_t stored, bool corrects)
       : lines_(set.rows),
+        compared_(compared),
         features_(used_features(set.schema)),
         stored_(stored),
         corrects_(corrects),
@@ -34,8 +36,8 @@ class VisitIntake {
     const std::set<int32_t> earlier = outcomes_of(before);
     std::set<int32_t> outcomes = outcomes_of(now);
     if (outcomes.empty()) outcomes = earlier;
-    if (outcomes.empty()) return unconfirmed;
     if (before.empty()) {
+      if (outcomes.empty()) return unconfirmed;
       for (const uint32_t line : now) is_kept_[line] = true;
       return retained;
     }
@@ -59,9 +61,13 @@ class VisitIntake {
     for (const auto& [old, line] : repeats) is_changed = fill_gaps(old, line) || is_changed;
     if (!is_changed && late.empty()) return repeated;
     if (late.empty()) ++changed_in_place_;
-    for (const uint32_t line : late) is_kept_[line] = true;
+    for (const uint32_t line : late) {
+      is_kept_[line] = true;
+      if (!lines_.times.empty()) lines_.times[line] = lines_.times[before.front()];
+    }
     // The stored lines stay where they are, so that they keep their numbers.
-    for (const uint32_t line : visit) lines_.outcome[line] = *outcomes.begin();
+    const int32_t outcome = outcomes.empty() ? missing_code : *outcomes.begin();
+    for (const uint32_t line : visit) lines_.outcome[line] = outcome;
     return is_disputed ? corrected : completed;
   }
 
@@ -83,7 +89,7 @@ class VisitIntake {
   }
 
   Entry entry(uint32_t line) const {
-    return {lines_.tests[line], mix(lines_.words[line], cell_bits(lines_.results[line]))};
+    return {lines_.tests[line], mix(lines_.words[line], cell_bits(compared_.results[line]))};
   }
 
   std::set<Entry> entries_of(const Positions& some) const {
@@ -96,16 +102,20 @@ class VisitIntake {
 
   std::set<int32_t> outcomes_of(const Positions& some) const {
     std::set<int32_t> outcomes;
-    for (const uint32_t line : some) outcomes.insert(lines_.outcome[line]);
+    for (const uint32_t line : some) outcomes.insert(compared_.outcome[line]);
     outcomes.erase(missing_code);
     return outcomes;
   }
 
-  // Such a result may mend the stored one, or belong to a second visit of that day.
+  // Whether a test has a new result in place of a stored one. It may mend that one, or belong to a
+  // second visit of that day.
   static bool replaces_a_result(const std::set<Entry>& given, const std::set<Entry>& had) {
+    std::set<int32_t> renewed;
+    for (const Entry& one : given) {
+      if (had.count(one) == 0) renewed.insert(one.first);
+    }
     return any_of(had, [&](const Entry& stored) {
-      const auto of_test = given.lower_bound({stored.first, 0});
-      return of_test != given.end() && of_test->first == stored.first && given.count(stored) == 0;
+      return renewed.count(stored.first) != 0 && given.count(stored) == 0;
     });
   }
 
@@ -117,8 +127,8 @@ class VisitIntake {
     if (has_effect(a) && has_effect(b) && lines_.effect->text(a) != lines_.effect->text(b))
       return false;
     return all_of(features_, [&](uint32_t j) {
-      const double first = lines_.cell(a, j);
-      const double second = lines_.cell(b, j);
+      const double first = compared_.cell(a, j);
+      const double second = compared_.cell(b, j);
       return is_missing(first) || is_missing(second) || first == second;
     });
   }
@@ -135,6 +145,7 @@ class VisitIntake {
   }
 
   Rows& lines_;
+  const Rows& compared_;
   Positions features_;
   size_t stored_;
   bool corrects_;
@@ -158,27 +169,32 @@ void require_visits(const Model& model, const Table& table, const Rows& added, C
   }
 }
 
-void note_fates(const std::array<size_t, fate_count>& counts, Context& context) {
-  std::string note = concat("Retained ", counted(counts[retained], "visit"));
+// `fates` has, for each fate, the first line of each such visit in `table`.
+void note_fates(const std::array<Positions, fate_count>& fates, const Table& table,
+                Context& context) {
+  std::string note = concat("Retained ", counted(fates[retained].size(), "visit"));
   const auto add = [&](Fate fate, const char* verb, const char* which) {
-    if (counts.at(fate) > 0) note += concat("; ", verb, " ", counts.at(fate), which);
+    if (!fates.at(fate).empty()) note += concat("; ", verb, " ", fates.at(fate).size(), which);
   };
   add(completed, "added late results or other missing cells to", "");
   add(corrected, "corrected the outcome of", "");
   add(repeated, "skipped", " already there");
   add(unconfirmed, "skipped", " with no outcome");
   context.note(note + ".");
-  if (counts[disputed] > 0) {
-    context.note(concat("Not retained: ", counted(counts[disputed], "visit"),
-                        " that the case base has with another outcome. To take the new outcome, "
-                        R"(set "correct" to true.)"));
-  }
-  if (counts[differing] > 0) {
-    context.note(concat("Not retained: ", counted(counts[differing], "visit"),
-                        " with the patient and time of a stored one, but with other values or "
-                        "with two outcomes. To correct a stored value, or to tell two visits of "
-                        "one day apart by their hour, fit again."));
-  }
+  const auto note_left_out = [&](Fate fate, const char* which, const char* advice) {
+    const Positions& lines = fates.at(fate);
+    if (lines.empty()) return;
+    const uint32_t first = *std::min_element(lines.begin(), lines.end());
+    context.note(concat("Not retained: ", counted(lines.size(), "visit"), which, ", first at ",
+                        table.row_name(first, context.first_row), ". ", advice));
+  };
+  note_left_out(disputed, " that the case base has with another outcome",
+                R"(To take the new outcome, set "correct" to true.)");
+  note_left_out(differing,
+                " with the patient and time of a stored one, but with other values or with two "
+                "outcomes",
+                "To correct a stored value, or to tell two visits of one day apart by their hour, "
+                "fit again.");
 }
 
 void note_unseen_tests(const Schema& schema, const Rows& added, Context& context) {
@@ -195,16 +211,19 @@ Model retain_visits(const Model& model, const Table& table, const Rows& added, b
                     Context& context) {
   require_visits(model, table, added, context);
   TrainingSet set = extended(model.schema, model.rows, added);
-  const Visits visits(set.rows, Patients(set.rows.id));
+  const Rows compared = as_exported(model, set);
+  const Visits visits(compared, Patients(compared.id));
   const PositionLists by_visit = PositionLists::by_key(visits.size(), visits.of_line);
   const size_t stored = model.rows.size();
-  VisitIntake intake(set, stored, corrects);
-  std::array<size_t, fate_count> counts{};
+  VisitIntake intake(set, compared, stored, corrects);
+  std::array<Positions, fate_count> fates;
   for (size_t visit = 0; visit < visits.size(); ++visit) {
     const PositionLists::List lines = by_visit[visit];
-    if (*std::prev(lines.end()) >= stored) ++counts.at(intake.take({lines.begin(), lines.end()}));
+    const auto* first_new = std::lower_bound(lines.begin(), lines.end(), stored);
+    if (first_new == lines.end()) continue;
+    fates.at(intake.take({lines.begin(), lines.end()})).push_back(*first_new - stored);
   }
-  note_fates(counts, context);
+  note_fates(fates, table, context);
   note_unseen_tests(model.schema, added, context);
   const size_t additions = std::move(intake).finish();
   Model grown = refit(model, std::move(set), context);

@@ -40,10 +40,12 @@ std::shared_ptr<const Estimator> Estimator::fit(const Cases& cases, const Measur
   fitted->measurement_ = measurement;
   fitted->fit_grades(cases, options, detection, frozen, context);
   if (finds_codes) {
-    std::vector<double> codes =
+    const std::vector<double> codes =
         stray_codes(cases.schema, *fitted->base_, fitted->outcomes_, context);
     if (!codes.empty()) {
-      fitted->measurement_ = measurement.without(std::move(codes), cases);
+      fitted->measurement_.leave_out(codes);
+      // A frozen distance was learned for the grades as they are.
+      if (frozen == nullptr) fitted->measurement_.grade_again(cases);
       fitted->fit_grades(cases, options, detection, frozen, context);
     }
   }

@@ -81,12 +81,13 @@ void Measurement::cut_into_grades(std::vector<double> values) {
   }
 }
 
-Measurement Measurement::without(std::vector<double> codes, const Cases& cases) const {
-  Measurement rest = *this;
-  rest.codes_ = std::move(codes);
-  rest.cut_into_grades(filtered(rest.read(cases.schema, cases.rows),
-                                [](double value) { return !is_missing(value); }));
-  return rest;
+void Measurement::leave_out(const std::vector<double>& codes) {
+  codes_.insert(codes_.end(), codes.begin(), codes.end());
+}
+
+void Measurement::grade_again(const Cases& cases) {
+  cut_into_grades(
+      filtered(read(cases.schema, cases.rows), [](double value) { return !is_missing(value); }));
 }
 
 std::vector<double> Measurement::read(const Schema& schema, const Rows& rows) const {

@@ -23,8 +23,10 @@ class Measurement {
 
   // By row; missing where the outcome is, or is no number.
   std::vector<double> read(const Schema& schema, const Rows& rows) const;
-  // With these numbers read as missing. Some outcome must be another.
-  Measurement without(std::vector<double> codes, const Cases& cases) const;
+  // These numbers are then read as missing too.
+  void leave_out(const std::vector<double>& codes);
+  // Some case must have an outcome.
+  void grade_again(const Cases& cases);
   Categories grades() const;
   GradedCases graded(const Cases& cases) const;
 

@@ -54,6 +54,11 @@ TimeName time_rank(Survey& survey, size_t i) {
   return is_number && named != TimeName::clerical ? named : TimeName::none;
 }
 
+bool has_times(Survey& survey, size_t i) {
+  const std::vector<double>& times = survey.numbers(i);
+  return survey.is_readable(i) && 2 * count_if(times, is_missing) <= times.size();
+}
+
 // Whether two times put each series in the same order, but for ties and slips.
 bool agree(const Partition& series, const std::vector<double>& first,
            const std::vector<double>& second) {
@@ -132,8 +137,7 @@ Positions time_columns(Survey& survey, const TimeSearch& search) {
     if (ranks[i] == TimeName::none ||
         (is_feature && search.spares_features && ranks[i] != TimeName::age))
       continue;
-    const std::vector<double>& times = survey.numbers(i);
-    if (!survey.is_readable(i) || 2 * count_if(times, is_missing) > times.size()) continue;
+    if (!has_times(survey, i)) continue;
     const auto splits = static_cast<double>(search.series.splits_by(survey.partition(i)));
     const double least = search.least_share * static_cast<double>(search.series.repeats());
     if (splits >= (is_date ? least / 2 : least)) told[i] = splits;
@@ -151,6 +155,17 @@ Positions time_columns(Survey& survey, const TimeSearch& search) {
     return (search.spares_dates && survey.reason(i) == Reason::date) ||
            !agree(search.series, survey.numbers(first), survey.numbers(i));
   });
+}
+
+Positions dates_of_only_visits(Survey& survey, const Partition& patients) {
+  for (const TimeName wanted : {TimeName::collected, TimeName::date}) {
+    Positions dates = positions_where(survey.width(), [&](size_t i) {
+      return time_rank(survey, i) == wanted && has_times(survey, i) &&
+             patients.splits_by(survey.partition(i)) == 0;
+    });
+    if (!dates.empty()) return dates;
+  }
+  return {};
 }
 
 }  // namespace odx

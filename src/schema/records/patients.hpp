@@ -20,4 +20,7 @@ struct TimeSearch {
 // As patient_columns.
 Positions time_columns(Survey& survey, const TimeSearch& search);
 
+// Where each patient has one visit: its date, which will tell later visits from it. As above.
+Positions dates_of_only_visits(Survey& survey, const Partition& patients);
+
 }  // namespace odx

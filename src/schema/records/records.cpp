@@ -125,6 +125,9 @@ class RecordFinder {
           time_candidates({survey_.partition(*id_).by(tests_of(survey_, shape.tests)), 0.2, false});
     }
     settle_time(times, true);
+    if (id_ && times.empty() && given_.infers_time) {
+      settle_time(dates_of_only_visits(survey_, survey_.partition(*id_)), false);
+    }
     const Occasions known = occasions(times);
     if (given_.names_from.empty()) {
       for (const uint32_t i : test_qualifiers(survey_, shape, known)) shape.tests.push_back(i);

@@ -138,6 +138,22 @@ test_that("a code for missing in the outcome is named, and moves no estimate", {
   expect_no_match(fit_notes(table, outcome = "los", missing = list(los = numeric())), "999")
 })
 
+test_that("a code or another unit among retained outcomes is named, and a code moves nothing", {
+  table <- stays()[c("age", "los")]
+  is_past <- seq_len(nrow(table)) %% 2L == 0L
+  cases <- fit_quietly(table[is_past, ], outcome = "los")
+  later <- table[!is_past, ]
+  later$age <- later$age + 0.01
+  expect_no_match(capture_messages(odx_cbr_retain(cases, later)), "Check")
+  in_hours <- capture_messages(odx_cbr_retain(cases, transform(later, los = 24 * los)))
+  expect_match(in_hours, "Check \"los\": its median", all = FALSE)
+  later$los[1:40] <- 999
+  notes <- capture_messages(grown <- odx_cbr_retain(cases, later))
+  expect_match(notes, "40 values of 999.*left out", all = FALSE)
+  found <- quietly(odx_cbr_classify(grown, table["age"]))
+  expect_equal(mean(found$best), mean(table$los), tolerance = 0.1)
+})
+
 test_that("numbers that are taken as many classes get a note", {
   table <- transform(stays()[1:300, ], los = pmin(los, 14))
   expect_match(fit_notes(table, outcome = "los"), "taken as a class.*types")

@@ -122,3 +122,73 @@ test_that("a long case base says once that it is a sample, until it holds the wh
   expect_identical(c(samples(odx_cbr_classify(fit)), samples(odx_evaluate(fit))), c(1L, 1L))
   expect_identical(samples(odx_score(quietly(odx_cbr_retain(fit, lines)))), 0L)
 })
+
+test_that("a late result is added to a stored visit that has no outcome yet", {
+  lines <- staged(as_lines(visits(60L)))
+  own <- first_visit(lines)
+  lines$stage[own] <- NA
+  fit <- fit_lines(lines[-own[1L], ], outcome = "stage")
+  grown <- quietly(odx_cbr_retain(fit, lines[own[1L], ]))
+  cells <- odx_cells(grown, all = TRUE)
+  expect_identical(cells$value[cells$row == nrow(lines)], lines$value[own[1L]])
+})
+
+test_that("one of a test's two stored results is a repeat, and another in its place is named", {
+  lines <- staged(as_lines(visits(60L)))
+  fit <- fit_lines(rbind(lines, transform(lines[1L, ], value = value + 1)), outcome = "stage")
+  expect_message(odx_cbr_retain(fit, lines[1L, ]), "skipped 1 already there")
+  other <- transform(lines[2:1, ], value = value + c(0, 2))
+  expect_match(capture_messages(odx_cbr_retain(fit, other)), "first at row 2", all = FALSE)
+})
+
+test_that("computed values, times and outcomes that come back from a file are repeats", {
+  table <- transform(visits(60L), date = as.numeric(date) / 365.25, weight = weight / 2.2046)
+  lines <- as_lines(table)
+  table$los <- table$hgb / 7
+  lines$los <- table$los
+  file <- withr::local_tempfile()
+  for (given in list(table, lines)) {
+    fit <- (if (is.null(given$test)) fit_visits else fit_lines)(given, outcome = "los")
+    utils::write.csv(given, file, row.names = FALSE)
+    notes <- capture_messages(odx_cbr_retain(fit, utils::read.csv(file)))
+    expect_match(notes, "Retained 0 .*; skipped 480 already there", all = FALSE)
+  }
+})
+
+test_that("a long case base names a new outcome", {
+  lines <- staged(as_lines(visits(60L)))
+  cured <- transform(lines[first_visit(lines), ], date = date + 365L, stage = "cured")
+  notes <- capture_messages(odx_cbr_retain(fit_lines(lines, outcome = "stage"), cured))
+  expect_match(notes, "New outcomes: \"cured\"", all = FALSE)
+})
+
+test_that("a case base of first visits tells later visits apart by their dates", {
+  lines <- staged(as_lines(visits(60L)))
+  lines$birth_date <- as.Date("1960-01-01") + 97L * as.integer(substring(lines$patient, 4L))
+  is_first <- lines$date == lines$date[1L]
+  for (spread in 0:1) {
+    lines$date <- lines$date + spread * as.integer(substring(lines$patient, 4L))
+    fit <- fit_quietly(lines[is_first, ], outcome = "stage")
+    notes <- capture_messages(odx_cbr_retain(fit, lines[!is_first, ]))
+    expect_match(notes, "Retained 420 visits", all = FALSE)
+  }
+})
+
+test_that("cases whose times have lost their seconds or hours are not stored twice", {
+  for (shape in list(identity, as_lines)) {
+    table <- staged(shape(visits(60L)))
+    at <- function(clock) transform(table, date = paste0(date, clock))
+    fit <- fit_visits(at(" 08:10:17"), outcome = "stage")
+    for (clock in c(" 08:10", "")) {
+      expect_error(quietly(odx_cbr_retain(fit, at(clock))), "fewer digits of the time")
+    }
+  }
+})
+
+test_that("one id that R wrote as 1e+05 does not become a new patient", {
+  table <- staged(visits(300L))
+  table$patient <- 99700L + as.integer(substring(table$patient, 4L))
+  fit <- fit_visits(table, outcome = "stage")
+  as_text <- transform(table, patient = as.character(as.numeric(patient)))
+  expect_error(quietly(odx_cbr_retain(fit, as_text)), "1e+05", fixed = TRUE)
+})
