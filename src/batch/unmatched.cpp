@@ -41,24 +41,31 @@ uint64_t hash_of_values(const Rows& rows, size_t row, const Positions& features)
   return mix(mix(rows.tests[row], rows.words[row]), cell_bits(rows.results[row]));
 }
 
-constexpr int cut_short = 0;
+// How two dates may be one time. The number is the seconds by which the new one is later, or else
+// the time of day, in UTC, at which the days begin.
+enum class TimeChange : uint8_t { shifted, cut_within_hour, cut_to_day };
+using TimeSlip = std::pair<TimeChange, int>;
 
-// The ways in which two dates may be one time: so many seconds apart, or `cut_short` in one of
-// them.
-std::vector<int> slips_between(double day, double stored_day) {
+std::vector<TimeSlip> slips_between(double day, double stored_day) {
   constexpr double second = 1000;
-  const double now = std::round(86400 * second * day);
-  const double then = std::round(86400 * second * stored_day);
-  std::vector<int> slips;
-  if (!(std::abs(now - then) <= 86400 * second) || now == then) return slips;
+  constexpr double whole_day = 86400 * second;
   // Time zones lie whole quarters of an hour apart, and can move a date by a day.
+  constexpr int quarter = 15 * 60;
+  const double now = std::round(whole_day * day);
+  const double then = std::round(whole_day * stored_day);
+  std::vector<TimeSlip> slips;
+  if (!(std::abs(now - then) <= whole_day) || now == then) return slips;
   const auto seconds = static_cast<int>(std::round((now - then) / second));
-  if (seconds != 0 && seconds % (15 * 60) == 0) slips.push_back(seconds);
+  if (seconds != 0 && seconds % quarter == 0) slips.emplace_back(TimeChange::shifted, seconds);
+  const double earlier = std::min(now, then);
   const auto is_cut_to = [&](double unit) {
-    return std::floor(std::max(now, then) / unit) * unit == std::min(now, then);
+    return std::floor(std::max(now, then) / unit) * unit == earlier;
   };
-  if (any_of(std::array{second, 60 * second, 3600 * second, 86400 * second}, is_cut_to))
-    slips.push_back(cut_short);
+  if (any_of(std::array{second, 60 * second, 3600 * second}, is_cut_to))
+    slips.emplace_back(TimeChange::cut_within_hour, 0);
+  if (std::fmod(earlier, quarter * second) == 0)
+    slips.emplace_back(TimeChange::cut_to_day,
+                       static_cast<int>(std::fmod(earlier, whole_day) / second));
   return slips;
 }
 
@@ -72,8 +79,9 @@ struct Slipped {
   bool are_copies() const { return equal_values.size() >= 20 && equal >= 0.98 * all; }
 };
 
-std::string describe_slip(int seconds) {
-  if (seconds == cut_short) return "with more or fewer digits of the time";
+std::string describe_slip(const TimeSlip& slip) {
+  const auto [change, seconds] = slip;
+  if (change != TimeChange::shifted) return "with more or fewer digits of the time";
   return concat(rounded_text(std::abs(seconds) / 3600.0, 4), " h ",
                 seconds < 0 ? "earlier" : "later", ", as after a change of time zone");
 }
@@ -103,7 +111,7 @@ std::optional<BatchProblem> unmatched_times(const Model& model, const Rows& batc
   const Schema& schema = model.schema;
   if (!batch.id || !schema.time_is_date) return std::nullopt;
   const Positions features = used_features(schema);
-  std::map<int, Slipped> by_slip;
+  std::map<TimeSlip, Slipped> by_slip;
   // A change in how a column is written shows in any part of it.
   for (size_t row = 0; row < batch.size(); row += batch.size() / 256 + 1) {
     const std::optional<std::string> key = id_key(*batch.id, row);
@@ -120,9 +128,9 @@ std::optional<BatchProblem> unmatched_times(const Model& model, const Rows& batc
     }
     // Values that stay as they are would repeat at any offset.
     if (equal_times.size() > 1) continue;
-    std::map<int, bool> has_copy;
+    std::map<TimeSlip, bool> has_copy;
     for (const uint32_t stored : alike) {
-      for (const int slip : slips_between(batch.times[row], model.rows.times[stored])) {
+      for (const TimeSlip& slip : slips_between(batch.times[row], model.rows.times[stored])) {
         has_copy[slip] |= values == hash_of_values(model.rows, stored, features);
       }
     }

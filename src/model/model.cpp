@@ -119,9 +119,6 @@ void fit_cases(Model& model, const FitOptions& options, const Model* frozen, con
   model.estimator = Estimator::fit(model.cases(), *measurement, *options.cases, options.detection,
                                    earlier, !has_no_codes, context);
   model.case_base = model.estimator->case_base();
-  for (Source& source : model.schema.sources) {
-    if (source.name == model.schema.outcome) source.note = "named in the options; a measurement";
-  }
 }
 
 Model build(TrainingSet set, const FitOptions& options, const Model* frozen, const Pruning* pruning,
@@ -193,6 +190,11 @@ Model build(TrainingSet set, const FitOptions& options, const Model* frozen, con
     model.of_visits = fit_visits(model, options, frozen, context);
   } else if (options.cases) {
     fit_cases(model, options, frozen, pruning, context);
+  }
+  const bool is_estimated = (model.of_visits ? *model.of_visits : model).estimator != nullptr;
+  for (Source& source : model.schema.sources) {
+    if (is_estimated && source.name == model.schema.outcome)
+      source.note = "named in the options; a measurement";
   }
   model.notes = frozen != nullptr ? frozen->notes : context.notes;
   model.retained = frozen != nullptr ? frozen->retained : 0;

@@ -21,7 +21,8 @@ struct Ledger {
   size_t stored;
   Patients patients;
   Positions features;
-  Positions cases;  // the rows that have an outcome and some values
+  Positions cases;                               // the rows that have an outcome and some values
+  std::map<uint32_t, uint32_t> fuller_versions;  // from a stored row to an added one
 
   Ledger(const Model& model, const Rows& added)
       : rows(as_exported(model, extended(model.schema, model.rows, added))),
@@ -33,6 +34,38 @@ struct Ledger {
         cases.push_back(row);
       }
     }
+    if (all_of(added.times, is_missing)) rows.times.clear();
+    if (!rows.times.empty()) equate_versions();
+  }
+
+  // Two rows of one patient and time are one case if either has only some of the other's cells.
+  void equate_versions() {
+    const Visits visits(rows, patients);
+    const PositionLists by_visit = PositionLists::by_key(visits.size(), visits.of_line);
+    Matrix values = *rows.values;
+    const auto lacks_cells_of = [&](size_t row, size_t fuller) {
+      return !agree_in(values[row], values[fuller], features) && all_of(features, [&](uint32_t j) {
+        return is_missing(values[row][j]) || values[row][j] == values[fuller][j];
+      });
+    };
+    const auto for_each_pair = [&](const auto& use) {
+      for (const uint32_t row : cases) {
+        if (row < stored || is_missing(rows.times[row])) continue;
+        for (const uint32_t old : by_visit[visits.of_line[row]]) {
+          if (old < stored) use(old, row);
+        }
+      }
+    };
+    for_each_pair([&](uint32_t old, uint32_t row) {
+      if (!lacks_cells_of(old, row)) return;
+      std::copy_n(values[row], values.columns(), values[old]);
+      fuller_versions[old] = row;
+    });
+    for_each_pair([&](uint32_t old, uint32_t row) {
+      if (rows.outcome[old] == rows.outcome[row] && lacks_cells_of(row, old))
+        std::copy_n(values[old], values.columns(), values[row]);
+    });
+    rows.values = std::make_shared<const Matrix>(std::move(values));
   }
 
   // For each case, the first that has its id, time and features, and with `by_outcome` its outcome.
@@ -83,6 +116,7 @@ Intake plan_intake(const Ledger& ledger, bool corrects, Context& context) {
   const size_t stored = ledger.stored;
   const Positions first = ledger.firsts(true);
   const std::vector<int32_t> corrections = find_corrections(ledger);
+  std::map<uint32_t, uint32_t> completions;  // from an outdated row to its entry in `order`
   Intake intake;
   std::map<uint32_t, uint32_t> unplaced;  // from a fresh row of the ledger to its entry in `order`
   size_t unusable = first.size() - stored;
@@ -93,6 +127,12 @@ Intake plan_intake(const Ledger& ledger, bool corrects, Context& context) {
     if (row < stored) continue;
     --unusable;
     if (corrects && corrections[row] >= 0) continue;
+    const auto fuller = ledger.fuller_versions.find(first[row]);
+    if (fuller != ledger.fuller_versions.end() && fuller->second == row) {
+      completions[first[row]] = stored + intake.fresh.size();
+      intake.fresh.push_back(row - stored);
+      continue;
+    }
     if (first[row] < stored || (first[row] != row && ledger.patients.of_row(row) >= 0)) {
       ++repeated;
       continue;
@@ -102,7 +142,9 @@ Intake plan_intake(const Ledger& ledger, bool corrects, Context& context) {
   }
   // A correction takes the old case's place, so that the other rows keep their numbers.
   for (uint32_t row = 0; row < stored; ++row) {
-    if (!corrects || corrections[row] < 0) {
+    if (const auto fuller = completions.find(row); fuller != completions.end()) {
+      intake.order.push_back(fuller->second);
+    } else if (!corrects || corrections[row] < 0) {
       intake.order.push_back(row);
     } else if (const auto heir = unplaced.extract(first[corrections[row]])) {
       intake.order.push_back(heir.mapped());
@@ -110,7 +152,8 @@ Intake plan_intake(const Ledger& ledger, bool corrects, Context& context) {
   }
   for (const auto& entry : unplaced) intake.order.push_back(entry.second);
 
-  std::string note = concat("Retained ", counted(intake.fresh.size(), "case"));
+  std::string note = concat("Retained ", counted(intake.fresh.size() - completions.size(), "case"));
+  if (!completions.empty()) note += concat("; added late results to ", completions.size());
   if (repeated > 0) note += concat("; skipped ", repeated, " already there");
   if (unusable > 0) note += concat("; skipped ", unusable, " with no outcome or no values");
   context.note(note + ".");
@@ -154,7 +197,8 @@ Model retain_rows(const Model& model, const Rows& added, bool corrects, Context&
                         ". Such a case can be its own patient's precedent."));
   }
   TrainingSet set = extended(model.schema, model.rows, added.take(fresh));
-  if (corrects) set.rows = set.rows.take(order);
+  if (!std::is_sorted(order.begin(), order.end()) || order.size() != set.rows.size())
+    set.rows = set.rows.take(order);
   Model grown = refit(model, std::move(set), context);
   grown.retained += fresh.size();
   return grown;
@@ -197,6 +241,13 @@ Model retain(const Model& model, const Table& table, Options& options, Context& 
   Model grown = model.of_visits ? retain_visits(model, table, added, corrects, context)
                                 : retain_rows(model, added, corrects, context);
   const Model& after = grown.of_visits ? *grown.of_visits : grown;
+  if (corrects && after.estimator &&
+      after.estimator->measurement().codes() != before.estimator->measurement().codes()) {
+    fail(Fault::data, "nothing was retained: ", after.estimator->measurement().codes().back(),
+         " in ", in_quotes(*after.schema.outcome),
+         R"( looks like a code for missing, which "correct" would put in place of real outcomes; )",
+         "make those outcomes missing");
+  }
   (after.estimator ? note_shifted_outcomes : note_new_classes)(before, after, context);
   return grown;
 }

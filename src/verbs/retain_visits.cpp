@@ -170,7 +170,7 @@ void require_visits(const Model& model, const Table& table, const Rows& added, C
 }
 
 // `fates` has, for each fate, the first line of each such visit in `table`.
-void note_fates(const std::array<Positions, fate_count>& fates, const Table& table,
+void note_fates(const std::array<Positions, fate_count>& fates, const Table& table, bool has_time,
                 Context& context) {
   std::string note = concat("Retained ", counted(fates[retained].size(), "visit"));
   const auto add = [&](Fate fate, const char* verb, const char* which) {
@@ -190,6 +190,11 @@ void note_fates(const std::array<Positions, fate_count>& fates, const Table& tab
   };
   note_left_out(disputed, " that the case base has with another outcome",
                 R"(To take the new outcome, set "correct" to true.)");
+  if (!has_time) {
+    note_left_out(differing, " of a stored patient, with other values or with two outcomes",
+                  "The model has no time to tell visits apart: fit again with one.");
+    return;
+  }
   note_left_out(differing,
                 " with the patient and time of a stored one, but with other values or with two "
                 "outcomes",
@@ -223,7 +228,7 @@ Model retain_visits(const Model& model, const Table& table, const Rows& added, b
     if (first_new == lines.end()) continue;
     fates.at(intake.take({lines.begin(), lines.end()})).push_back(*first_new - stored);
   }
-  note_fates(fates, table, context);
+  note_fates(fates, table, model.schema.time.has_value(), context);
   note_unseen_tests(model.schema, added, context);
   const size_t additions = std::move(intake).finish();
   Model grown = refit(model, std::move(set), context);

@@ -23,6 +23,7 @@ class Measurement {
 
   // By row; missing where the outcome is, or is no number.
   std::vector<double> read(const Schema& schema, const Rows& rows) const;
+  const std::vector<double>& codes() const { return codes_; }
   // These numbers are then read as missing too.
   void leave_out(const std::vector<double>& codes);
   // Some case must have an outcome.

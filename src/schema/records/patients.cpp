@@ -30,6 +30,14 @@ bool holds_identifiers(Survey& survey, size_t i) {
                           : survey.share_of_labels(i, has_digit) > 0.5;
 }
 
+Positions open_columns(Survey& survey) {
+  return positions_where(survey.width(), [&](size_t i) {
+    const RecordName& name = survey.name(i);
+    return survey.is_open(i) && !survey.request(i).missing && !name.is_shared &&
+           name.test == TestName::none && name.time != TimeName::visit && !name.is_unit;
+  });
+}
+
 // Those of `columns` that hold all the others, as a patient holds admissions.
 Positions holders(Survey& survey, const Positions& columns) {
   return filtered(columns, [&](uint32_t i) {
@@ -83,11 +91,7 @@ bool agree(const Partition& series, const std::vector<double>& first,
 
 Positions patient_columns(Survey& survey) {
   const auto rank = [&](size_t i) { return std::max(survey.name(i).patient, PatientName::other); };
-  const Positions open = positions_where(survey.width(), [&](size_t i) {
-    const RecordName& name = survey.name(i);
-    return survey.is_open(i) && !survey.request(i).missing && !name.is_shared &&
-           name.test == TestName::none && name.time != TimeName::visit && !name.is_unit;
-  });
+  const Positions open = open_columns(survey);
   const auto repeats = [&](size_t i) {
     const Partition& ids = survey.partition(i);
     return ids.groups > 1 && ids.repeats() > 0 && 2 * ids.rows > ids.codes.size();
@@ -114,6 +118,21 @@ Positions patient_columns(Survey& survey) {
   if (const Positions holding = holders(survey, others); !holding.empty()) return {holding.front()};
   const Positions bare = filtered(others, [&](size_t i) { return rank(i) == PatientName::bare; });
   return bare.empty() ? others : bare;
+}
+
+std::optional<uint32_t> column_of_single_patients(Survey& survey) {
+  const Positions open = open_columns(survey);
+  for (const PatientName wanted :
+       {PatientName::unique_subject, PatientName::patient, PatientName::bare}) {
+    for (const uint32_t i : open) {
+      if (survey.name(i).patient != wanted || !holds_identifiers(survey, i)) continue;
+      const Partition& ids = survey.partition(i);
+      const bool holds_names =
+          survey.column(i).has_labels() && survey.share_of_labels(i, has_digit) <= 0.5;
+      if (ids.repeats() == 0 && 2 * ids.rows > ids.codes.size() && !holds_names) return i;
+    }
+  }
+  return std::nullopt;
 }
 
 Positions repeated_names(Survey& survey) {

@@ -33,6 +33,7 @@ class RecordFinder {
     } else if (id_) {
       settle_time(time_candidates({survey_.partition(*id_), 0.7, given_.outcome.has_value(), true}),
                   false);
+      if (given_.outcome && survey_.partition(*id_).repeats() == 0) settle_date_of_only_visits();
     }
     if (!shape) keep_age();
     return std::move(found_);
@@ -44,7 +45,11 @@ class RecordFinder {
   void find_patient() {
     if (const Positions given = survey_.given(Role::id); !given.empty()) id_ = given.front();
     if (id_ || !given_.infers_id) return;
-    const Positions ids = patient_columns(survey_);
+    Positions ids = patient_columns(survey_);
+    // A case base will meet its patients again, in new rows and in retained cases.
+    if (ids.empty() && given_.outcome) {
+      if (const auto single = column_of_single_patients(survey_)) ids = {*single};
+    }
     const Positions names = repeated_names(survey_);
     for (const uint32_t i : names) found_.set_aside.emplace_back(i, Reason::people);
     if (ids.size() == 1) {
@@ -103,6 +108,12 @@ class RecordFinder {
     }
   }
 
+  void settle_date_of_only_visits() {
+    if (!given_.infers_time || !survey_.given(Role::time).empty()) return;
+    const Positions dates = dates_of_only_visits(survey_, survey_.partition(*id_));
+    if (dates.size() == 1) settle_time(dates, false);
+  }
+
   // Unlike a study day, an age says much of a first visit, and can itself be mistyped.
   void keep_age() {
     SchemaOptions& options = found_.options;
@@ -125,9 +136,7 @@ class RecordFinder {
           time_candidates({survey_.partition(*id_).by(tests_of(survey_, shape.tests)), 0.2, false});
     }
     settle_time(times, true);
-    if (id_ && times.empty() && given_.infers_time) {
-      settle_time(dates_of_only_visits(survey_, survey_.partition(*id_)), false);
-    }
+    if (id_ && times.empty()) settle_date_of_only_visits();
     const Occasions known = occasions(times);
     if (given_.names_from.empty()) {
       for (const uint32_t i : test_qualifiers(survey_, shape, known)) shape.tests.push_back(i);

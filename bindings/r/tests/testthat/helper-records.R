@@ -68,3 +68,10 @@ messy_visits <- function() {
   table$line <- seq_len(nrow(table))
   shuffled(table)
 }
+
+staged <- function(lines) {
+  lines$stage <- ifelse(lines$patient > "P1-0030", "early", "late")
+  lines
+}
+
+stored_stages <- function(fit, rows) as.character(quietly(odx_cbr_competence(fit))$outcome[rows])

@@ -1,10 +1,3 @@
-staged <- function(lines) {
-  lines$stage <- ifelse(lines$patient > "P1-0030", "early", "late")
-  lines
-}
-
-stored_stages <- function(fit, rows) as.character(quietly(odx_cbr_competence(fit))$outcome[rows])
-
 test_that("a later visit with the same values is retained, and corrects nothing", {
   table <- transform(visits(60L), stage = ifelse(hgb > 14, "early", "late"))
   fit <- fit_visits(table, outcome = "stage")
