@@ -56,7 +56,8 @@ test_that("a row with late results takes the place of its earlier version", {
   expect_match(retain_notes(grown, early), "Retained 0 cases; skipped 480")
   revised <- transform(table[2L, ], stage = "early")
   corrected <- quietly(odx_cbr_retain(fit, revised, correct = TRUE))
-  expect_identical(stored_stages(corrected, seq_len(481L)), c("late", "early", table$stage[-1:-2], NA))
+  expected <- c(replace(table$stage, 2L, "early"), NA)
+  expect_identical(stored_stages(corrected, seq_len(481L)), expected)
 })
 
 test_that("a code for missing neither replaces a real outcome nor keeps one out", {
