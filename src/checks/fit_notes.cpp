@@ -36,7 +36,8 @@ std::string code_list(const std::vector<double>& codes, std::string_view separat
 std::string own_note(const InferredColumn& inferred, const Source& source) {
   std::vector<std::string> pieces;
   if (source.role > Role::categorical) {
-    pieces.emplace_back(inferred.has_inferred_role ? "inferred" : "named in the options");
+    const char* found = source.role == Role::id ? "an identifier" : "inferred";
+    pieces.emplace_back(inferred.has_inferred_role ? found : "named in the options");
   }
   if (const size_t count = inferred.feature.counts.size(); count > 0) {
     pieces.push_back(concat(count, count == 1 ? " category" : " categories"));
